@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(Tilework VERSION ${version} LANGUAGES CXX)
+
+option(TILEWORK_PYTHON "Build the Python extension module" OFF)
+option(TILEWORK_TESTS "Build the C++ tests" OFF)
+set(TILEWORK_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Headers.cmake)
+
+add_subdirectory(src)
+if(TILEWORK_PYTHON)
+    add_subdirectory(python/bindings)
+endif()
+if(TILEWORK_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+
+include(cmake/Install.cmake)

@@ -1,0 +1,35 @@
+import argparse
+
+import torch
+
+import ttnn
+from bench import decode, ops
+from bench.footprint import in_fresh_process
+from bench.timing import report
+from ttnn import _native
+
+
+def main() -> None:
+    groups = [*ops.NAMES, "gpt2", "open"]
+    parser = argparse.ArgumentParser(prog="./dev bench")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"run only these of: {', '.join(groups)}")
+    wanted = parser.parse_args().names or groups
+    if unknown := set(wanted) - set(groups):
+        parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
+
+    threads = _native._worker_count()
+    torch.set_num_threads(threads)
+    torch.manual_seed(0)
+    print(f"Tilework {ttnn.__version__} ({_native._simd_target()}), PyTorch {torch.__version__}, {threads} threads")
+    with ttnn.manage_device(0) as device, torch.inference_mode():
+        if set(wanted) & set(ops.NAMES):
+            ops.run(device, wanted)
+        if "gpt2" in wanted:
+            decode.run(device)
+    if "open" in wanted:
+        cost = in_fresh_process()
+        report("Opening a device and touching every bank: time", cost["seconds"] * 1e3, "ms", 50)
+        report("Opening a device and touching every bank: memory", cost["bytes"] / 1e6, "MB", 50)
+
+
+main()

@@ -1,0 +1,45 @@
+"""Time and memory that only a fresh process shows. Run as a module, it prints one measurement as JSON."""
+
+import itertools
+import json
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import ttnn
+
+
+def status_bytes(field: str) -> int:
+    found = re.search(rf"^{field}:\s*(\d+) kB", Path("/proc/self/status").read_text(), re.MULTILINE)
+    assert found
+    return int(found[1]) * 1024
+
+
+def opening() -> dict[str, float]:
+    before, started = status_bytes("VmRSS"), time.perf_counter()
+    device = ttnn.open_device(device_id=0)
+    banks = ((ttnn.DRAM_MEMORY_CONFIG, device.dram_grid_size().x), (ttnn.L1_MEMORY_CONFIG, device.core_grid.num_cores))
+    for memory, count in banks:
+        ttnn.ones([32, 32 * count], ttnn.bfloat16, ttnn.TILE_LAYOUT, device, memory)
+    return {"seconds": time.perf_counter() - started, "bytes": status_bytes("VmHWM") - before}
+
+
+def decoding(folder: str) -> dict[str, float]:
+    import gpt2  # Not at the top: `opening` must not pay for it.
+    import torch  # noqa: F401
+
+    before = status_bytes("VmRSS")
+    model = gpt2.load_model(Path(folder), ttnn.open_device(device_id=0))
+    list(itertools.islice(model.generate(range(512), gpt2.most_likely), 64))
+    return {"bytes": status_bytes("VmHWM") - before - Path(folder, "model.safetensors").stat().st_size}
+
+
+def in_fresh_process(*arguments: str) -> Any:
+    return json.loads(subprocess.check_output([sys.executable, "-m", __name__, *arguments]))
+
+
+if __name__ == "__main__":
+    print(json.dumps(decoding(sys.argv[1]) if sys.argv[1:] else opening()))

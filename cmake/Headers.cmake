@@ -1,0 +1,42 @@
+# Lays out build/include as it is installed: our own folders under tilework/, and upstream's paths under upstream/.
+
+set(TILEWORK_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
+set(TILEWORK_LAYERS base format tile device tensor runtime ops)
+
+file(MAKE_DIRECTORY ${TILEWORK_INCLUDE_DIR}/tilework)
+foreach(layer IN LISTS TILEWORK_LAYERS)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${layer} ${TILEWORK_INCLUDE_DIR}/tilework/${layer} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/api ${TILEWORK_INCLUDE_DIR}/tilework/api SYMBOLIC)
+
+# Expands the first {a,b} in `pattern`, and so on until none is left.
+function(tilework_expand_braces pattern result)
+    if(NOT pattern MATCHES "^([^{]*){([^}]*)}(.*)$")
+        set(${result} ${pattern} PARENT_SCOPE)
+        return()
+    endif()
+    set(before "${CMAKE_MATCH_1}")
+    set(after "${CMAKE_MATCH_3}")
+    string(REPLACE "," ";" choices "${CMAKE_MATCH_2}")
+    set(paths)
+    foreach(choice IN LISTS choices)
+        tilework_expand_braces("${before}${choice}${after}" expanded)
+        list(APPEND paths ${expanded})
+    endforeach()
+    set(${result} ${paths} PARENT_SCOPE)
+endfunction()
+
+set(table ${PROJECT_SOURCE_DIR}/api/forwarding.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(STRINGS ${table} rows REGEX "^[^#]")
+foreach(row IN LISTS rows)
+    if(row MATCHES "^\\[(.+)\\]$")
+        set(target ${CMAKE_MATCH_1})
+    else()
+        tilework_expand_braces("${row}" paths)
+        foreach(path IN LISTS paths)
+            file(CONFIGURE OUTPUT ${TILEWORK_INCLUDE_DIR}/tilework/upstream/${path}
+                 CONTENT "#pragma once\n#include <tilework/api/${target}>\n")
+        endforeach()
+    endif()
+endforeach()

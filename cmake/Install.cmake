@@ -1,0 +1,42 @@
+# The installation is relocatable, and carries the libraries and headers that its users would otherwise have to install.
+
+# In a wheel it lives inside the `tilework` package.
+if(SKBUILD)
+    set(root tilework)
+else()
+    set(root .)
+endif()
+set(carried ${root}/lib/tilework)
+
+set_target_properties(tilework PROPERTIES INSTALL_RPATH "$ORIGIN/tilework")
+set_target_properties(tilework_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/tilework")
+install(TARGETS tilework tilework_cli LIBRARY DESTINATION ${root}/lib RUNTIME DESTINATION ${root}/bin)
+
+foreach(layer IN LISTS TILEWORK_LAYERS)
+    install(DIRECTORY src/${layer} DESTINATION ${root}/include/tilework
+            FILES_MATCHING PATTERN "*.hpp" PATTERN "*-inl.hpp" EXCLUDE)
+endforeach()
+install(DIRECTORY api ${TILEWORK_INCLUDE_DIR}/tilework/upstream DESTINATION ${root}/include/tilework
+        FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h")
+
+find_path(FMT_INCLUDE_DIR fmt/core.h HINTS ${fmt_DIR}/../../../include REQUIRED)
+install(DIRECTORY ${FMT_INCLUDE_DIR}/fmt DESTINATION ${root}/include/tilework/carried)
+
+foreach(library hwy::hwy fmt::fmt)
+    get_target_property(type ${library} TYPE)
+    if(type STREQUAL "SHARED_LIBRARY")
+        install(FILES $<TARGET_FILE:${library}> DESTINATION ${carried} RENAME $<TARGET_SONAME_FILE_NAME:${library}>)
+    endif()
+endforeach()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(TileworkConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/TileworkConfig.cmake.in TileworkConfig.cmake.in @ONLY)
+file(GENERATE OUTPUT TileworkConfig.cmake INPUT ${PROJECT_BINARY_DIR}/TileworkConfig.cmake.in)
+install(FILES ${PROJECT_BINARY_DIR}/TileworkConfig.cmake ${PROJECT_BINARY_DIR}/TileworkConfigVersion.cmake
+        DESTINATION ${root}/lib/cmake/Tilework)
+
+# CMake looks for lower-case file names under any spelling of a package's name.
+foreach(package tt-nn tt-metalium)
+    install(FILES cmake/UpstreamConfig.cmake DESTINATION ${root}/lib/cmake/${package} RENAME ${package}-config.cmake)
+endforeach()

@@ -1,0 +1,89 @@
+"""A tour of the virtual device that needs only NumPy, which makes the inputs and checks the results."""
+
+import itertools
+import sys
+import time
+from typing import Any
+
+import numpy as np
+from gpt2_model import GPT2, Config, most_likely
+
+import ttnn
+
+
+def show_matmul(device: ttnn.MeshDevice) -> None:
+    random = np.random.default_rng(0)
+    a, b = random.standard_normal((2, 1024, 1024), dtype=np.float32)
+    exact = a.astype(np.float64) @ b
+    print("\nA 1024x1024 matrix product, with the second operand in each of the card's formats:")
+    for dtype, allowed in ((ttnn.bfloat16, 0.005), (ttnn.bfloat8_b, 0.02), (ttnn.bfloat4_b, 0.2)):
+        left = ttnn.from_torch(a, ttnn.bfloat16, layout=ttnn.TILE_LAYOUT, device=device)
+        right = ttnn.from_torch(b, dtype, layout=ttnn.TILE_LAYOUT, device=device)
+        started = time.perf_counter()
+        product = left @ right
+        seconds = time.perf_counter() - started
+        error = np.linalg.norm(product.to_numpy() - exact) / np.linalg.norm(exact)
+        print(
+            f"  {dtype.name.lower():10} {right.buffer_page_size():5} B a tile  {seconds * 1e3:6.1f} ms  error {error:.2%}"
+        )
+        if not error < allowed:
+            sys.exit(f"The error should be below {allowed:.1%}")
+
+
+def show_transformer(device: ttnn.MeshDevice) -> None:
+    config = Config(layers=4, heads=4, width=256, positions=128)
+    random = np.random.default_rng(0)
+    width = config.width
+    sizes = {
+        "wte": (1000, width),
+        "wpe": (config.positions, width),
+        "attn.c_attn": (width, 3 * width),
+        "attn.c_proj": (width, width),
+        "mlp.c_fc": (width, 4 * width),
+        "mlp.c_proj": (4 * width, width),
+    }
+
+    def random_weights(name: str) -> Any:
+        layer, kind = name.rsplit(".", 1)
+        shape = next((size for ending, size in sizes.items() if layer.endswith(ending)), (width,))
+        if kind == "bias":
+            return np.zeros(shape[-1])
+        return np.ones(shape) if len(shape) == 1 else random.standard_normal(shape) * 0.05
+
+    model = GPT2(config, random_weights, device)
+    prompt = [1, 2, 3]
+    started = time.perf_counter()
+    tokens = list(itertools.islice(model.generate(prompt, most_likely), 100))
+    rate = len(tokens) / (time.perf_counter() - started)
+    cached = model.decode(tokens[-1]).to_numpy()
+    at_once = model.prefill(prompt + tokens, last_only=True).to_numpy()
+    print(f"\nA small GPT-2 with random weights decodes {rate:.0f} tokens a second: {tokens[:8]} ...")
+    if not np.abs(cached - at_once).max() < 0.05 * np.abs(at_once).max():
+        sys.exit("Decoding with the cache should agree with running the whole sequence")
+    print("  Decoding with the key-value cache agrees with running the whole sequence at once.")
+
+
+def show_refusal(device: ttnn.MeshDevice) -> None:
+    a = ttnn.ones([20, 1, 32, 256], layout=ttnn.TILE_LAYOUT, device=device)
+    b = ttnn.ones([2, 1, 256, 32], layout=ttnn.TILE_LAYOUT, device=device)
+    try:
+        ttnn.matmul(a, b)
+    except RuntimeError as error:
+        print(f"\nA mistake that once read past a tensor on a card:\n  {str(error).splitlines()[-1]}")
+    else:
+        sys.exit("Batches of 20 and 2 should be refused")
+
+
+def main() -> None:
+    with ttnn.manage_device(0) as device:
+        grid = device.core_grid
+        print(
+            f"Opened a virtual {ttnn.get_arch_name()}: {grid.x}x{grid.y} cores, {device.dram_grid_size().x} DRAM banks."
+        )
+        show_matmul(device)
+        show_transformer(device)
+        show_refusal(device)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_native PRIVATE tilework tilework_warnings)
+set_target_properties(_native PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    INSTALL_RPATH "$ORIGIN/../tilework/lib;$ORIGIN/../tilework/lib/tilework")
+
+nanobind_add_stub(_native_stub MODULE _native INCLUDE_PRIVATE OUTPUT _native.pyi PYTHON_PATH $<TARGET_FILE_DIR:_native> DEPENDS _native)
+
+install(TARGETS _native LIBRARY DESTINATION ttnn)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION ttnn)

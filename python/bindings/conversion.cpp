@@ -1,0 +1,134 @@
+#include "tilework/ops/core/conversion.hpp"
+
+#include "bindings.hpp"
+
+namespace tilework::python {
+namespace {
+
+void bind_transfers(nb::module_& module) {
+    module.def(
+        "to_device",
+        [](const Tensor& tensor, MeshDevice& device, const OptionalMemoryConfig& memory, QueueToUse, QueueToUse) {
+            return ttnn::to_device(tensor, &device, memory);
+        },
+        "tensor"_a, "device"_a, optional_arg("memory_config"), nb::kw_only(), optional_arg("queue_id"),
+        optional_arg("cq_id"), WithoutGil(), "Copies a host tensor to every chip of a device.");
+    module.def(
+        "from_device", [](const Tensor& tensor, bool blocking, QueueToUse, QueueToUse) { return tensor.cpu(blocking); },
+        "tensor"_a, "blocking"_a = true, nb::kw_only(), optional_arg("queue_id"), optional_arg("cq_id"), WithoutGil(),
+        "Copies a tensor to the host.");
+    module.def(
+        "copy_host_to_device_tensor",
+        [](const Tensor& host, const Tensor& device, QueueToUse) { copy_to_device(host, device); }, "host_tensor"_a,
+        "device_tensor"_a, optional_arg("cq_id"), WithoutGil(), "Overwrites a device tensor, which keeps its address.");
+    module.def(
+        "copy_device_to_host_tensor",
+        [](const Tensor& device, const Tensor& host, bool /*blocking*/, QueueToUse) { copy_to_host(device, host); },
+        "device_tensor"_a, "host_tensor"_a, "blocking"_a = true, optional_arg("cq_id"), WithoutGil(),
+        "Overwrites a host tensor.");
+    module.def("deallocate", &ttnn::deallocate, "tensor"_a, "force"_a = true, WithoutGil(),
+               "Frees a tensor's device memory. With `force`, its views die with it.");
+    module.def("reallocate", &ttnn::reallocate, "tensor"_a, optional_arg("memory_config"), WithoutGil(),
+               "Moves a tensor to newly allocated memory, and frees the old.");
+    module.def("get_memory_config", &Tensor::memory_config, "tensor"_a, "A tensor's memory config.");
+}
+
+void bind_copies(nb::module_& module) {
+    module.def(
+        "to_layout",
+        [](const Tensor& tensor, Layout layout, const OptionalDataType& dtype, const OptionalMemoryConfig& memory,
+           CoresToUse cores,
+           double pad_value) { return ttnn::to_layout(tensor, layout, dtype, memory, cores, pad_value); },
+        "tensor"_a, "layout"_a, optional_arg("dtype"), optional_arg("memory_config"), optional_arg("sub_core_grids"),
+        "pad_value"_a = 0.0, WithoutGil(), "The tensor in rows or in tiles; itself if it already is.");
+    module.def("to_memory_config", &ttnn::to_memory_config, "tensor"_a, "memory_config"_a, optional_arg("dtype"),
+               optional_arg("output_tensor"), WithoutGil(),
+               "The tensor in other memory; itself if it is already there.");
+    module.def(
+        "interleaved_to_sharded",
+        [](const Tensor& input, const MemoryConfig& memory, const OptionalDataType& dtype) {
+            return ttnn::to_memory_config(input, memory, dtype);
+        },
+        "input_tensor"_a, "sharded_memory_config"_a, optional_arg("output_dtype"), WithoutGil(),
+        "The tensor in shards.");
+    module.def(
+        "sharded_to_interleaved",
+        [](const Tensor& input, const OptionalMemoryConfig& memory, const OptionalDataType& dtype) {
+            return ttnn::to_memory_config(input, memory.value_or(DRAM_MEMORY_CONFIG), dtype);
+        },
+        "input_tensor"_a, optional_arg("memory_config"), optional_arg("output_dtype"), WithoutGil(),
+        "The tensor in interleaved pages.");
+    module.def("to_dtype", &ttnn::to_dtype, "tensor"_a, "dtype"_a, WithoutGil(), "A host tensor in another dtype.");
+    module.def(
+        "typecast",
+        [](const Tensor& input, DataType dtype, const OptionalMemoryConfig& memory, const OptionalTensor& output,
+           CoresToUse) { return ttnn::typecast(input, dtype, memory, output); },
+        "input_tensor"_a, "dtype"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
+        optional_arg("sub_core_grids"), WithoutGil(),
+        "The values in another dtype. Floats become integers by truncation, and saturate.");
+    module.def("clone", &ttnn::clone, "input"_a, nb::kw_only(), optional_arg("dtype"), optional_arg("memory_config"),
+               optional_arg("compute_kernel_config"), WithoutGil(), "A copy with memory of its own.");
+    module.def("copy", &ttnn::copy, "input_a"_a, "input_b"_a, WithoutGil(),
+               "Overwrites `input_b` with the values of `input_a`.");
+    module.def(
+        "fill_implicit_tile_padding",
+        [](const Tensor& input, double value, const OptionalMemoryConfig& memory) {
+            return ttnn::fill_implicit_tile_padding(input, value, memory);
+        },
+        "input_tensor"_a, "fill_value"_a, nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
+        "Writes a tensor's padding in place.");
+}
+
+void bind_tiling(nb::module_& module) {
+    module.def(
+        "tilize",
+        [](const Tensor& input, const OptionalMemoryConfig& memory, const OptionalDataType& dtype, bool multicore,
+           bool /*low_perf*/, CoresToUse) { return ttnn::tilize(input, memory, dtype, multicore); },
+        "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("dtype"), "use_multicore"_a = true,
+        "use_low_perf"_a = false, optional_arg("sub_core_grids"), WithoutGil(),
+        "Rows to tiles; the height and width are multiples of 32.");
+    module.def(
+        "tilize_with_val_padding",
+        [](const Tensor& input, const Dims& shape, double value, const OptionalMemoryConfig& memory,
+           const OptionalDataType& dtype, bool multicore, CoresToUse) {
+            return ttnn::tilize_with_val_padding(input, shape_of("tilize_with_val_padding", shape), value, memory,
+                                                 dtype, multicore);
+        },
+        "input_tensor"_a, "output_tensor_shape"_a, "pad_value"_a, nb::kw_only(), optional_arg("memory_config"),
+        optional_arg("dtype"), "use_multicore"_a = true, optional_arg("sub_core_grids"), WithoutGil(),
+        "Rows to tiles with a given padded shape; the logical shape stays.");
+    module.def(
+        "tilize_with_zero_padding",
+        [](const Tensor& input, const OptionalMemoryConfig& memory, const OptionalDataType& dtype, bool multicore,
+           CoresToUse) { return ttnn::tilize_with_zero_padding(input, memory, dtype, multicore); },
+        "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_dtype"),
+        "use_multicore"_a = true, optional_arg("sub_core_grids"), WithoutGil(), "Rows to tiles, padded with zeros.");
+    module.def(
+        "untilize",
+        [](const Tensor& input, const OptionalMemoryConfig& memory, bool multicore, bool pack, CoresToUse) {
+            return ttnn::untilize(input, memory, multicore, pack);
+        },
+        "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), "use_multicore"_a = true,
+        "use_pack_untilize"_a = true, optional_arg("sub_core_grids"), WithoutGil(),
+        "Tiles to rows; block floats become bfloat16.");
+    module.def(
+        "untilize_with_unpadding",
+        [](const Tensor& input, const Dims& end, const OptionalMemoryConfig& memory, bool multicore, bool pack,
+           CoresToUse) {
+            return ttnn::untilize_with_unpadding(input, shape_of("untilize_with_unpadding", end), memory, multicore,
+                                                 pack);
+        },
+        "input_tensor"_a, "output_tensor_end"_a, nb::kw_only(), optional_arg("memory_config"), "use_multicore"_a = true,
+        "use_pack_untilize"_a = true, optional_arg("sub_core_grids"), WithoutGil(),
+        "Tiles to rows, cut at an inclusive end.");
+}
+
+}  // namespace
+
+void bind_conversion(nb::module_& module) {
+    bind_transfers(module);
+    bind_copies(module);
+    bind_tiling(module);
+}
+
+}  // namespace tilework::python

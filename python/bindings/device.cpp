@@ -1,0 +1,78 @@
+#include "tilework/ops/core/device.hpp"
+
+#include "tilework/base/process.hpp"
+#include "tilework/device/workers.hpp"
+#include "tilework/tile/product.hpp"
+#include "tilework/tile/target.hpp"
+#include "values.hpp"
+
+namespace tilework::python {
+
+void bind_device(nb::module_& module) {
+    nb::enum_<ARCH>(module, "Arch", "A chip's generation.")
+        .value("GRAYSKULL", ARCH::GRAYSKULL)
+        .value("WORMHOLE_B0", ARCH::WORMHOLE_B0)
+        .value("BLACKHOLE", ARCH::BLACKHOLE);
+
+    auto shape = value_class<MeshShape>(module, "MeshShape", "How many chips a mesh has, down and across.");
+    shape.def(nb::init<uint32_t, uint32_t>(), "rows"_a, "cols"_a)
+        .def(
+            "__init__",
+            [](MeshShape* self, const std::array<uint32_t, 2>& dims) { new (self) MeshShape(dims[0], dims[1]); },
+            "shape"_a)
+        .def("dims", &MeshShape::dims)
+        .def("mesh_size", &MeshShape::mesh_size);
+    def_dimensions(shape);
+
+    nb::class_<MeshDevice>(module, "MeshDevice", "One or more virtual chips that run the same ops.")
+        .def("id", &MeshDevice::id)
+        .def("arch", &MeshDevice::arch)
+        .def_prop_ro("shape", &MeshDevice::shape)
+        .def("get_num_devices", &MeshDevice::num_devices)
+        .def("get_device_ids", &MeshDevice::get_device_ids)
+        .def("compute_with_storage_grid_size", &MeshDevice::compute_with_storage_grid_size)
+        .def("dram_grid_size", &MeshDevice::dram_grid_size)
+        .def_prop_ro("core_grid",
+                     [](const MeshDevice& self) {
+                         return CoreGrid{self.chip_spec().compute_grid.x, self.chip_spec().compute_grid.y};
+                     })
+        .def("enable_program_cache", &MeshDevice::enable_program_cache)
+        .def("clear_program_cache", &MeshDevice::clear_program_cache)
+        .def("disable_and_clear_program_cache", &MeshDevice::disable_and_clear_program_cache)
+        .def("set_program_cache_misses_allowed", &MeshDevice::set_program_cache_misses_allowed, "allowed"_a)
+        .def("num_program_cache_entries", &MeshDevice::num_program_cache_entries)
+        .def("__repr__", [](const MeshDevice& self) {
+            return fmt::format("MeshDevice({}x{} grid, {} devices)", self.num_rows(), self.num_cols(),
+                               self.num_devices());
+        });
+
+    module.def("open_device", &ttnn::open_mesh_device, "device_id"_a = 0, "l1_small_size"_a = DEFAULT_L1_SMALL_SIZE,
+               "trace_region_size"_a = DEFAULT_TRACE_REGION_SIZE, "num_command_queues"_a = 1, WithoutGil(),
+               "Opens one chip of the board that TILEWORK_BOARD names, as a 1x1 mesh.");
+    module.def("open_mesh_device", &ttnn::distributed::open_mesh_device, optional_arg("mesh_shape"),
+               "l1_small_size"_a = DEFAULT_L1_SMALL_SIZE, "trace_region_size"_a = DEFAULT_TRACE_REGION_SIZE,
+               "num_command_queues"_a = 1, WithoutGil(), "Opens a mesh; with no shape, the whole board.");
+    module.def("close_device", &ttnn::close_device, "device"_a, WithoutGil(),
+               "Closes a device. Its tensors can no longer be used.");
+    module.def("close_mesh_device", &ttnn::close_device, "mesh_device"_a, WithoutGil(),
+               "Closes a mesh. Its tensors can no longer be used.");
+    module.def(
+        "synchronize_device", [](MeshDevice& device, QueueToUse) { ttnn::synchronize_device(device); }, "device"_a,
+        optional_arg("cq_id"), WithoutGil(), "Returns once every op that was given to the device has ended.");
+    module.def("GetNumAvailableDevices", &GetNumAvailableDevices, "How many chips the board has.");
+    module.def("GetNumPCIeDevices", &GetNumPCIeDevices, "How many of the board's chips the host reaches directly.");
+    module.def(
+        "get_arch_name", [] { return describe(System::from_settings().board.chip.arch); },
+        "The chips' generation, as ARCH_NAME spells it.");
+
+    module.def("_version", &version);
+    module.def("_worker_count", &worker_count);
+    module.def("_simd_target", &simd_target);
+    module.def("_run_multiply_adds", [](size_t rounds) {
+        std::atomic<double> operations = 0;
+        run_tasks(worker_count(), [&](size_t /*worker*/) { operations += run_multiply_adds(rounds); });
+        return operations.load();
+    });
+}
+
+}  // namespace tilework::python

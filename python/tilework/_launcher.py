@@ -1,0 +1,19 @@
+"""The `tilework` script: hands over to the program that the package carries."""
+
+import os
+import sys
+from pathlib import Path
+
+import tilework
+from tilework._upstream import conflict
+
+
+def main() -> None:
+    if message := conflict():
+        print(f"tilework: warning: {message}", file=sys.stderr)
+    # An editable installation keeps its sources and what was built in different folders.
+    for folder in tilework.__path__:
+        program = Path(folder, "bin", "tilework")
+        if program.is_file():
+            os.execv(program, [str(program), *sys.argv[1:]])
+    sys.exit(f"tilework: bin/tilework is missing from {', '.join(tilework.__path__)}; install the package again")

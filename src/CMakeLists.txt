@@ -1,0 +1,32 @@
+list(TRANSFORM TILEWORK_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+
+add_library(tilework SHARED ${sources})
+target_include_directories(tilework PUBLIC ${TILEWORK_INCLUDE_DIR} ${TILEWORK_INCLUDE_DIR}/tilework/upstream)
+target_link_libraries(tilework PUBLIC fmt::fmt PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} tilework_warnings)
+target_compile_options(tilework PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+# The workers outlive any dlclose.
+target_link_options(tilework PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+set_property(SOURCE base/process.cpp PROPERTY COMPILE_DEFINITIONS TILEWORK_VERSION="${PROJECT_VERSION}")
+
+# On x86: a baseline, AVX2 and AVX-512.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(targets "HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR")
+    if(hwy_VERSION VERSION_GREATER_EQUAL 1.0.4)
+        string(APPEND targets "|HWY_SSE2")
+    endif()
+    target_compile_definitions(tilework PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")
+else()
+    # The routines need vectors whose size is known when they are compiled.
+    target_compile_definitions(tilework PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+endif()
+
+# Contraction would make a result depend on how a loop was unrolled.
+file(GLOB tile_sources CONFIGURE_DEPENDS tile/*.cpp)
+set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tilework_cli ${cli_sources})
+set_target_properties(tilework_cli PROPERTIES OUTPUT_NAME tilework)
+target_link_libraries(tilework_cli PRIVATE tilework CLI11::CLI11 tilework_warnings)
+target_compile_definitions(tilework_cli PRIVATE TILEWORK_FMT_LIBRARY="$<TARGET_SONAME_FILE_NAME:fmt::fmt>")

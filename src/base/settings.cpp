@@ -1,0 +1,80 @@
+#include "tilework/base/settings.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+
+#include "tilework/base/error.hpp"
+#include "tilework/base/math.hpp"
+
+namespace tilework {
+namespace {
+
+constexpr uint64_t kMostThreads = 1024;
+
+std::optional<uint64_t> whole_number(const char* name, uint64_t least, uint64_t most) {
+    const auto text = environment_variable(name);
+    if (!text) {
+        return std::nullopt;
+    }
+    uint64_t value = 0;
+    const char* end = text->data() + text->size();
+    const auto [stop, error] = std::from_chars(text->data(), end, value);
+    TT_FATAL(error == std::errc{} && stop == end && value >= least && value <= most,
+             "{} is '{}', but must be a whole number from {} to {}", name, *text, least, most);
+    return value;
+}
+
+uint64_t usable_cpus() {
+    cpu_set_t allowed;
+    uint64_t cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    // A container's quota: more workers than that are throttled in the middle of an op.
+    uint64_t quota = 0;
+    uint64_t period = 0;
+    if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && quota > 0 && period > 0) {
+        cpus = std::min(cpus, div_up(quota, period));
+    }
+    return cpus;
+}
+
+std::filesystem::path cache_folder() {
+    if (const auto chosen = environment_variable("TILEWORK_CACHE")) {
+        return *chosen;
+    }
+    if (const auto caches = environment_variable("XDG_CACHE_HOME")) {
+        return std::filesystem::path(*caches) / "tilework";
+    }
+    return std::filesystem::path(environment_variable("HOME").value_or(".")) / ".cache" / "tilework";
+}
+
+/// Accepts `supported`, and tells the reserved value `planned` apart from a mistake.
+void require_mode(const char* name, std::string_view supported, std::string_view planned) {
+    const std::string value = environment_variable(name).value_or(std::string(supported));
+    TT_FATAL(value != planned, "{}={} is not implemented in this version; unset it or use {}", name, value, supported);
+    TT_FATAL(value == supported, "{} is '{}', but must be {} or {}", name, value, supported, planned);
+}
+
+}  // namespace
+
+std::optional<std::string> environment_variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+Settings Settings::from_environment() {
+    require_mode("TILEWORK_NUMERICS", "fast", "card");
+    require_mode("TILEWORK_CHECK", "0", "1");
+    return {
+        .board = environment_variable("TILEWORK_BOARD"),
+        .arch = environment_variable("ARCH_NAME"),
+        .threads = static_cast<uint32_t>(whole_number("TILEWORK_THREADS", 1, kMostThreads).value_or(usable_cpus())),
+        .seed = whole_number("TILEWORK_SEED", 0, std::numeric_limits<uint64_t>::max()).value_or(0),
+        .cache = cache_folder(),
+    };
+}
+
+}  // namespace tilework

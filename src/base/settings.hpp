@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace tilework {
+
+/// The environment's settings. Board and chip names are checked where the boards are described.
+struct Settings {
+    std::optional<std::string> board;  // TILEWORK_BOARD
+    std::optional<std::string> arch;   // ARCH_NAME
+    uint32_t threads = 1;              // TILEWORK_THREADS
+    uint64_t seed = 0;                 // TILEWORK_SEED
+    std::filesystem::path cache;       // TILEWORK_CACHE
+
+    /// Throws on a value that it does not know. An empty variable counts as unset.
+    static Settings from_environment();
+};
+
+std::optional<std::string> environment_variable(const char* name);
+
+}  // namespace tilework

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+namespace tilework {
+
+template <class Range>
+std::string join(const Range& items, std::string_view separator = ", ") {
+    std::string text;
+    bool first = true;
+    for (const auto& item : items) {
+        text += fmt::format("{}{}", first ? "" : separator, item);
+        first = false;
+    }
+    return text;
+}
+
+}  // namespace tilework

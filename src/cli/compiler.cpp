@@ -1,0 +1,66 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <iterator>
+#include <sstream>
+
+#include "commands.hpp"
+#include "tilework/base/error.hpp"
+#include "tilework/base/process.hpp"
+#include "tilework/base/settings.hpp"
+
+namespace tilework::cli {
+namespace {
+
+/// Whether the arguments name something to link. Linker flags make `--version` or `-c` warn or fail.
+bool links(const std::vector<std::string>& arguments) {
+    const auto stops_early = [](const std::string& argument) {
+        return argument == "-c" || argument == "-S" || argument == "-E" || argument == "-M" || argument == "-MM" ||
+               argument == "-fsyntax-only";
+    };
+    const auto is_input = [](const std::string& argument) { return argument == "-" || !argument.starts_with('-'); };
+    return std::ranges::none_of(arguments, stops_early) && std::ranges::any_of(arguments, is_input);
+}
+
+}  // namespace
+
+std::vector<std::string> host_compiler() {
+    std::istringstream words(environment_variable("CXX").value_or(""));
+    std::vector<std::string> chosen(std::istream_iterator<std::string>{words}, {});
+    // With CXX="tilework c++", as make users set it, the real compiler is still to be found.
+    if (!chosen.empty() && std::filesystem::path(chosen.front()).filename() != "tilework") {
+        return chosen;
+    }
+    const auto found = find_program({"c++", "g++", "clang++", "clang++-19"});
+    return found ? std::vector{found->string()} : std::vector<std::string>{};
+}
+
+int run_compiler(const std::vector<std::string>& arguments) {
+    for (const std::string& argument : arguments) {
+        TT_FATAL(!argument.starts_with("--api"), "c++: {} is not implemented in this version", argument);
+    }
+    std::vector<std::string> command = host_compiler();
+    TT_FATAL(!command.empty(), "c++: no C++ compiler was found; install one (apt-get install g++) or set CXX");
+
+    const std::string include = install_prefix() / "include";
+    const std::string lib = install_prefix() / "lib";
+    command.emplace_back("-std=c++20");
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    command.insert(command.end(), {"-isystem", include, "-isystem", include + "/tilework/upstream", "-isystem",
+                                   include + "/tilework/carried"});
+    if (links(arguments)) {
+        for (const std::string& folder : {lib, lib + "/tilework"}) {
+            command.insert(command.end(), {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder});
+        }
+        command.insert(command.end(), {"-ltilework", "-l:" TILEWORK_FMT_LIBRARY});
+    }
+
+    std::vector<char*> pointers(command.size() + 1);
+    std::ranges::transform(command, pointers.begin(), [](std::string& word) { return word.data(); });
+    execvp(pointers.front(), pointers.data());
+    TT_THROW("c++: cannot run {}: {}", command.front(), std::strerror(errno));
+}
+
+}  // namespace tilework::cli

@@ -1,0 +1,40 @@
+#include <CLI/CLI.hpp>
+
+#include <exception>
+#include <iostream>
+
+#include "commands.hpp"
+#include "tilework/base/error.hpp"
+#include "tilework/base/process.hpp"
+
+namespace tilework::cli {
+namespace {
+
+int run(int argc, char** argv) {
+    // The compiler's arguments are its own, whatever they look like.
+    if (argc > 1 && std::string_view(argv[1]) == "c++") {
+        return run_compiler({argv + 2, argv + argc});
+    }
+
+    CLI::App app("Runs programs written for Tenstorrent cards on a CPU.", "tilework");
+    app.set_version_flag("--version", version());
+    app.require_subcommand(1);
+    app.add_subcommand("c++", "Run the host compiler (CXX) with Tilework's include and link flags");
+    CLI::App* info = app.add_subcommand("info", "Show the board, SIMD target, threads and folders");
+    bool cmake_prefix = false;
+    info->add_flag("--cmake-prefix", cmake_prefix, "Print only the folder to put on CMAKE_PREFIX_PATH");
+    CLI11_PARSE(app, argc, argv);
+    return cmake_prefix ? print_cmake_prefix() : print_info();
+}
+
+}  // namespace
+}  // namespace tilework::cli
+
+int main(int argc, char** argv) {
+    try {
+        return tilework::cli::run(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "tilework: " << tilework::message_of(error) << '\n';
+        return 2;
+    }
+}

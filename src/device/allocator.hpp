@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "tilework/device/buffer_types.hpp"
+
+namespace tilework {
+
+/// Hands out ranges of one bank's addresses. A range is taken in every bank of its kind, and on every chip of a mesh.
+class BankAllocator {
+public:
+    BankAllocator(DeviceAddr begin, DeviceAddr end, uint32_t alignment);
+
+    /// The lowest free range that fits, or the highest.
+    std::optional<DeviceAddr> allocate(uint64_t bytes, bool bottom_up);
+    void release(DeviceAddr address, uint64_t bytes);
+
+    uint64_t capacity() const { return capacity_; }
+    uint64_t allocated() const { return allocated_; }
+    uint64_t largest_free_block() const;
+
+private:
+    std::map<DeviceAddr, DeviceAddr> free_;  // from each free range's end to its start
+    uint32_t alignment_;
+    uint64_t capacity_;
+    uint64_t allocated_ = 0;
+};
+
+}  // namespace tilework

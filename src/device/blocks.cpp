@@ -1,0 +1,85 @@
+#include "tilework/device/blocks.hpp"
+
+#include "tilework/base/math.hpp"
+#include "tilework/device/workers.hpp"
+
+namespace tilework {
+namespace {
+
+// Half of a 256 KiB second-level cache.
+constexpr size_t kLanesForRows = 32768;
+
+}  // namespace
+
+BlockGrid::BlockGrid(const Shape& shape, uint32_t rows, uint32_t cols)
+    : matrices_(matrix_count(shape)),
+      height_(shape.from_end(2)),
+      width_(shape.from_end(1)),
+      rows_(std::max(std::min(rows, height_), 1U)),
+      cols_(std::max(std::min(cols, width_), 1U)),
+      down_(div_up(height_, rows_)),
+      across_(div_up(width_, cols_)),
+      stride_(round_up(size_t{cols_}, kLaneGroup)) {}
+
+BlockGrid BlockGrid::of_about(size_t lanes, const Shape& shape, bool any_tiled) {
+    const size_t least_rows = any_tiled ? std::clamp(shape.from_end(2), 1U, kTileSide) : 1;
+    const size_t cols =
+        std::min(round_down(lanes / least_rows, kTileSide), round_up(size_t{shape.from_end(1)}, kLaneGroup));
+    const size_t rows = round_down(lanes / std::max(cols, kLaneGroup), least_rows);
+    return {shape, static_cast<uint32_t>(rows), static_cast<uint32_t>(cols)};
+}
+
+BlockGrid BlockGrid::of_rows(const Shape& shape) {
+    const size_t rows = std::clamp<size_t>(kLanesForRows / std::max(shape.from_end(1), 1U), 1, kTileSide);
+    return {shape, static_cast<uint32_t>(std::bit_floor(rows)), shape.from_end(1)};
+}
+
+Block BlockGrid::operator[](size_t index) const {
+    const auto col = static_cast<uint32_t>(index % across_ * cols_);
+    const uint64_t strip = index / across_;
+    const auto row = static_cast<uint32_t>(strip % down_ * rows_);
+    return {strip / down_, row, col, std::min(rows_, height_ - row), std::min(cols_, width_ - col)};
+}
+
+void BlockGrid::for_each(size_t areas, FunctionRef<void(const Block&, Lane*)> work) const {
+    run_ranges(size(), lanes() * areas, [&](size_t begin, size_t end) {
+        const Scratch scratch(lanes() * areas);
+        for (size_t index = begin; index < end; ++index) {
+            work((*this)[index], scratch.data());
+        }
+    });
+}
+
+void produce(const Pages& out, bool reads_tiles, FunctionRef<void(const Block&, Lane*, size_t)> fill) {
+    const auto grid = BlockGrid::of_about(kLanesForOneArea, out.shape(), out.tiled() || reads_tiles);
+    grid.for_each(1, [&](const Block& block, Lane* lanes) {
+        fill(block, lanes, grid.stride());
+        out.write(block, lanes, grid.stride());
+    });
+}
+
+void produce_padded(const Pages& out, bool reads_tiles, Lane pad, FunctionRef<void(const Block&, Lane*, size_t)> fill) {
+    const Pages whole = out.with_padding();
+    const Shape& logical = out.shape();
+    produce(whole, reads_tiles, [&](const Block& block, Lane* lanes, size_t stride) {
+        const Index position = matrix_position(whole.shape(), block.matrix);
+        bool inside = block.row < out.height() && block.col < out.width();
+        for (int axis = 0; axis < static_cast<int>(logical.rank()) - 2; ++axis) {
+            inside = inside && position[axis] < logical[axis];
+        }
+        Block part = block;
+        if (inside) {
+            part.matrix = matrix_at(logical, position);
+            part.rows = std::min(block.rows, out.height() - block.row);
+            part.cols = std::min(block.cols, out.width() - block.col);
+        }
+        if (!inside || part.rows != block.rows || part.cols != block.cols) {
+            fill_lanes(lanes, stride, block.rows, block.cols, pad);
+        }
+        if (inside) {
+            fill(part, lanes, stride);
+        }
+    });
+}
+
+}  // namespace tilework

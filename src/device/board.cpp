@@ -1,0 +1,73 @@
+#include "tilework/device/board.hpp"
+
+#include <array>
+
+namespace tt::TILEWORK_CURRENT {
+
+std::string describe(const ARCH& value) {
+    switch (value) {
+        case ARCH::GRAYSKULL: return "grayskull";
+        case ARCH::WORMHOLE_B0: return "wormhole_b0";
+        case ARCH::BLACKHOLE: return "blackhole";
+        case ARCH::QUASAR: return "quasar";
+        case ARCH::Invalid: break;
+    }
+    return "invalid";
+}
+
+}  // namespace tt::TILEWORK_CURRENT
+
+namespace tilework {
+namespace {
+
+constexpr uint64_t kGibibyte = uint64_t{1} << 30;
+
+// The first free bytes move from one upstream release to the next. Wormhole's are those of ttnn 0.81.
+constexpr uint32_t kFirstFreeDramByte = 1'048'640;
+
+constexpr ChipSpec kGrayskull{.arch = ARCH::GRAYSKULL,
+                              .compute_grid = {12, 9},
+                              .l1_bytes = 1'048'576,
+                              .l1_unreserved_base = 102'400,
+                              .l1_bank_base = 524'288,
+                              .dram_banks = 8,
+                              .dram_bank_bytes = kGibibyte,
+                              .dram_unreserved_base = kFirstFreeDramByte,
+                              .dram_alignment = 32};
+
+constexpr ChipSpec wormhole(size_t compute_rows) {
+    return {.arch = ARCH::WORMHOLE_B0,
+            .compute_grid = {8, compute_rows},
+            .l1_bytes = 1'499'136,
+            .l1_unreserved_base = 105'824,
+            .l1_bank_base = 105'824,
+            .dram_banks = 12,
+            .dram_bank_bytes = kGibibyte,
+            .dram_unreserved_base = kFirstFreeDramByte,
+            .dram_alignment = 32};
+}
+
+constexpr ChipSpec blackhole(uint32_t dram_banks) {
+    return {.arch = ARCH::BLACKHOLE,
+            .compute_grid = {11, 10},
+            .l1_bytes = 1'572'864,
+            .l1_unreserved_base = 111'360,
+            .l1_bank_base = 111'360,
+            .dram_banks = dram_banks,
+            .dram_bank_bytes = 4'278'190'080,
+            .dram_unreserved_base = kFirstFreeDramByte,
+            .dram_alignment = 64};
+}
+
+// Each chip's first row is the board that ARCH_NAME picks.
+constexpr std::array kBoards{
+    Board{"e150", kGrayskull, 1, 1},   Board{"n150", wormhole(8), 1, 1},   Board{"n300", wormhole(7), 1, 2},
+    Board{"t3000", wormhole(7), 2, 4}, Board{"galaxy", wormhole(8), 8, 4}, Board{"p150", blackhole(8), 1, 1},
+    Board{"p100", blackhole(7), 1, 1},
+};
+
+}  // namespace
+
+std::span<const Board> known_boards() { return kBoards; }
+
+}  // namespace tilework

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "tilework/device/placement.hpp"
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+namespace distributed {
+class MeshDevice;
+}
+
+/// Device memory at one address on every chip of a mesh, freed on destruction. It may outlive the device's closing.
+class Buffer {
+public:
+    /// Throws upstream's "Out of Memory" if there is no room.
+    Buffer(distributed::MeshDevice& device, BufferType type, tilework::Placement placement);
+    ~Buffer();
+    Buffer(const Buffer&) = delete;
+    Buffer& operator=(const Buffer&) = delete;
+
+    uint32_t address() const { return static_cast<uint32_t>(address_); }
+    DeviceAddr size() const { return placement_.grid().pages() * page_size(); }
+    DeviceAddr page_size() const { return placement_.grid().page_bytes; }
+    DeviceAddr aligned_page_size() const { return placement_.page_stride(); }
+    DeviceAddr aligned_size_per_bank() const { return placement_.bytes_per_bank(); }
+    uint32_t num_pages() const { return static_cast<uint32_t>(placement_.grid().pages()); }
+    BufferType buffer_type() const { return type_; }
+    bool is_dram() const { return !is_l1(); }
+    bool is_l1() const { return tilework::is_in_l1(type_); }
+    distributed::MeshDevice* device() const { return device_.get(); }
+    const tilework::Placement& placement() const { return placement_; }
+
+    /// False after `deallocate`, and once the device is closed.
+    bool is_allocated() const;
+
+    /// Waits for a running command, which may be using the memory.
+    void deallocate();
+
+    /// The host address of the buffer's start in a chip's first bank. Valid only inside a command.
+    std::byte* memory(uint32_t chip) const;
+
+private:
+    void release();
+
+    std::shared_ptr<distributed::MeshDevice> device_;
+    BufferType type_;
+    tilework::Placement placement_;
+    DeviceAddr address_;
+    std::atomic<bool> allocated_ = true;
+};
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

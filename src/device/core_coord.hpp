@@ -1,0 +1,118 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "tilework/base/error.hpp"
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+struct CoreCoord {
+    constexpr CoreCoord() = default;
+    constexpr CoreCoord(size_t column, size_t row) : x(column), y(row) {}
+
+    size_t x = 0;
+    size_t y = 0;
+
+    std::string str() const;
+    constexpr auto operator<=>(const CoreCoord&) const = default;
+};
+TILEWORK_DESCRIBED(CoreCoord)
+
+/// A rectangle of cores that includes both corners. It iterates row by row.
+struct CoreRange {
+    CoreRange(const CoreCoord& core) : start_coord(core), end_coord(core) {}
+    CoreRange(const CoreCoord& start, const CoreCoord& end);
+
+    CoreCoord start_coord;
+    CoreCoord end_coord;
+
+    CoreCoord grid_size() const { return {end_coord.x - start_coord.x + 1, end_coord.y - start_coord.y + 1}; }
+    size_t size() const { return grid_size().x * grid_size().y; }
+    bool contains(const CoreRange& other) const;
+    bool intersects(const CoreRange& other) const;
+    std::string str() const;
+    auto operator<=>(const CoreRange&) const = default;
+
+    struct Iterator {
+        using value_type = CoreCoord;
+        using difference_type = std::ptrdiff_t;
+
+        CoreCoord core;
+        size_t first_x = 0;
+        size_t last_x = 0;
+
+        const CoreCoord& operator*() const { return core; }
+        Iterator& operator++() {
+            core = core.x == last_x ? CoreCoord(first_x, core.y + 1) : CoreCoord(core.x + 1, core.y);
+            return *this;
+        }
+        Iterator operator++(int) {
+            const Iterator before = *this;
+            ++*this;
+            return before;
+        }
+        bool operator==(const Iterator&) const = default;
+    };
+    Iterator begin() const { return {start_coord, start_coord.x, end_coord.x}; }
+    Iterator end() const { return {{start_coord.x, end_coord.y + 1}, start_coord.x, end_coord.x}; }
+};
+TILEWORK_DESCRIBED(CoreRange)
+
+/// Rectangles that do not overlap, in the order given.
+class CoreRangeSet {
+public:
+    CoreRangeSet() = default;
+    CoreRangeSet(const CoreRange& range) : ranges_{range} {}
+    explicit CoreRangeSet(const CoreCoord& core) : ranges_{core} {}
+
+    // Templates, so that a braced pair of cores means one range and is not ambiguous.
+    template <class Ranges>
+        requires std::same_as<typename Ranges::value_type, CoreRange>
+    CoreRangeSet(const Ranges& ranges) : ranges_(ranges.begin(), ranges.end()) {
+        require_disjoint();
+    }
+    template <std::same_as<CoreRange> Range>
+    CoreRangeSet(std::initializer_list<Range> ranges) : ranges_(ranges) {
+        require_disjoint();
+    }
+
+    const std::vector<CoreRange>& ranges() const { return ranges_; }
+    size_t size() const { return ranges_.size(); }
+    bool empty() const { return ranges_.empty(); }
+    uint32_t num_cores() const;
+    bool contains(const CoreCoord& core) const;
+    CoreRange bounding_box() const;
+    std::string str() const;
+    bool operator==(const CoreRangeSet&) const = default;
+
+private:
+    void require_disjoint() const;
+
+    std::vector<CoreRange> ranges_;
+};
+TILEWORK_DESCRIBED(CoreRangeSet)
+
+/// Each range's cores in turn, column by column unless `row_wise`.
+std::vector<CoreCoord> corerange_to_cores(const CoreRangeSet& cores, std::optional<uint32_t> max_cores = std::nullopt,
+                                          bool row_wise = false);
+
+/// The first `count` cores of a grid, column by column unless `row_wise`.
+CoreRangeSet num_cores_to_corerangeset(uint32_t count, const CoreCoord& grid, bool row_wise = false);
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT
+
+TILEWORK_FORMATTED(tt::tt_metal::current::CoreCoord);
+TILEWORK_FORMATTED(tt::tt_metal::current::CoreRange);
+TILEWORK_FORMATTED(tt::tt_metal::current::CoreRangeSet);
+
+template <>
+struct std::hash<tt::tt_metal::current::CoreCoord> {
+    size_t operator()(const tt::tt_metal::current::CoreCoord& core) const { return core.y << 16 ^ core.x; }
+};

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tilework {
+
+/// Equal banks in one reservation of host address space. A page costs memory only once it is written.
+class BankedMemory {
+public:
+    BankedMemory(uint32_t banks, uint64_t bank_bytes);
+    ~BankedMemory();
+    BankedMemory(const BankedMemory&) = delete;
+    BankedMemory& operator=(const BankedMemory&) = delete;
+
+    /// The distance between banks, which is staggered so that neighbouring pages do not share cache sets.
+    static uint64_t stride_for(uint64_t bank_bytes);
+
+    std::byte* at(uint32_t bank, uint64_t address) const { return base_ + bank * stride_ + address; }
+
+    /// Backs each bank's addresses below `end` with huge pages from now on.
+    void prefer_huge_pages(uint64_t end);
+
+private:
+    uint32_t banks_;
+    uint64_t stride_;
+    uint64_t generation_;
+    uint64_t huge_end_ = 0;
+    std::byte* base_;
+};
+
+}  // namespace tilework

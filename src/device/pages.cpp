@@ -1,0 +1,130 @@
+#include "tilework/device/pages.hpp"
+
+#include <array>
+
+namespace tilework {
+namespace {
+
+// How many tiles along the memory system is asked to be.
+constexpr uint64_t kTilesAhead = 2;
+
+/// The part of a block that lies in one tile.
+struct TilePart {
+    std::byte* tile;
+    const std::byte* upcoming;
+    uint32_t row;
+    uint32_t col;
+    uint32_t rows;
+    uint32_t cols;
+    size_t lane;
+};
+
+}  // namespace
+
+Pages Pages::with_padding() const {
+    Pages padded = *this;
+    padded.shape_ = &layout_->padded;
+    return padded;
+}
+
+Pages Pages::copying_from(const Pages& source) const {
+    Pages copying = *this;
+    if (source.format() == format()) {
+        copying.codec_ = &copying_codec_of(format());
+    }
+    return copying;
+}
+
+uint64_t Pages::first_row(uint64_t matrix) const {
+    const Shape& padded = layout_->padded;
+    for (uint32_t n = 3; n < shape_->rank(); ++n) {
+        if (shape_->from_end(n) != padded.from_end(n)) {
+            matrix = matrix_at(padded, matrix_position(*shape_, matrix));
+            break;
+        }
+    }
+    return matrix * padded.from_end(2);
+}
+
+template <class Visit>
+void Pages::for_each_tile(const Block& block, size_t stride, Visit visit) const {
+    const PageGrid& grid = layout_->placement.grid();
+    const uint64_t top = first_row(block.matrix) + block.row;
+    for (uint32_t down = 0; down < block.rows;) {
+        const uint64_t tile_row = (top + down) / kTileSide;
+        const auto row = static_cast<uint32_t>((top + down) % kTileSide);
+        const uint32_t rows = std::min(block.rows - down, kTileSide - row);
+        for (uint32_t across = 0; across < block.cols;) {
+            const uint64_t tile_col = (block.col + across) / kTileSide;
+            const uint32_t col = (block.col + across) % kTileSide;
+            const uint32_t cols = std::min(block.cols - across, kTileSide - col);
+
+            uint64_t ahead_row = tile_row;
+            uint64_t ahead_col = tile_col + kTilesAhead;
+            for (; ahead_col >= grid.cols; ahead_col -= grid.cols) {
+                ++ahead_row;
+            }
+            const std::byte* upcoming = ahead_row < grid.rows ? page(ahead_row, ahead_col) : nullptr;
+            visit(TilePart{page(tile_row, tile_col), upcoming, row, col, rows, cols, down * stride + across});
+            across += cols;
+        }
+        down += rows;
+    }
+}
+
+template <class Visit>
+void Pages::for_each_run(const Block& block, size_t stride, Visit visit) const {
+    const uint32_t page_width = layout_->page_width;
+    const uint64_t value_bytes = layout_->placement.grid().page_bytes / page_width;
+    const uint64_t top = first_row(block.matrix) + block.row;
+    for (uint32_t across = 0; across < block.cols;) {
+        const uint32_t page_col = (block.col + across) / page_width;
+        const uint32_t col = (block.col + across) % page_width;
+        const uint32_t cols = std::min(block.cols - across, page_width - col);
+        for (uint32_t down = 0; down < block.rows; ++down) {
+            std::byte* values = page(top + down, page_col) + col * value_bytes;
+            visit(values, cols, down * stride + across, values + cols * value_bytes);
+        }
+        across += cols;
+    }
+}
+
+void Pages::read(const Block& block, Lane* to, size_t stride) const {
+    if (!tiled()) {
+        for_each_run(block, stride, [&](const std::byte* values, size_t count, size_t lane, const std::byte* upcoming) {
+            codec_->unpack_run(values, count, to + lane, upcoming);
+        });
+        return;
+    }
+    for_each_tile(block, stride, [&](const TilePart& part) {
+        if (part.cols == kTileSide) {
+            codec_->unpack_tile(part.tile, part.row, part.rows, to + part.lane, stride, part.upcoming);
+        } else {
+            alignas(64) std::array<Lane, constants::TILE_HW> whole;
+            codec_->unpack_tile(part.tile, part.row, part.rows, whole.data(), kTileSide, part.upcoming);
+            copy_lanes(whole.data() + part.col, kTileSide, to + part.lane, stride, part.rows, part.cols);
+        }
+    });
+}
+
+void Pages::write(const Block& block, const Lane* from, size_t stride) const {
+    if (!tiled()) {
+        for_each_run(block, stride, [&](std::byte* values, size_t count, size_t lane, const std::byte* upcoming) {
+            codec_->pack_run(values, count, from + lane, upcoming);
+        });
+        return;
+    }
+    TT_FATAL(block.col % kTileSide == 0, "a write starts at column {}, inside a tile", block.col);
+    for_each_tile(block, stride, [&](const TilePart& part) {
+        if (part.cols == kTileSide) {
+            codec_->pack_tile(part.tile, part.row, part.rows, from + part.lane, stride, part.upcoming);
+        } else {
+            alignas(64) std::array<Lane, constants::TILE_HW> whole;
+            std::fill_n(whole.data(), part.rows * kTileSide, Lane{0});
+            copy_lanes(from + part.lane, stride, whole.data(), kTileSide, part.rows, part.cols);
+            codec_->pack_tile(part.tile, part.row, part.rows, whole.data(), kTileSide, part.upcoming);
+        }
+    });
+}
+
+}  // namespace tilework

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "tilework/device/placement.hpp"
+#include "tilework/format/constants.hpp"
+#include "tilework/format/shape.hpp"
+#include "tilework/tile/codec.hpp"
+
+namespace tilework {
+
+/// How a stack of matrices is laid out in pages. A page is a tile, or else `page_width` values of one row.
+struct PageLayout {
+    Shape logical;
+    Shape padded;
+    DataFormat format;
+    bool tiled;
+    uint32_t page_width;
+    Placement placement;
+};
+
+/// A rectangle in one matrix of a stack.
+struct Block {
+    uint64_t matrix;
+    uint32_t row;
+    uint32_t col;
+    uint32_t rows;
+    uint32_t cols;
+};
+
+/// The page accessor: reads and writes blocks of values in place, whatever the format, layout and sharding.
+class Pages {
+public:
+    Pages(const PageLayout& layout, std::byte* memory)
+        : layout_(&layout), shape_(&layout.logical), memory_(memory), codec_(&codec_of(layout.format)) {}
+
+    const Shape& shape() const { return *shape_; }
+    uint32_t height() const { return shape_->from_end(2); }
+    uint32_t width() const { return shape_->from_end(1); }
+    DataFormat format() const { return layout_->format; }
+    LaneKind kind() const { return codec_->kind; }
+    bool tiled() const { return layout_->tiled; }
+
+    /// The same memory with its padding in view.
+    Pages with_padding() const;
+    /// The same memory, for writing values that were read from `source` and only moved since.
+    Pages copying_from(const Pages& source) const;
+
+    /// Any block. Writes no lane outside it.
+    void read(const Block& block, Lane* to, size_t stride) const;
+
+    /// In tiles, a block starts at a tile's left edge, and the columns from its end to the next edge become zero.
+    /// So a block float's shared exponent never comes from stale memory.
+    void write(const Block& block, const Lane* from, size_t stride) const;
+
+    /// A stored tile, by its position in a matrix.
+    const std::byte* tile(uint64_t matrix, uint32_t tile_row, uint32_t tile_col) const {
+        return page(first_row(matrix) / kTileSide + tile_row, tile_col);
+    }
+
+private:
+    uint64_t first_row(uint64_t matrix) const;
+    std::byte* page(uint64_t row, uint64_t col) const { return memory_ + layout_->placement.offset(row, col); }
+
+    template <class Visit>
+    void for_each_tile(const Block& block, size_t stride, Visit visit) const;
+    template <class Visit>
+    void for_each_run(const Block& block, size_t stride, Visit visit) const;
+
+    const PageLayout* layout_;
+    const Shape* shape_;
+    std::byte* memory_;
+    const Codec* codec_;
+};
+
+}  // namespace tilework

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tilework/ops/types.hpp"
+#include "tilework/tensor/launch.hpp"
+
+// The steps that every op shares: checking its inputs, and making its output.
+
+namespace tilework {
+
+void require_on_device(std::string_view op, const Tensor& tensor);
+void require_floats(std::string_view op, const Tensor& tensor);
+void require_tiled(std::string_view op, const Tensor& tensor);
+
+/// For ops that would read values after overwriting them.
+void require_apart(std::string_view op, const Tensor& input, const OptionalTensor& output);
+
+/// A dimension counted from the front. A tensor of rank 0 accepts 0 and -1.
+uint32_t axis_of(std::string_view op, int64_t dim, const Shape& shape);
+
+struct OutputSpec {
+    Shape shape;
+    DataType dtype;
+    Layout layout;
+    std::optional<Shape> padded_shape = std::nullopt;
+};
+
+/// Allocates an op's result beside `like`, in the memory asked for or else in `like`'s. Shards that are left open, or
+/// that were inherited from another shape, are worked out. If the caller `supplied` a tensor, checks and returns that.
+Tensor make_output(std::string_view op, const Tensor& like, const OutputSpec& spec, const OptionalMemoryConfig& memory,
+                   const OptionalTensor& supplied = std::nullopt);
+
+/// The dtype asked for, or else the supplied output's, or else the op's own choice.
+inline DataType result_dtype(const OptionalDataType& asked, const OptionalTensor& supplied, DataType otherwise) {
+    return asked.value_or(supplied ? supplied->dtype() : otherwise);
+}
+
+}  // namespace tilework

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "tilework/ops/types.hpp"
+
+// Ops that keep a tensor's values and change where or how they are stored. Where there is nothing to change,
+// `to_layout`, `to_memory_config` and `to_dtype` return their input.
+
+namespace ttnn::TILEWORK_CURRENT {
+
+Tensor to_device(const Tensor& tensor, MeshDevice* device, const OptionalMemoryConfig& memory_config = std::nullopt);
+inline Tensor from_device(const Tensor& tensor, bool blocking = true) { return tensor.cpu(blocking); }
+inline void deallocate(const Tensor& tensor, bool force = true) { tensor.deallocate(force); }
+Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_config = std::nullopt);
+
+Tensor to_layout(const Tensor& tensor, Layout layout, const OptionalDataType& dtype = std::nullopt,
+                 const OptionalMemoryConfig& memory_config = std::nullopt,
+                 const std::optional<CoreRangeSet>& sub_core_grids = std::nullopt, Scalar pad_value = 0);
+Tensor to_memory_config(const Tensor& tensor, const MemoryConfig& memory_config,
+                        const OptionalDataType& dtype = std::nullopt,
+                        const OptionalTensor& output_tensor = std::nullopt);
+Tensor to_dtype(const Tensor& tensor, DataType dtype);
+Tensor typecast(const Tensor& input, DataType dtype, const OptionalMemoryConfig& memory_config = std::nullopt,
+                const OptionalTensor& output_tensor = std::nullopt);
+Tensor clone(const Tensor& input, const OptionalDataType& dtype = std::nullopt,
+             const OptionalMemoryConfig& memory_config = std::nullopt,
+             const OptionalComputeConfig& compute_kernel_config = std::nullopt);
+Tensor copy(const Tensor& source, const Tensor& destination);
+
+/// Writes the padding in place, and returns its input.
+Tensor fill_implicit_tile_padding(const Tensor& input, Scalar fill_value,
+                                  const OptionalMemoryConfig& memory_config = std::nullopt);
+
+Tensor tilize(const Tensor& input, const OptionalMemoryConfig& memory_config = std::nullopt,
+              const OptionalDataType& dtype = std::nullopt, bool use_multicore = true);
+Tensor tilize_with_val_padding(const Tensor& input, const Shape& padded_shape, Scalar pad_value,
+                               const OptionalMemoryConfig& memory_config = std::nullopt,
+                               const OptionalDataType& dtype = std::nullopt, bool use_multicore = true);
+Tensor tilize_with_zero_padding(const Tensor& input, const OptionalMemoryConfig& memory_config = std::nullopt,
+                                const OptionalDataType& dtype = std::nullopt, bool use_multicore = true);
+Tensor untilize(const Tensor& input, const OptionalMemoryConfig& memory_config = std::nullopt,
+                bool use_multicore = true, bool use_pack_untilize = true);
+/// `end` is inclusive.
+Tensor untilize_with_unpadding(const Tensor& input, const Shape& end,
+                               const OptionalMemoryConfig& memory_config = std::nullopt, bool use_multicore = true,
+                               bool use_pack_untilize = true);
+
+}  // namespace ttnn::TILEWORK_CURRENT

@@ -1,0 +1,23 @@
+#include "tilework/ops/core/device.hpp"
+
+#include "tilework/device/mesh_state.hpp"
+
+namespace ttnn::TILEWORK_CURRENT {
+
+std::shared_ptr<MeshDevice> device::open_mesh_device(int device_id, size_t l1_small_size, size_t trace_region_size,
+                                                     size_t num_command_queues) {
+    return tilework::open_chips(MeshShape(1, 1), device_id, {l1_small_size, trace_region_size, num_command_queues});
+}
+
+void device::synchronize_device(MeshDevice& device) {
+    device.state().require_open("synchronize_device");
+    const auto idle = device.state().hold_queue();
+}
+
+std::shared_ptr<MeshDevice> distributed::open_mesh_device(const std::optional<MeshShape>& mesh_shape,
+                                                          size_t l1_small_size, size_t trace_region_size,
+                                                          size_t num_command_queues) {
+    return tilework::open_chips(mesh_shape, 0, {l1_small_size, trace_region_size, num_command_queues});
+}
+
+}  // namespace ttnn::TILEWORK_CURRENT

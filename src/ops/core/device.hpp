@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tilework/ops/types.hpp"
+#include "tilework/runtime/system.hpp"
+
+namespace ttnn::TILEWORK_CURRENT {
+
+namespace device {
+
+/// One chip, as a 1x1 mesh.
+std::shared_ptr<MeshDevice> open_mesh_device(int device_id, size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
+                                             size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE,
+                                             size_t num_command_queues = 1);
+inline void close_device(MeshDevice& device) { device.close(); }
+inline void enable_program_cache(MeshDevice& device) { device.enable_program_cache(); }
+inline void disable_and_clear_program_cache(MeshDevice& device) { device.disable_and_clear_program_cache(); }
+
+/// Returns once every command that was given to the device has ended.
+void synchronize_device(MeshDevice& device);
+
+}  // namespace device
+using namespace device;
+
+namespace distributed {
+
+using tt::tt_metal::current::distributed::get_device_tensors;
+using tt::tt_metal::current::distributed::MeshDevice;
+using tt::tt_metal::current::distributed::MeshShape;
+
+std::shared_ptr<MeshDevice> open_mesh_device(const std::optional<MeshShape>& mesh_shape,
+                                             size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
+                                             size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE,
+                                             size_t num_command_queues = 1);
+inline void close_mesh_device(const std::shared_ptr<MeshDevice>& mesh_device) { mesh_device->close(); }
+
+}  // namespace distributed
+}  // namespace ttnn::TILEWORK_CURRENT

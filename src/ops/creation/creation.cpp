@@ -1,0 +1,176 @@
+#include "tilework/ops/creation/creation.hpp"
+
+#include <atomic>
+#include <cmath>
+
+#include "tilework/base/math.hpp"
+#include "tilework/base/settings.hpp"
+#include "tilework/device/blocks.hpp"
+#include "tilework/ops/common.hpp"
+#include "tilework/tensor/values.hpp"
+
+namespace tilework {
+namespace {
+
+Tensor new_tensor_like(std::string_view op, const Tensor& tensor, const OptionalDataType& dtype,
+                       const std::optional<Layout>& layout, MeshDevice* device,
+                       const OptionalMemoryConfig& memory_config, const OptionalTensor& supplied) {
+    const OutputSpec spec{tensor.logical_shape(), result_dtype(dtype, supplied, tensor.dtype()),
+                          layout.value_or(tensor.layout())};
+    if (device == nullptr || device == tensor.device() || supplied) {
+        return make_output(op, tensor, spec, memory_config, supplied);
+    }
+    return new_tensor(op, spec.shape, spec.dtype, spec.layout, device, memory_config.value_or(tensor.memory_config()));
+}
+
+/// As upstream's, these are writes from the host and not programs.
+Tensor written(std::string_view op, Tensor tensor, FunctionRef<void(const Block&, Lane*, size_t)> fill) {
+    access_pages(op, tensor, Access::Write,
+                 [&](const Pages& pages, uint32_t /*shard*/) { produce_padded(pages, false, 0, fill); });
+    return tensor;
+}
+
+Tensor filled(std::string_view op, const Tensor& tensor, Scalar value) {
+    const Lane lane = lane_of(op, value, tensor.dtype());
+    return written(op, tensor, [&](const Block& block, Lane* lanes, size_t stride) {
+        fill_lanes(lanes, stride, block.rows, block.cols, lane);
+    });
+}
+
+/// The SplitMix64 finaliser: each element's value depends on its position alone, not on who computes it.
+uint64_t scrambled(uint64_t x) {
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
+    x = (x ^ x >> 27) * 0x94D049BB133111EB;
+    return x ^ x >> 31;
+}
+
+constexpr uint64_t kGoldenStep = 0x9E3779B97F4A7C15;
+
+uint64_t next_stream() {
+    static std::atomic<uint64_t> draws = 0;
+    return scrambled(Settings::from_environment().seed + ++draws * kGoldenStep);
+}
+
+/// The largest value of the dtype that is not above `x`, so that rounding cannot reach the open end of a range.
+float rounded_down(double x, DataType dtype) {
+    auto value = static_cast<float>(x);
+    value = value > x ? std::nextafter(value, -INFINITY) : value;
+    if (dtype == DataType::FLOAT32) {
+        return value;
+    }
+    const bfloat16 cut = bfloat16::truncate(value);
+    return cut > value ? bfloat16::from_bits(cut.to_uint16() + 1) : cut;
+}
+
+}  // namespace
+
+Tensor new_tensor(std::string_view op, const Shape& shape, const OptionalDataType& dtype,
+                  const std::optional<Layout>& layout, MeshDevice* device, const OptionalMemoryConfig& memory_config) {
+    const DataType type = dtype.value_or(DataType::BFLOAT16);
+    const Layout order = layout.value_or(is_block_float(type) ? Layout::TILE : Layout::ROW_MAJOR);
+    return on_behalf_of(
+        op, [&] { return allocate_tensor({shape, {type, order, memory_config.value_or(MemoryConfig())}}, device); });
+}
+
+}  // namespace tilework
+
+namespace ttnn::TILEWORK_CURRENT {
+
+using namespace tilework;
+
+Tensor full(const Shape& shape, Scalar fill_value, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+            OptionalDevice device, const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor) {
+    if (output_tensor) {
+        const OutputSpec spec{shape, dtype.value_or(output_tensor->dtype()), output_tensor->layout()};
+        return filled("full", make_output("full", *output_tensor, spec, memory_config, output_tensor), fill_value);
+    }
+    return filled("full", new_tensor("full", shape, dtype, layout, device.device, memory_config), fill_value);
+}
+
+Tensor zeros(const Shape& shape, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+             OptionalDevice device, const OptionalMemoryConfig& memory_config) {
+    return filled("zeros", new_tensor("zeros", shape, dtype, layout, device.device, memory_config), 0);
+}
+
+Tensor ones(const Shape& shape, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+            OptionalDevice device, const OptionalMemoryConfig& memory_config) {
+    return filled("ones", new_tensor("ones", shape, dtype, layout, device.device, memory_config), 1);
+}
+
+Tensor empty(const Shape& shape, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+             OptionalDevice device, const OptionalMemoryConfig& memory_config) {
+    TT_FATAL(device.device != nullptr, "empty: needs a device for its {}", shape);
+    return new_tensor("empty", shape, dtype, layout, device.device, memory_config);
+}
+
+Tensor full_like(const Tensor& tensor, Scalar fill_value, const OptionalDataType& dtype,
+                 const std::optional<Layout>& layout, OptionalDevice device, const OptionalMemoryConfig& memory_config,
+                 const OptionalTensor& output_tensor) {
+    constexpr std::string_view op = "full_like";
+    return filled(op, new_tensor_like(op, tensor, dtype, layout, device.device, memory_config, output_tensor),
+                  fill_value);
+}
+
+Tensor zeros_like(const Tensor& tensor, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+                  OptionalDevice device, const OptionalMemoryConfig& memory_config,
+                  const OptionalTensor& output_tensor) {
+    constexpr std::string_view op = "zeros_like";
+    return filled(op, new_tensor_like(op, tensor, dtype, layout, device.device, memory_config, output_tensor), 0);
+}
+
+Tensor ones_like(const Tensor& tensor, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+                 OptionalDevice device, const OptionalMemoryConfig& memory_config,
+                 const OptionalTensor& output_tensor) {
+    constexpr std::string_view op = "ones_like";
+    return filled(op, new_tensor_like(op, tensor, dtype, layout, device.device, memory_config, output_tensor), 1);
+}
+
+Tensor empty_like(const Tensor& tensor, const OptionalDataType& dtype, const std::optional<Layout>& layout,
+                  OptionalDevice device, const OptionalMemoryConfig& memory_config) {
+    return new_tensor_like("empty_like", tensor, dtype, layout, device.device, memory_config, std::nullopt);
+}
+
+Tensor arange(int64_t start, int64_t end, int64_t step, DataType dtype, OptionalDevice device,
+              const MemoryConfig& memory_config, Layout layout) {
+    constexpr int64_t kLargestExact = int64_t{1} << 53;
+    TT_FATAL(step != 0, "arange: the step from {} to {} must not be zero", start, end);
+    for (const int64_t number : {start, end, step}) {
+        TT_FATAL(number > -kLargestExact && number < kLargestExact, "arange: {} is too large", number);
+    }
+    const int64_t count = div_up(std::max<int64_t>(step > 0 ? end - start : start - end, 0), std::abs(step));
+    const Shape shape = on_behalf_of("arange", [&] { return Shape(std::array{count}); });
+    const Tensor tensor = new_tensor("arange", shape, dtype, layout, device.device, memory_config);
+    return written("arange", tensor, [&](const Block& block, Lane* lanes, size_t /*stride*/) {
+        for (int64_t col = 0; col < block.cols; ++col) {
+            lanes[col] = lane_of("arange", start + (block.col + col) * step, dtype);
+        }
+    });
+}
+
+Tensor arange(int64_t end, DataType dtype, OptionalDevice device, const MemoryConfig& memory_config, Layout layout) {
+    return arange(0, end, 1, dtype, device, memory_config, layout);
+}
+
+Tensor rand(const Shape& shape, MeshDevice& device, DataType dtype, Layout layout, const MemoryConfig& memory_config,
+            float low, float high, uint32_t seed) {
+    TT_FATAL(low < high && std::isfinite(low) && std::isfinite(high),
+             "rand: [{}, {}) is not a finite range with values in it", low, high);
+    const Tensor tensor = new_tensor("rand", shape, dtype, layout, &device, memory_config);
+    const uint64_t stream = seed != 0 ? scrambled(seed) : next_stream();
+    const bool floats = is_floating_point(dtype);
+    const float least = floats ? -rounded_down(-low, dtype) : std::ceil(low);
+    return written("rand", tensor, [&](const Block& block, Lane* lanes, size_t stride) {
+        for (size_t row = 0; row < block.rows; ++row) {
+            const uint64_t first = (block.matrix * shape.from_end(2) + block.row + row) * shape.from_end(1) + block.col;
+            for (size_t col = 0; col < block.cols; ++col) {
+                const double unit =
+                    static_cast<double>(scrambled(stream + (first + col) * kGoldenStep) >> 32) * 0x1p-32;
+                const double value = low + (double{high} - low) * unit;
+                lanes[row * stride + col] = floats ? std::max(least, rounded_down(value, dtype))
+                                                   : lane_of("rand", std::max<double>(least, std::floor(value)), dtype);
+            }
+        }
+    });
+}
+
+}  // namespace ttnn::TILEWORK_CURRENT

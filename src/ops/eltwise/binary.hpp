@@ -1,0 +1,98 @@
+#pragma once
+
+#include "tilework/ops/eltwise/unary.hpp"
+
+namespace tilework {
+
+/// A tensor, borrowed for the length of a call, or a number.
+struct Operand {
+    Operand(const Tensor& given) : tensor(&given) {}
+    template <class Number>
+        requires std::is_convertible_v<Number, Scalar>
+    Operand(const Number& number) : scalar(number) {}
+
+    const Tensor* tensor = nullptr;
+    Scalar scalar = 0;
+};
+
+struct BinaryOptions {
+    const OptionalDataType& dtype;
+    const OptionalMemoryConfig& memory_config;
+    const OptionalTensor& output_tensor;
+    const Activations& activations;
+    const Activations& a_activations;
+    const Activations& b_activations;
+};
+
+/// Broadcasts as NumPy does. The result has the first tensor's dtype, and is tiled if either tensor is.
+Tensor binary_op(BinaryOpType type, const Operand& a, const Operand& b, const BinaryOptions& options);
+
+}  // namespace tilework
+
+namespace ttnn::TILEWORK_CURRENT {
+
+// clang-format off
+#define TILEWORK_DECLARE(name, TYPE, doc)                                                                              \
+    inline Tensor name(const tilework::Operand& a, const tilework::Operand& b,                                         \
+                       const OptionalDataType& dtype = std::nullopt,                                                   \
+                       const OptionalMemoryConfig& memory_config = std::nullopt,                                       \
+                       const OptionalTensor& output_tensor = std::nullopt, const Activations& activations = {},        \
+                       const Activations& a_activations = {}, const Activations& b_activations = {}) {                 \
+        return tilework::binary_op(tilework::BinaryOpType::TYPE, a, b,                                                 \
+                                   {dtype, memory_config, output_tensor, activations, a_activations, b_activations});  \
+    }                                                                                                                  \
+    inline Tensor name##_(const Tensor& a, const tilework::Operand& b, const Activations& activations = {},            \
+                          const Activations& a_activations = {}, const Activations& b_activations = {}) {              \
+        return name(a, b, std::nullopt, std::nullopt, a, activations, a_activations, b_activations);                   \
+    }
+TILEWORK_REGULAR_BINARY_OPS(TILEWORK_DECLARE)
+TILEWORK_DECLARE(divide, DIV, "")
+TILEWORK_DECLARE(pow, POWER, "")
+#undef TILEWORK_DECLARE
+// clang-format on
+
+/// `rounding_mode` is "floor" or "trunc". With none, integers divide to float32.
+Tensor div(const tilework::Operand& a, const tilework::Operand& b, bool fast_and_approximate_mode = false,
+           const std::optional<std::string>& rounding_mode = std::nullopt, const OptionalDataType& dtype = std::nullopt,
+           const OptionalMemoryConfig& memory_config = std::nullopt, const OptionalTensor& output_tensor = std::nullopt,
+           const Activations& activations = {}, const Activations& a_activations = {},
+           const Activations& b_activations = {});
+
+/// The result has the dtype of the first value that is a tensor, or else the predicate's.
+Tensor where(const Tensor& predicate, const tilework::Operand& true_value, const tilework::Operand& false_value,
+             const OptionalMemoryConfig& memory_config = std::nullopt,
+             const OptionalTensor& output_tensor = std::nullopt);
+
+Tensor clamp(const Tensor& input, const std::optional<tilework::Operand>& min = std::nullopt,
+             const std::optional<tilework::Operand>& max = std::nullopt,
+             const OptionalMemoryConfig& memory_config = std::nullopt,
+             const OptionalTensor& output_tensor = std::nullopt);
+
+}  // namespace ttnn::TILEWORK_CURRENT
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+// Comparisons give tensors too.
+// clang-format off
+#define TILEWORK_DECLARE(symbol, name)                                                                      \
+    template <std::convertible_to<tilework::Operand> A, std::convertible_to<tilework::Operand> B>           \
+        requires std::same_as<A, Tensor> || std::same_as<B, Tensor>                                         \
+    Tensor operator symbol(const A& a, const B& b) {                                                        \
+        return ttnn::current::name(a, b);                                                                   \
+    }
+TILEWORK_DECLARE(+, add)
+TILEWORK_DECLARE(-, subtract)
+TILEWORK_DECLARE(*, multiply)
+TILEWORK_DECLARE(/, divide)
+TILEWORK_DECLARE(==, eq)
+TILEWORK_DECLARE(!=, ne)
+TILEWORK_DECLARE(<, lt)
+TILEWORK_DECLARE(<=, le)
+TILEWORK_DECLARE(>, gt)
+TILEWORK_DECLARE(>=, ge)
+#undef TILEWORK_DECLARE
+// clang-format on
+
+inline Tensor operator-(const Tensor& tensor) { return ttnn::current::neg(tensor); }
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

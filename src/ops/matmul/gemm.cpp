@@ -1,0 +1,172 @@
+#include "tilework/ops/matmul/gemm.hpp"
+
+#include "tilework/base/math.hpp"
+#include "tilework/device/workers.hpp"
+#include "tilework/tile/product.hpp"
+
+namespace tilework {
+namespace {
+
+// A task owns a block of sums and walks the whole depth. At each step a panel of `b`, kDepth by 32, stays in the
+// first-level cache while the task's rows of `a` stream past it from the second.
+constexpr uint32_t kDepth = 128;
+constexpr uint64_t kMostRows = 264;
+constexpr uint64_t kMostCols = 256;
+constexpr uint64_t kRowMultiple = 24;  // whole register blocks on every target
+
+// With this few rows, widening `b` costs more than multiplying by it, so it is read in place, in storage order.
+constexpr uint64_t kMostDirectRows = 4;
+constexpr uint64_t kMostDirectSums = 4096;
+constexpr uint32_t kDirectDepth = 1024;
+
+/// A task's part of the result. Where all of `a`'s matrices share `b`, its rows run on from one matrix to the next.
+struct Part {
+    uint64_t group;
+    uint64_t row;
+    uint32_t rows;
+    uint32_t col;
+    uint32_t cols;
+};
+
+class BlockedGemm {
+public:
+    explicit BlockedGemm(const Gemm& gemm)
+        : gemm_(gemm),
+          depth_(gemm.transposed.a ? gemm.a.height() : gemm.a.width()),
+          groups_(matrix_count(gemm.b.shape())),
+          rows_(matrix_count(gemm.out.shape()) / groups_ * gemm.out.height()),
+          direct_(rows_ <= kMostDirectRows && !gemm.transposed.b) {
+        const uint64_t width = gemm.out.width();
+        task_rows_ = std::min(rows_, round_up(div_up(rows_, div_up(rows_, kMostRows)), kRowMultiple));
+        down_ = div_up(rows_, task_rows_);
+        uint64_t across = div_up(width, direct_ ? kMostDirectSums / rows_ : kMostCols);
+        // Few tasks must divide evenly among the workers.
+        const uint64_t workers = worker_count();
+        while (groups_ * down_ * across < 8 * workers && groups_ * down_ * across % workers != 0 &&
+               across * kTileSide < width) {
+            ++across;
+        }
+        task_cols_ = round_up(div_up(width, across), kTileSide);
+        across_ = div_up(width, task_cols_);
+    }
+
+    void run() const {
+        const size_t cost = task_cols_ * std::max(depth_, 1U) * div_up(task_rows_, kMostDirectRows);
+        run_ranges(groups_ * down_ * across_, cost, [&](size_t begin, size_t end) {
+            for (size_t task = begin; task < end; ++task) {
+                const uint64_t row = task / across_ % down_ * task_rows_;
+                const uint64_t col = task % across_ * task_cols_;
+                compute({task / across_ / down_, row, static_cast<uint32_t>(std::min(task_rows_, rows_ - row)),
+                         static_cast<uint32_t>(col),
+                         static_cast<uint32_t>(std::min(task_cols_, gemm_.out.width() - col))});
+            }
+        });
+    }
+
+private:
+    void compute(const Part& part) const {
+        const uint32_t step = direct_ ? kDirectDepth : kDepth;
+        // Odd numbers of cache lines, so that rows do not share sets.
+        const size_t left_stride = step + kLaneGroup;
+        const size_t sums_stride = task_cols_ + kLaneGroup;
+        const Scratch left(part.rows * left_stride);
+        const Scratch sums(part.rows * sums_stride);
+
+        fill_lanes(sums.data(), sums_stride, gemm_.bias != nullptr ? 1 : part.rows, sums_stride, 0);
+        if (gemm_.bias != nullptr) {
+            gemm_.bias->read({0, 0, part.col, 1, part.cols}, sums.data(), sums_stride);
+            copy_lanes(sums.data(), 0, sums.data() + sums_stride, sums_stride, part.rows - 1, sums_stride);
+        }
+        for (uint64_t k = 0; k < depth_; k += step) {
+            const Product product{left.data(), left_stride,
+                                  sums.data(), sums_stride,
+                                  part.rows,   static_cast<uint32_t>(std::min<uint64_t>(step, depth_ - k))};
+            for_each_matrix(part, [&](Block block, size_t row) {
+                block.matrix = matrix_count(gemm_.a.shape()) == 1 ? 0 : block.matrix;
+                block.col = static_cast<uint32_t>(k);
+                block.cols = product.depth;
+                read_operand(gemm_.a, gemm_.transposed.a, block, left.data() + row * left_stride, left_stride);
+            });
+            if (direct_) {
+                add_tiles(part, static_cast<uint32_t>(k), product);
+            } else {
+                add_panels(part, static_cast<uint32_t>(k), product);
+            }
+        }
+        gemm_.activation(sums.data(), part.rows * sums_stride);
+        for_each_matrix(part, [&](const Block& block, size_t row) {
+            gemm_.out.write(block, sums.data() + row * sums_stride, sums_stride);
+        });
+    }
+
+    void add_panels(const Part& part, uint32_t k, Product product) const {
+        const Scratch panel(size_t{kDepth} * kTileSide);
+        for (uint32_t col = 0; col < part.cols; col += kTileSide, product.sums += kTileSide) {
+            const Block block{part.group, k, part.col + col, product.depth, std::min(kTileSide, part.cols - col)};
+            read_operand(gemm_.b, gemm_.transposed.b, block, panel.data(), kTileSide);
+            multiply_by_panel(product, panel.data());
+        }
+    }
+
+    void add_tiles(const Part& part, uint32_t k, const Product& product) const {
+        const TileProduct multiply = tile_product_for(gemm_.b.format());
+        const uint32_t across = div_up(part.cols, kTileSide);
+        const uint32_t count = div_up(product.depth, kTileSide) * across;
+        const auto tile = [&](uint32_t i) {
+            i = std::min(i, count - 1);
+            return gemm_.b.tile(part.group, k / kTileSide + i / across, part.col / kTileSide + i % across);
+        };
+        const std::byte* current = tile(0);
+        const std::byte* next = tile(1);
+        for (uint32_t i = 0; i < count; ++i) {
+            const uint32_t done = i / across * kTileSide;
+            const std::byte* upcoming = tile(i + 2);
+            multiply({product.left + done, product.left_stride, product.sums + size_t{i % across} * kTileSide,
+                      product.sums_stride, product.rows, std::min(kTileSide, product.depth - done)},
+                     current, upcoming);
+            current = std::exchange(next, upcoming);
+        }
+    }
+
+    /// Calls `visit(block of the result, its first row within the part)` for each matrix that the part touches.
+    template <class Visit>
+    void for_each_matrix(const Part& part, Visit visit) const {
+        const uint32_t height = gemm_.out.height();
+        for (uint32_t done = 0; done < part.rows;) {
+            const auto row = static_cast<uint32_t>((part.row + done) % height);
+            const uint32_t rows = std::min(part.rows - done, height - row);
+            visit(Block{part.group + (part.row + done) / height, row, part.col, rows, part.cols}, done);
+            done += rows;
+        }
+    }
+
+    static void read_operand(const Pages& pages, bool transposed, const Block& block, Lane* lanes, size_t stride) {
+        if (!transposed) {
+            pages.read(block, lanes, stride);
+            return;
+        }
+        const Scratch stored(size_t{block.rows} * block.cols);
+        pages.read({block.matrix, block.col, block.row, block.cols, block.rows}, stored.data(), block.rows);
+        transpose_lanes(stored.data(), block.rows, lanes, stride, block.cols, block.rows);
+    }
+
+    const Gemm& gemm_;
+    uint32_t depth_;
+    uint64_t groups_;  // how many matrices `b` has
+    uint64_t rows_;    // of the result, for each of them
+    bool direct_;
+    uint64_t task_rows_;
+    uint64_t task_cols_;
+    uint64_t down_;
+    uint64_t across_;
+};
+
+}  // namespace
+
+void multiply_matrices(const Gemm& gemm) {
+    if (gemm.out.shape().volume() != 0) {
+        BlockedGemm(gemm).run();
+    }
+}
+
+}  // namespace tilework

@@ -1,0 +1,145 @@
+#include "tilework/ops/matmul/matmul.hpp"
+
+#include "tilework/ops/common.hpp"
+#include "tilework/ops/eltwise/binary.hpp"
+#include "tilework/ops/matmul/gemm.hpp"
+#include "tilework/ops/movement/reshape.hpp"
+
+namespace tilework {
+namespace {
+
+struct MatmulCall {
+    std::string_view op;
+    const Tensor& a;
+    const Tensor& b;
+    const OptionalTensor& bias;
+    bool transpose_a;
+    bool transpose_b;
+    const OptionalMemoryConfig& memory_config;
+    const OptionalDataType& dtype;
+    const std::optional<UnaryWithParam>& activation;
+    const std::optional<CoreGrid>& core_grid;
+    const OptionalTensor& output_tensor;
+};
+
+void check_operands(const MatmulCall& call) {
+    for (const Tensor* operand : {&call.a, &call.b}) {
+        require_on_device(call.op, *operand);
+        TT_FATAL(operand->layout() == Layout::TILE, "{}: Inputs to matmul must be tilized, but this {} is {}", call.op,
+                 operand->logical_shape(), operand->layout());
+        require_floats(call.op, *operand);
+        require_apart(call.op, *operand, call.output_tensor);
+        TT_FATAL(!operand->logical_shape().empty(), "{}: an operand has {}, but needs a dimension", call.op,
+                 operand->logical_shape());
+    }
+    if (call.bias) {
+        require_on_device(call.op, *call.bias);
+        require_floats(call.op, *call.bias);
+        require_apart(call.op, *call.bias, call.output_tensor);
+    }
+    if (const auto& grid = call.core_grid) {
+        const CoreCoord most = call.a.device()->compute_with_storage_grid_size();
+        TT_FATAL(grid->x >= 1 && grid->y >= 1 && grid->x <= most.x && grid->y <= most.y,
+                 "{}: the core grid {}x{} does not fit the device's {}x{}", call.op, grid->x, grid->y, most.x, most.y);
+    }
+}
+
+/// The result's shape with both matrix dimensions, whatever the operands' ranks.
+Shape product_shape(std::string_view op, const Shape& a, const Shape& b, Transposition transposed) {
+    TT_FATAL(a.from_end(transposed.a ? 2 : 1) == b.from_end(transposed.b ? 1 : 2),
+             "{}: The width of the first tensor must be equal to the height of the second tensor, but a is {}{} and b "
+             "is {}{}",
+             op, a, transposed.a ? " transposed" : "", b, transposed.b && b.rank() > 1 ? " transposed" : "");
+    const bool b_is_shared = matrix_count(b) == 1;
+    const bool a_is_shared = matrix_count(a) == 1 && a.rank() == b.rank();
+    const bool batches_agree = a.rank() == b.rank() && (a.rank() < 2 || std::equal(a.begin(), a.end() - 2, b.begin()));
+    TT_FATAL(b_is_shared || a_is_shared || batches_agree,
+             "{}: bmm (non-bcast matmul) expects input tensors of shapes BCMK*BCKN=BCMN: the batch dimensions must be "
+             "equal, or all 1 in one operand, but a is {} and b is {}",
+             op, a, b);
+    Shape shape = (b_is_shared ? a : b).to_rank(std::max({a.rank(), b.rank(), size_t{2}}));
+    shape[-2] = a.from_end(transposed.a ? 1 : 2);
+    shape[-1] = b.from_end(transposed.b ? 2 : 1);
+    return shape;
+}
+
+/// Without the dimensions that vector operands were lent.
+Shape squeezed_shape(const Shape& product, const Shape& a, const Shape& b) {
+    Shape shape;
+    for (auto n = static_cast<uint32_t>(product.rank()); n > 0; --n) {
+        if (!(n == 2 && a.rank() == 1) && !(n == 1 && b.rank() == 1)) {
+            shape.push_back(product.from_end(n));
+        }
+    }
+    return shape;
+}
+
+void launch_product(const MatmulCall& call, Transposition transposed, const OptionalTensor& bias,
+                    const Activations& activations, const Tensor& output) {
+    std::vector<Tensor> inputs{call.a, call.b};
+    if (bias) {
+        inputs.push_back(*bias);
+    }
+    launch(call.op, inputs, output,
+           [transposed, chain = UnaryChain(call.op, activations, DataType::FLOAT32)](std::span<const Pages> in,
+                                                                                     const Pages& out) {
+               multiply_matrices({in[0], in[1], in.size() > 2 ? &in[2] : nullptr, out, transposed, chain});
+           });
+}
+
+Tensor multiplied(const MatmulCall& call) {
+    const std::string_view op = call.op;
+    check_operands(call);
+    const Shape& a = call.a.logical_shape();
+    const Shape& b = call.b.logical_shape();
+    // A vector is stored as one row.
+    const Transposition transposed{call.transpose_a && a.rank() > 1, call.transpose_b || b.rank() == 1};
+    const Shape product = product_shape(op, a, b, transposed);
+    Shape shape = squeezed_shape(product, a, b);
+    const DataType dtype = result_dtype(call.dtype, call.output_tensor, call.a.dtype());
+    TT_FATAL(is_floating_point(dtype), "{}: the result must be floating point, but {} was asked for", op, dtype);
+    const MemoryConfig memory = call.memory_config.value_or(DRAM_MEMORY_CONFIG);
+    const Activations activations = call.activation ? Activations{*call.activation} : Activations{};
+
+    const bool rows_stay = shape.from_end(1) == product.from_end(1) && shape.from_end(2) == product.from_end(2);
+    const bool bias_is_a_row = !call.bias || (call.bias->logical_shape().from_end(1) == product[-1] &&
+                                              call.bias->logical_volume() == product[-1]);
+    if (rows_stay && bias_is_a_row) {
+        shape = shape.to_rank(std::max(shape.rank(), call.bias ? call.bias->logical_shape().rank() : 0));
+        Tensor output = make_output(op, call.a, {shape, dtype, Layout::TILE}, memory, call.output_tensor);
+        launch_product(call, transposed, call.bias, activations, output);
+        return output;
+    }
+    // Nothing can be fused, so the product stays in fp32 until the last step rounds it.
+    const Tensor exact = make_output(op, call.a, {product, DataType::FLOAT32, Layout::TILE}, DRAM_MEMORY_CONFIG);
+    launch_product(call, transposed, std::nullopt, {}, exact);
+    return on_behalf_of(op, [&] {
+        return ttnn::add(ttnn::reshape(exact, shape), call.bias ? Operand(*call.bias) : Operand(0), dtype, memory,
+                         call.output_tensor, activations);
+    });
+}
+
+}  // namespace
+}  // namespace tilework
+
+namespace ttnn::TILEWORK_CURRENT::operations::matmul {
+
+Tensor matmul(const Tensor& a, const Tensor& b, bool transpose_a, bool transpose_b,
+              const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
+              std::nullopt_t /*program_config*/, const std::optional<UnaryWithParam>& activation,
+              const OptionalComputeConfig& /*compute_kernel_config*/, const std::optional<CoreGrid>& core_grid,
+              const std::optional<Tile>& /*output_tile*/, const OptionalTensor& output_tensor) {
+    return tilework::multiplied({"matmul", a, b, std::nullopt, transpose_a, transpose_b, memory_config, dtype,
+                                 activation, core_grid, output_tensor});
+}
+
+Tensor linear(const Tensor& a, const Tensor& b, const OptionalTensor& bias, bool transpose_a, bool transpose_b,
+              const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
+              std::nullopt_t /*program_config*/, const std::optional<UnaryWithParam>& activation,
+              const OptionalComputeConfig& /*compute_kernel_config*/, const std::optional<CoreGrid>& core_grid,
+              const std::optional<Tile>& /*output_tile*/, const OptionalTensor& output_tensor) {
+    return tilework::multiplied(
+        {"linear", a, b, bias, transpose_a, transpose_b, memory_config, dtype, activation, core_grid, output_tensor});
+}
+
+}  // namespace ttnn::TILEWORK_CURRENT::operations::matmul

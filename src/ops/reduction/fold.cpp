@@ -1,0 +1,138 @@
+#include "tilework/ops/reduction/fold.hpp"
+
+#include "tilework/base/math.hpp"
+#include "tilework/device/blocks.hpp"
+#include "tilework/device/workers.hpp"
+
+namespace tilework {
+namespace {
+
+// Wide enough to read whole pages in turn where only the height is folded, at the cost of the second-level cache.
+constexpr uint32_t kFoldColsAcross = 64;
+constexpr uint32_t kFoldColsDown = 256;
+
+// Partial results move up a level after this many terms, so that a long sum's rounding error stays that of a short one.
+constexpr uint64_t kTermsPerLevel = 64;
+constexpr size_t kLevels = 4;
+
+/// Gathers a block of partial results element by element, and only then folds that block's own rows or columns.
+class Folder {
+public:
+    Folder(const Pages& in, const Pages& out, const Fold& fold)
+        : in_(in),
+          out_(out),
+          fold_(fold),
+          combine_(binary_routine(fold.combine, in.kind())),
+          down_(in.height() != out.height()),
+          across_(in.width() != out.width()),
+          rows_(std::clamp(in.height(), 1U, kTileSide)),
+          cols_(std::clamp(in.width(), 1U,
+                           std::max(across_ ? kFoldColsAcross : kFoldColsDown, round_down(2048 / rows_, kTileSide)))),
+          stride_(round_up(size_t{cols_}, kLaneGroup)),
+          folded_(in.shape()) {
+        for (uint32_t axis = 0; axis < folded_.rank(); ++axis) {
+            folded_[axis] = in.shape()[axis] == out.shape()[axis] ? 1 : in.shape()[axis];
+        }
+    }
+
+    void run() const {
+        const BlockGrid grid(out_.shape(), rows_, cols_);
+        run_ranges(grid.size(), in_.shape().volume() / grid.size(), [&](size_t begin, size_t end) {
+            const size_t lanes = kTileSide * stride_;
+            const Scratch partial(lanes * kLevels);
+            const Scratch incoming(lanes);
+            for (size_t index = begin; index < end; ++index) {
+                gather(grid[index], partial.data(), incoming.data());
+                finish(grid[index], partial.data(), incoming.data());
+            }
+        });
+    }
+
+private:
+    void gather(const Block& result, Lane* partial, Lane* incoming) const {
+        const size_t lanes = rows_ * stride_;
+        const auto level = [&](size_t n) { return partial + n * lanes; };
+        size_t levels = 1;
+        uint64_t terms = 0;
+        fill_lanes(partial, 0, 1, lanes, fold_.identity);
+        const auto carry = [&] {
+            uint64_t count = ++terms;
+            for (size_t n = 0; count % kTermsPerLevel == 0 && n + 1 < kLevels; ++n, count /= kTermsPerLevel) {
+                if (n + 1 == levels) {
+                    fill_lanes(level(levels++), 0, 1, lanes, fold_.identity);
+                }
+                combine_(level(n + 1), level(n), level(n + 1), lanes);
+                fill_lanes(level(n), 0, 1, lanes, fold_.identity);
+            }
+        };
+
+        const Index origin = matrix_position(out_.shape(), result.matrix);
+        const uint64_t bottom = down_ ? in_.height() : result.row + result.rows;
+        const uint64_t right = across_ ? in_.width() : result.col + result.cols;
+        for (uint64_t folded = 0; folded < matrix_count(folded_); ++folded) {
+            Index position = matrix_position(folded_, folded);
+            std::ranges::transform(position, origin, position.begin(), std::plus());
+            const uint64_t matrix = matrix_at(in_.shape(), position);
+            for (uint64_t row = result.row; row < bottom; row += rows_) {
+                for (uint64_t col = result.col; col < right; col += cols_) {
+                    const Block block{matrix, static_cast<uint32_t>(row), static_cast<uint32_t>(col),
+                                      static_cast<uint32_t>(std::min<uint64_t>(rows_, bottom - row)),
+                                      static_cast<uint32_t>(std::min<uint64_t>(cols_, right - col))};
+                    in_.read(block, incoming, stride_);
+                    if (block.cols != cols_) {
+                        fill_lanes(incoming + block.cols, stride_, block.rows, cols_ - block.cols, fold_.identity);
+                    }
+                    combine_(partial, incoming, partial, block.rows * stride_);
+                    carry();
+                }
+            }
+        }
+        fold_rows(partial, levels, lanes);
+    }
+
+    void finish(const Block& result, Lane* lanes, Lane* spare) const {
+        size_t stride = stride_;
+        if (down_) {
+            fold_rows(lanes, rows_, stride);
+        }
+        if (across_) {
+            transpose_lanes(lanes, stride, spare, kTileSide, result.rows, cols_);
+            fold_rows(spare, cols_, kTileSide);
+            lanes = spare;
+            stride = 1;
+        }
+        if (fold_.factor != 1 || fold_.divisor != 1) {
+            std::for_each_n(lanes, result.rows * stride,
+                            [&](Lane& lane) { lane = lane * fold_.factor / fold_.divisor; });
+        }
+        out_.write(result, lanes, stride);
+    }
+
+    /// Pairwise, into the first row.
+    void fold_rows(Lane* lanes, size_t rows, size_t stride) const {
+        for (; rows > 1; rows -= rows / 2) {
+            combine_(lanes, lanes + (rows - rows / 2) * stride, lanes, rows / 2 * stride);
+        }
+    }
+
+    const Pages& in_;
+    const Pages& out_;
+    const Fold& fold_;
+    BinaryRoutine combine_;
+    bool down_;
+    bool across_;
+    uint32_t rows_;
+    uint32_t cols_;
+    size_t stride_;
+    Shape folded_;  // the input's size along each folded dimension, and 1 elsewhere
+};
+
+}  // namespace
+
+void fold_into(const Pages& in, const Pages& out, const Fold& fold) {
+    if (out.shape().volume() != 0) {
+        Folder(in, out, fold).run();
+    }
+}
+
+}  // namespace tilework

@@ -1,0 +1,71 @@
+#include "tilework/ops/transformer/embedding.hpp"
+
+#include <cmath>
+
+#include "tilework/device/blocks.hpp"
+#include "tilework/ops/common.hpp"
+#include "tilework/tensor/values.hpp"
+
+namespace tilework {
+namespace {
+
+/// All the indices, checked before anything is written.
+std::vector<uint32_t> read_indices(const Pages& indices, const Pages& weight) {
+    std::vector<uint32_t> rows;
+    const Scratch lanes(size_t{indices.height()} * indices.width());
+    for (uint64_t matrix = 0; matrix < matrix_count(indices.shape()); ++matrix) {
+        indices.read({matrix, 0, 0, indices.height(), indices.width()}, lanes.data(), indices.width());
+        for (const Lane lane : std::span(lanes.data(), size_t{indices.height()} * indices.width())) {
+            const double index = value_of(lane, indices.kind());
+            TT_FATAL(index >= 0 && index < weight.height() && index == std::trunc(index),
+                     "embedding: the index {} at position {} is out of range for the {} rows of the weight {}", index,
+                     rows.size(), weight.height(), weight.shape());
+            rows.push_back(static_cast<uint32_t>(index));
+        }
+    }
+    return rows;
+}
+
+}  // namespace
+}  // namespace tilework
+
+namespace ttnn::TILEWORK_CURRENT {
+
+using namespace tilework;
+
+Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optional<int>& /*padding_idx*/,
+                 const std::optional<Layout>& layout, EmbeddingsType /*embeddings_type*/, const OptionalDataType& dtype,
+                 const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor) {
+    constexpr std::string_view op = "embedding";
+    require_on_device(op, indices);
+    require_on_device(op, weight);
+    require_apart(op, weight, output_tensor);
+    const Shape& at = indices.logical_shape();
+    const Shape& table = weight.logical_shape();
+    TT_FATAL(indices.dtype() == DataType::UINT32 || indices.dtype() == DataType::BFLOAT16,
+             "embedding: Input must be UINT32 or BFLOAT16, but the indices are {}", indices.dtype());
+    TT_FATAL(weight.dtype() == DataType::BFLOAT16, "embedding: Weights tensor must have BFLOAT16 dtype, but has {}",
+             weight.dtype());
+    TT_FATAL(table.rank() >= 2 && matrix_count(table) == 1, "embedding: the weight must be one matrix, but is {}",
+             table);
+    TT_FATAL(at.rank() == 1 || (at.rank() >= 2 && at.volume() == uint64_t{at[0]} * at[-1]),
+             "embedding: the indices must be [S], [B, S] or [B, 1, 1, S], but are {}", at);
+
+    const Shape shape = at.rank() == 1 ? Shape{at[0], table[-1]} : Shape{at[0], at[-1], table[-1]};
+    const OutputSpec spec{shape, result_dtype(dtype, output_tensor, weight.dtype()), layout.value_or(weight.layout())};
+    TT_FATAL(is_floating_point(spec.dtype), "embedding: the result must be floating point, but {} was asked for",
+             spec.dtype);
+    Tensor output = make_output(op, indices, spec, memory_config, output_tensor);
+    launch(op, {indices, weight}, output, [](std::span<const Pages> inputs, const Pages& out) {
+        const std::vector<uint32_t> rows = read_indices(inputs[0], inputs[1]);
+        produce(out.copying_from(inputs[1]), false, [&](const Block& block, Lane* lanes, size_t stride) {
+            for (size_t row = 0; row < block.rows; ++row) {
+                const uint32_t source = rows[block.matrix * out.height() + block.row + row];
+                inputs[1].read({0, source, block.col, 1, block.cols}, lanes + row * stride, stride);
+            }
+        });
+    });
+    return output;
+}
+
+}  // namespace ttnn::TILEWORK_CURRENT

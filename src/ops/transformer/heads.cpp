@@ -1,0 +1,89 @@
+#include "tilework/ops/transformer/heads.hpp"
+
+#include "tilework/ops/common.hpp"
+#include "tilework/ops/movement/permute.hpp"
+#include "tilework/tensor/copy.hpp"
+
+namespace tilework {
+namespace {
+
+constexpr std::string_view kSplitHeads = "split_query_key_value_and_split_heads";
+
+Tensor heads_from(const Tensor& input, uint32_t first_head, uint32_t heads, uint32_t head_size,
+                  const OptionalMemoryConfig& memory) {
+    const Shape& shape = input.logical_shape();
+    Tensor output =
+        make_output(kSplitHeads, input, {{shape[0], heads, shape[1], head_size}, input.dtype(), Layout::TILE}, memory);
+    launch(kSplitHeads, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
+        produce_copy(inputs[0], out, std::nullopt, [&](Block block, Lane* lanes, size_t stride) {
+            block.col += (first_head + static_cast<uint32_t>(block.matrix % heads)) * head_size;
+            block.matrix /= heads;
+            inputs[0].read(block, lanes, stride);
+        });
+    });
+    return output;
+}
+
+}  // namespace
+}  // namespace tilework
+
+namespace ttnn::TILEWORK_CURRENT::transformer {
+
+using namespace tilework;
+
+std::tuple<Tensor, Tensor, Tensor> split_query_key_value_and_split_heads(
+    const Tensor& input, const OptionalTensor& kv_input, uint32_t num_heads, std::optional<uint32_t> num_kv_heads,
+    bool transpose_key, const OptionalMemoryConfig& memory_config) {
+    const Tensor& kv = kv_input ? *kv_input : input;
+    for (const Tensor* operand : {&input, &kv}) {
+        require_on_device(kSplitHeads, *operand);
+        require_tiled(kSplitHeads, *operand);
+        TT_FATAL(operand->logical_shape().rank() == 3, "{}: an input must be [B, S, width], but is {}", kSplitHeads,
+                 operand->logical_shape());
+    }
+    const uint32_t kv_heads = num_kv_heads.value_or(num_heads);
+    const uint64_t input_heads = num_heads + (kv_input ? 0 : uint64_t{2} * kv_heads);
+    const uint32_t width = input.logical_shape()[2];
+    TT_FATAL(num_heads != 0 && kv_heads != 0 && width % input_heads == 0,
+             "{}: {} does not divide into {} query heads and {} each for keys and values", kSplitHeads,
+             input.logical_shape(), num_heads, kv_heads);
+    const auto head_size = static_cast<uint32_t>(width / input_heads);
+    TT_FATAL(!kv_input || kv.logical_shape()[2] == uint64_t{2} * kv_heads * head_size,
+             "{}: {} does not hold {} key and value heads of size {}", kSplitHeads, kv.logical_shape(), kv_heads,
+             head_size);
+
+    const uint32_t first_key = kv_input ? 0 : num_heads;
+    const Tensor key =
+        heads_from(kv, first_key, kv_heads, head_size, transpose_key ? DRAM_MEMORY_CONFIG : memory_config);
+    return {heads_from(input, 0, num_heads, head_size, memory_config),
+            transpose_key ? transpose(key, -2, -1,
+                                      memory_config.value_or(kv.is_sharded() ? DRAM_MEMORY_CONFIG : kv.memory_config()))
+                          : key,
+            heads_from(kv, first_key + kv_heads, kv_heads, head_size, memory_config)};
+}
+
+Tensor concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
+    constexpr std::string_view op = "concatenate_heads";
+    require_on_device(op, input);
+    require_tiled(op, input);
+    const Shape& shape = input.logical_shape();
+    TT_FATAL(shape.rank() == 4, "{}: the input must be [B, heads, S, head size], but is {}", op, shape);
+    const Shape joined(std::array<uint64_t, 3>{shape[0], shape[2], uint64_t{shape[1]} * shape[3]});
+    Tensor output = make_output(op, input, {joined, input.dtype(), Layout::TILE}, memory_config);
+    launch(op, {input}, output, [](std::span<const Pages> inputs, const Pages& out) {
+        const Pages& in = inputs[0];
+        produce_copy(in, out, std::nullopt, [&](const Block& block, Lane* lanes, size_t stride) {
+            for (uint32_t done = 0; done < block.cols;) {
+                const uint32_t col = (block.col + done) % in.width();
+                const uint32_t cols = std::min(block.cols - done, in.width() - col);
+                in.read(
+                    {block.matrix * in.shape()[1] + (block.col + done) / in.width(), block.row, col, block.rows, cols},
+                    lanes + done, stride);
+                done += cols;
+            }
+        });
+    });
+    return output;
+}
+
+}  // namespace ttnn::TILEWORK_CURRENT::transformer

@@ -1,0 +1,104 @@
+#include "tilework/runtime/system.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <mutex>
+
+#include "tilework/base/process.hpp"
+#include "tilework/base/settings.hpp"
+#include "tilework/base/text.hpp"
+#include "tilework/device/mesh_state.hpp"
+
+namespace tilework {
+namespace {
+
+// Each chip reserves up to 32 GiB of the 128 TiB that a process can address.
+constexpr size_t kMostChips = 1024;
+
+struct OpenMeshes {
+    std::mutex mutex;
+    std::vector<std::weak_ptr<MeshDevice>> meshes;
+};
+
+const Board& board_named(const std::string& name) {
+    std::vector<std::string_view> names;
+    for (const Board& board : known_boards()) {
+        if (board.name == name) {
+            return board;
+        }
+        names.push_back(board.name);
+    }
+    TT_THROW("TILEWORK_BOARD is '{}', but must be one of {}", name, join(names));
+}
+
+const Board& board_of_arch(std::string name) {
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    for (const Board& board : known_boards()) {
+        if (describe(board.chip.arch) == (name == "wormhole" ? "wormhole_b0" : name)) {
+            return board;
+        }
+    }
+    TT_THROW("ARCH_NAME is '{}', but must be grayskull, wormhole_b0 or blackhole", name);
+}
+
+void require_chips(const System& system, const MeshShape& shape, int first_chip) {
+    const Board& board = system.board;
+    const size_t count = shape.mesh_size();
+    TT_FATAL(first_chip >= 0 && std::cmp_less(first_chip, board.chips()),
+             "open_device: there is no device {}: the {} has {} chip(s). TILEWORK_BOARD chooses another board",
+             first_chip, board.name, board.chips());
+    TT_FATAL(count >= 1 && count <= kMostChips, "open_mesh_device: a mesh has from 1 to {} chips, but {} has {}",
+             kMostChips, shape, count);
+    TT_FATAL(system.elastic || first_chip + count <= board.chips(),
+             "open_mesh_device: {} needs {} chips, but TILEWORK_BOARD={} has {}", shape, count, board.name,
+             board.chips());
+}
+
+}  // namespace
+
+System System::from_settings() {
+    const Settings settings = Settings::from_environment();
+    if (settings.board) {
+        return {board_named(*settings.board), false};
+    }
+    return {board_of_arch(settings.arch.value_or("wormhole_b0")), true};
+}
+
+std::shared_ptr<MeshDevice> open_chips(const std::optional<MeshShape>& shape, int first_chip,
+                                       const DeviceOptions& options) {
+    const System system = System::from_settings();
+    const MeshShape wanted = shape.value_or(MeshShape(system.board.rows, system.board.cols));
+    require_chips(system, wanted, first_chip);
+
+    auto& open = per_process<OpenMeshes>();
+    const std::scoped_lock lock(open.mutex);
+    std::erase_if(open.meshes, [](const auto& mesh) { return mesh.expired(); });
+    for (const auto& entry : open.meshes) {
+        auto mesh = entry.lock();
+        if (mesh && mesh->is_initialized() && mesh->id() < first_chip + static_cast<int>(wanted.mesh_size()) &&
+            first_chip < mesh->id() + static_cast<int>(mesh->num_devices())) {
+            TT_FATAL(mesh->id() == first_chip && mesh->shape() == wanted && mesh->state().options() == options &&
+                         mesh->chip_spec() == system.board.chip,
+                     "open_device: chip {} is already open, in a {} with other settings; close that first",
+                     std::max(first_chip, mesh->id()), mesh->shape());
+            return mesh;
+        }
+    }
+    auto mesh = std::make_shared<MeshDevice>(system.board.chip, wanted, first_chip, options);
+    open.meshes.push_back(mesh);
+    return mesh;
+}
+
+}  // namespace tilework
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+size_t GetNumAvailableDevices() { return tilework::System::from_settings().board.chips(); }
+
+size_t GetNumPCIeDevices() {
+    // The second chip of each n300 is reached over Ethernet.
+    const tilework::Board board = tilework::System::from_settings().board;
+    return board.name == "n300" || board.name == "t3000" ? board.chips() / 2 : board.chips();
+}
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "tilework/device/mesh_device.hpp"
+
+namespace tilework {
+
+/// The machine that the settings describe. They are read afresh on every call.
+struct System {
+    Board board;
+    /// With no TILEWORK_BOARD one chip is reported, but a mesh of any shape opens.
+    bool elastic;
+
+    static System from_settings();
+};
+
+/// Opens a mesh of consecutive chips; with no shape, the whole system. Asking again for a mesh that is open gives the
+/// same one, and asking for some of its chips in another way throws.
+std::shared_ptr<MeshDevice> open_chips(const std::optional<MeshShape>& shape, int first_chip,
+                                       const DeviceOptions& options);
+
+}  // namespace tilework
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+size_t GetNumAvailableDevices();
+size_t GetNumPCIeDevices();
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

@@ -1,0 +1,137 @@
+#include "tilework/tensor/copy.hpp"
+
+#include "tilework/base/math.hpp"
+#include "tilework/device/blocks.hpp"
+#include "tilework/tensor/values.hpp"
+
+namespace tilework {
+namespace {
+
+// Beyond this step, reading single values is cheaper than reading the span between them.
+constexpr int64_t kLongestDenseStep = 32;
+
+void saturate(Lane* lanes, size_t count, LaneKind kind, double highest) {
+    for (size_t i = 0; i < count; ++i) {
+        lanes[i] = lane_from_bits(static_cast<uint32_t>(std::clamp(value_of(lanes[i], kind), 0.0, highest)));
+    }
+}
+
+/// The positions of a block's side that fall inside a source.
+struct Overlap {
+    uint32_t skipped;
+    uint32_t count;
+    uint32_t source_start;
+    uint32_t step;
+};
+
+Overlap overlap_of(const Window& window, const Shape& source, uint32_t n, int64_t first, int64_t count) {
+    const bool has_axis = n <= source.rank();
+    const int64_t step = has_axis ? window.step[source.rank() - n] : 1;
+    const int64_t start = (has_axis ? window.start[source.rank() - n] : 0) + first * step;
+    const auto positions_below = [&](int64_t bound) {
+        return std::min(count, div_up(std::max<int64_t>(bound - start, 0), step));
+    };
+    const int64_t skipped = positions_below(0);
+    return {static_cast<uint32_t>(skipped), static_cast<uint32_t>(positions_below(source.from_end(n)) - skipped),
+            static_cast<uint32_t>(start + skipped * step), static_cast<uint32_t>(step)};
+}
+
+void read_stepped(const Pages& source, const Block& first, uint32_t step, Lane* lanes, size_t stride) {
+    if (step == 1) {
+        source.read(first, lanes, stride);
+    } else if (step > kLongestDenseStep) {
+        for (uint32_t col = 0; col < first.cols; ++col) {
+            source.read({first.matrix, first.row, first.col + col * step, first.rows, 1}, lanes + col, stride);
+        }
+    } else {
+        const uint32_t span = (first.cols - 1) * step + 1;
+        const Scratch dense(size_t{span} * first.rows);
+        source.read({first.matrix, first.row, first.col, first.rows, span}, dense.data(), span);
+        for (size_t row = 0; row < first.rows; ++row) {
+            for (size_t col = 0; col < first.cols; ++col) {
+                lanes[row * stride + col] = dense.data()[row * span + col * step];
+            }
+        }
+    }
+}
+
+void read_window(const Pages& source, const Window& window, const Shape& result, const Block& block, Lane* lanes,
+                 size_t stride) {
+    const Shape& shape = source.shape();
+    const Overlap rows = overlap_of(window, shape, 2, block.row, block.rows);
+    const Overlap cols = overlap_of(window, shape, 1, block.col, block.cols);
+    if (rows.count == 0 || cols.count == 0) {
+        return;
+    }
+    Index position = matrix_position(result, block.matrix);
+    for (int axis = 0; axis < static_cast<int>(shape.rank()) - 2; ++axis) {
+        position[axis] = window.start[axis] + position[axis] * window.step[axis];
+        if (position[axis] < 0 || position[axis] >= shape[axis]) {
+            return;
+        }
+    }
+    const uint64_t matrix = matrix_at(shape, position);
+    const uint32_t together = rows.step == 1 ? rows.count : 1;
+    for (uint32_t row = 0; row < rows.count; row += together) {
+        read_stepped(source, {matrix, rows.source_start + row * rows.step, cols.source_start, together, cols.count},
+                     cols.step, lanes + (rows.skipped + row) * stride + cols.skipped, stride);
+    }
+}
+
+}  // namespace
+
+std::optional<Lane> padding_lane(std::string_view op, std::optional<Scalar> value, DataType dtype) {
+    if (!value) {
+        return std::nullopt;
+    }
+    // Copies truncate to bfloat16, so the value is rounded first.
+    const Lane lane = lane_of(op, *value, dtype);
+    return dtype == DataType::BFLOAT16 ? bfloat16(lane).to_float() : lane;
+}
+
+void produce_copy(const Pages& from, const Pages& to, std::optional<Lane> pad,
+                  FunctionRef<void(const Block&, Lane*, size_t)> fill) {
+    if (pad) {
+        produce_padded(to.copying_from(from), from.tiled(), *pad, fill);
+    } else {
+        produce(to.copying_from(from), from.tiled(), fill);
+    }
+}
+
+void convert_into(std::string_view op, const Tensor& from, const Tensor& to, std::optional<Scalar> pad_value) {
+    const std::optional<Lane> pad = padding_lane(op, pad_value, to.dtype());
+    const bool narrows =
+        from.dtype() != to.dtype() && (to.dtype() == DataType::UINT8 || to.dtype() == DataType::UINT16);
+    const double highest = value_range(to.dtype()).highest;
+    launch(op, {from}, to, [=](std::span<const Pages> inputs, const Pages& out) {
+        const Pages& in = inputs[0];
+        produce_copy(in, out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
+            in.read(block, lanes, stride);
+            for (size_t row = 0; row < block.rows && (narrows || in.kind() != out.kind()); ++row) {
+                if (narrows) {
+                    saturate(lanes + row * stride, block.cols, in.kind(), highest);
+                } else {
+                    convert_lanes(lanes + row * stride, block.cols, in.kind(), out.kind());
+                }
+            }
+        });
+    });
+}
+
+void copy_windows(std::string_view op, std::span<const Tensor> sources, std::vector<Window> windows, const Tensor& to,
+                  std::optional<Scalar> background) {
+    const std::optional<Lane> pad = padding_lane(op, background, to.dtype());
+    launch(op, sources, to, [pad, windows = std::move(windows)](std::span<const Pages> inputs, const Pages& out) {
+        produce_copy(inputs[0], out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
+            if (pad) {
+                fill_lanes(lanes, stride, block.rows, block.cols, *pad);
+            }
+            for (size_t i = 0; i < inputs.size(); ++i) {
+                const Pages source = windows[i].sees_padding ? inputs[i].with_padding() : inputs[i];
+                read_window(source, windows[i], out.shape(), block, lanes, stride);
+            }
+        });
+    });
+}
+
+}  // namespace tilework

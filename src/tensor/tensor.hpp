@@ -1,0 +1,151 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tilework/device/command.hpp"
+#include "tilework/device/mesh_device.hpp"
+#include "tilework/tensor/host_array.hpp"
+#include "tilework/tensor/host_buffer.hpp"
+#include "tilework/tensor/tensor_spec.hpp"
+
+namespace tilework {
+
+/// On a device, a buffer and the chips whose part of it belongs to the tensor; on the host, one buffer per chip.
+struct Storage {
+    std::shared_ptr<Buffer> buffer;
+    ChipRange chips;
+    std::vector<HostBuffer> host_shards;
+};
+
+}  // namespace tilework
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+/// A shared handle: copies and views refer to the same memory, which lives until the last of them goes.
+class Tensor {
+public:
+    /// Holds nothing; any use but assignment and `is_allocated` throws.
+    Tensor() = default;
+    Tensor(TensorSpec spec, tilework::Storage storage);
+
+    /// These take physical bytes: padded, tiled and packed as the spec says.
+    Tensor(HostBuffer buffer, TensorSpec spec);
+    Tensor(HostBuffer buffer, const Shape& shape, DataType dtype, Layout layout,
+           const std::optional<Tile>& tile = std::nullopt);
+    Tensor(HostBuffer buffer, const Shape& logical_shape, const Shape& padded_shape, DataType dtype, Layout layout,
+           const std::optional<Tile>& tile = std::nullopt);
+
+    /// These take and give logical values in row-major order.
+    template <class T>
+    static Tensor from_span(std::span<const T> values, const TensorSpec& spec,
+                            distributed::MeshDevice* device = nullptr, std::optional<uint8_t> /*cq_id*/ = std::nullopt,
+                            Scalar pad_value = 0) {
+        return from_values(values.data(), values.size(), tilework::element_of<T>(), spec, device, pad_value);
+    }
+    template <class T>
+    static Tensor from_vector(const std::vector<T>& values, const TensorSpec& spec,
+                              distributed::MeshDevice* device = nullptr, std::optional<uint8_t> cq_id = std::nullopt,
+                              Scalar pad_value = 0) {
+        return from_span<T>(values, spec, device, cq_id, pad_value);
+    }
+    template <class T>
+    std::vector<T> to_vector() const {
+        std::vector<T> values(logical_volume());
+        tilework::read_array("to_vector", *this, values.data(), tilework::element_of<T>());
+        return values;
+    }
+
+    const TensorSpec& tensor_spec() const { return state().spec; }
+    const Shape& logical_shape() const { return tensor_spec().logical_shape(); }
+    const Shape& padded_shape() const { return tensor_spec().padded_shape(); }
+    DataType dtype() const { return tensor_spec().data_type(); }
+    Layout layout() const { return tensor_spec().layout(); }
+    const MemoryConfig& memory_config() const { return tensor_spec().memory_config(); }
+    const std::optional<ShardSpec>& shard_spec() const { return memory_config().shard_spec(); }
+    uint64_t logical_volume() const { return logical_shape().volume(); }
+    uint64_t physical_volume() const { return padded_shape().volume(); }
+    uint32_t element_size() const;
+    bool is_sharded() const { return buffer() != nullptr && memory_config().is_sharded(); }
+
+    // Upstream's earlier spellings.
+    const TensorSpec& get_tensor_spec() const { return tensor_spec(); }
+    const Shape& get_logical_shape() const { return logical_shape(); }
+    const Shape& get_padded_shape() const { return padded_shape(); }
+    DataType get_dtype() const { return dtype(); }
+    Layout get_layout() const { return layout(); }
+    uint64_t get_logical_volume() const { return logical_volume(); }
+
+    const tilework::Storage& storage() const { return state().storage; }
+    StorageType storage_type() const { return buffer() != nullptr ? StorageType::DEVICE : StorageType::HOST; }
+    /// Null on the host.
+    Buffer* buffer() const { return storage().buffer.get(); }
+    distributed::MeshDevice* device() const { return buffer() != nullptr ? buffer()->device() : nullptr; }
+    /// How many chips' values it holds.
+    uint32_t shard_count() const;
+
+    bool is_allocated() const;
+    /// Frees device memory if nothing else refers to it or, with `force`, in any case: its aliases die with it.
+    void deallocate(bool force = false) const;
+
+    Tensor to_device(distributed::MeshDevice* device,
+                     const std::optional<MemoryConfig>& memory_config = std::nullopt) const;
+    Tensor cpu(bool blocking = true) const;
+
+    /// For host tensors. `pad` and `pad_to_tile` keep the logical shape, and `end` is exclusive.
+    Tensor to_layout(Layout target) const;
+    Tensor pad(const Shape& padded_shape, const Shape& start, Scalar pad_value) const;
+    Tensor pad_to_tile(Scalar pad_value) const;
+    Tensor unpad(const Shape& start, const Shape& end) const;
+    Tensor unpad_from_tile(const Shape& shape) const;
+
+    /// Views. They throw where the values would have to move.
+    Tensor reshape(const Shape& logical_shape) const;
+    Tensor reshape(const Shape& logical_shape, const Shape& padded_shape) const;
+
+    std::string write_to_string() const;
+    void print() const;
+
+private:
+    struct State {
+        TensorSpec spec;
+        tilework::Storage storage;
+    };
+
+    const State& state() const {
+        TT_FATAL(state_ != nullptr, "Tensor is not allocated: it was default-constructed or moved from");
+        return *state_;
+    }
+    static Tensor from_values(const void* values, size_t count, tilework::Element element, const TensorSpec& spec,
+                              distributed::MeshDevice* device, Scalar pad_value);
+
+    std::shared_ptr<const State> state_;
+};
+
+/// Its contents are whatever the memory last held.
+Tensor create_device_tensor(const TensorSpec& spec, distributed::MeshDevice* device);
+
+/// These keep the destination's address. The two tensors must agree in shape, dtype and layout.
+void copy_to_device(const Tensor& host_tensor, const Tensor& device_tensor);
+void copy_to_host(const Tensor& device_tensor, const Tensor& host_tensor);
+
+namespace distributed {
+/// One view per chip.
+std::vector<Tensor> get_device_tensors(const Tensor& tensor);
+}  // namespace distributed
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT
+
+namespace tilework {
+
+/// On every chip of `device` or, if that is null, on the host.
+Tensor allocate_tensor(TensorSpec spec, MeshDevice* device);
+
+/// Wherever `neighbour` is: on the same chips, or on the host with as many shards.
+Tensor allocate_beside(const Tensor& neighbour, TensorSpec spec);
+
+/// The view of a tensor that has another shape of the same volume, where upstream's rule gives one.
+std::optional<Tensor> reshaped_view(const Tensor& tensor, const Shape& shape);
+
+}  // namespace tilework

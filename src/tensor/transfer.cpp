@@ -1,0 +1,90 @@
+#include <cstring>
+
+#include "tilework/device/workers.hpp"
+#include "tilework/tensor/launch.hpp"
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace {
+
+using tilework::Access;
+
+/// Copies stored bytes between a device tensor and a host tensor. Row-major rows may be paged and padded differently
+/// on the two sides, since sharding does both.
+void transfer(std::string_view op, const Tensor& device_tensor, const Tensor& host_tensor, Access access) {
+    const TensorSpec& spec = device_tensor.tensor_spec();
+    const TensorSpec& host_spec = host_tensor.tensor_spec();
+    TT_FATAL(device_tensor.device() != nullptr && host_tensor.device() == nullptr,
+             "{}: needs one tensor on the host and one on a device, in that role", op);
+    const tilework::PageGrid& grid = spec.page_grid();
+    TT_FATAL(spec.logical_shape() == host_spec.logical_shape() && spec.data_type() == host_spec.data_type() &&
+                 spec.layout() == host_spec.layout() && spec == host_spec.with_memory_config(spec.memory_config()),
+             "{}: the host tensor is {} but the device tensor is {}", op, host_spec, spec);
+    const uint32_t shards = host_tensor.shard_count();
+    TT_FATAL(shards == device_tensor.shard_count() || (shards == 1 && access == Access::Write),
+             "{}: the host tensor holds {} chips' values, but the device tensor is on {}", op, shards,
+             device_tensor.shard_count());
+
+    const uint64_t host_row_bytes = host_spec.page_grid().cols * host_spec.page_grid().page_bytes;
+    const Buffer& buffer = *device_tensor.buffer();
+    tilework::access_pages(op, device_tensor, access, [&](const tilework::Pages& /*pages*/, uint32_t shard) {
+        std::byte* on_host = host_tensor.storage().host_shards[shards == 1 ? 0 : shard].view_bytes().data();
+        std::byte* on_device = buffer.memory(device_tensor.storage().chips.first + shard);
+        tilework::run_ranges(grid.pages(), grid.page_bytes / 4, [&](size_t begin, size_t end) {
+            for (size_t page = begin; page < end; ++page) {
+                const uint64_t row = page / grid.cols;
+                const uint64_t skipped = std::min(page % grid.cols * grid.page_bytes, host_row_bytes);
+                const uint64_t bytes = std::min(grid.page_bytes, host_row_bytes - skipped);
+                std::byte* stored = on_device + buffer.placement().offset(row, page % grid.cols);
+                std::byte* hosted = on_host + row * host_row_bytes + skipped;
+                if (access == Access::Write) {
+                    std::memcpy(stored, hosted, bytes);
+                    std::memset(stored + bytes, 0, grid.page_bytes - bytes);
+                } else {
+                    std::memcpy(hosted, stored, bytes);
+                }
+            }
+        });
+    });
+}
+
+}  // namespace
+
+void copy_to_device(const Tensor& host_tensor, const Tensor& device_tensor) {
+    transfer("copy_host_to_device_tensor", device_tensor, host_tensor, Access::Write);
+}
+
+void copy_to_host(const Tensor& device_tensor, const Tensor& host_tensor) {
+    transfer("copy_device_to_host_tensor", device_tensor, host_tensor, Access::Read);
+}
+
+Tensor Tensor::to_device(distributed::MeshDevice* device, const std::optional<MemoryConfig>& memory_config) const {
+    TT_FATAL(device != nullptr, "to_device: the device is null");
+    if (this->device() != nullptr) {
+        tilework::require_allocated("to_device", *this);
+        TT_FATAL(this->device() == device, "to_device: {} is on device {}; bring it to the host before device {}",
+                 logical_shape(), this->device()->id(), device->id());
+        return *this;
+    }
+    Tensor moved = tilework::on_behalf_of("to_device", [&] {
+        return tilework::allocate_tensor(
+            memory_config ? tensor_spec().with_memory_config(*memory_config) : tensor_spec(), device);
+    });
+    transfer("to_device", moved, *this, Access::Write);
+    return moved;
+}
+
+Tensor Tensor::cpu(bool /*blocking*/) const {
+    if (device() == nullptr) {
+        return *this;
+    }
+    tilework::require_allocated("from_device", *this);
+    tilework::Storage storage;
+    while (storage.host_shards.size() < shard_count()) {
+        storage.host_shards.push_back(HostBuffer::zeroed(tensor_spec().compute_packed_buffer_size_bytes()));
+    }
+    Tensor moved(tensor_spec(), std::move(storage));
+    transfer("from_device", *this, moved, Access::Read);
+    return moved;
+}
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

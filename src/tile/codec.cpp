@@ -1,0 +1,131 @@
+#include "tilework/tile/codec.hpp"
+
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tilework/tile/codec.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "tilework/tile/formats-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilework::HWY_NAMESPACE {
+namespace {
+
+template <class Format>
+HWY_INLINE void unpack_group(const std::byte* base, size_t group, Lane* to) {
+    const hn::CappedTag<float, kFaceSide> d;
+    for (size_t lane = 0; lane < kFaceSide; lane += hn::Lanes(d)) {
+        hn::StoreU(Format::load(d, base, group, lane), d, to + lane);
+    }
+}
+
+/// Calls `visit(group, offset)` for the face rows of some tile rows, in the order in which they are stored.
+template <class Format, class Visit>
+HWY_INLINE void for_face_rows(uint32_t first_row, uint32_t rows, size_t stride, const std::byte* upcoming,
+                              Visit visit) {
+    if (Format::kHeaderBytes != 0) {
+        __builtin_prefetch(upcoming);
+    }
+    for (uint32_t row = first_row; row < first_row + rows;) {
+        const uint32_t count = std::min(first_row + rows - row, kFaceSide - row % kFaceSide);
+        for (uint32_t half = 0; half < 2; ++half) {
+            const size_t first = face_row_index(row, half);
+            size_t offset = (row - first_row) * stride + size_t{half} * kFaceSide;
+#pragma GCC unroll 4
+            for (size_t group = first; group < first + count; ++group, offset += stride) {
+                __builtin_prefetch(upcoming + Format::kHeaderBytes + group * Format::kGroupBytes);
+                visit(group, offset);
+            }
+        }
+        row += count;
+    }
+}
+
+template <class Format>
+void unpack_tile(const std::byte* tile, uint32_t first_row, uint32_t rows, Lane* to, size_t stride,
+                 const std::byte* upcoming) {
+    for_face_rows<Format>(first_row, rows, stride, upcoming != nullptr ? upcoming : tile,
+                          [=](size_t group, size_t offset)
+                              HWY_ATTR { unpack_group<Format>(tile, group, to + offset); });
+}
+
+template <class Format>
+void pack_tile(std::byte* tile, uint32_t first_row, uint32_t rows, const Lane* from, size_t stride,
+               const std::byte* upcoming) {
+    for_face_rows<Format>(first_row, rows, stride, upcoming != nullptr ? upcoming : tile,
+                          [=](size_t group, size_t offset) HWY_ATTR { Format::store(tile, group, from + offset); });
+}
+
+template <class Format>
+void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte* upcoming) {
+    upcoming = upcoming != nullptr ? upcoming : values;
+    const size_t whole = count / kFaceSide;
+    for (size_t group = 0; group < whole; ++group) {
+        __builtin_prefetch(upcoming + group * Format::kGroupBytes);
+        unpack_group<Format>(values, group, to + group * kFaceSide);
+    }
+    if (const size_t rest = count % kFaceSide; rest != 0) {
+        alignas(64) std::array<std::byte, Format::kGroupBytes> stored{};
+        std::array<Lane, kFaceSide> lanes;
+        std::memcpy(stored.data(), values + whole * Format::kGroupBytes, rest * Format::kGroupBytes / kFaceSide);
+        unpack_group<Format>(stored.data(), 0, lanes.data());
+        std::memcpy(to + whole * kFaceSide, lanes.data(), rest * sizeof(Lane));
+    }
+}
+
+template <class Format>
+void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte* upcoming) {
+    upcoming = upcoming != nullptr ? upcoming : values;
+    const size_t whole = count / kFaceSide;
+    for (size_t group = 0; group < whole; ++group) {
+        __builtin_prefetch(upcoming + group * Format::kGroupBytes);
+        Format::store(values, group, from + group * kFaceSide);
+    }
+    if (const size_t rest = count % kFaceSide; rest != 0) {
+        alignas(64) std::array<std::byte, Format::kGroupBytes> stored;
+        std::array<Lane, kFaceSide> lanes{};
+        std::memcpy(lanes.data(), from + whole * kFaceSide, rest * sizeof(Lane));
+        Format::store(stored.data(), 0, lanes.data());
+        std::memcpy(values + whole * Format::kGroupBytes, stored.data(), rest * Format::kGroupBytes / kFaceSide);
+    }
+}
+
+template <class Format, LaneKind Kind>
+constexpr Codec kPlainCodec{Kind, unpack_tile<Format>, pack_tile<Format>, unpack_run<Format>, pack_run<Format>};
+
+template <class Format>
+constexpr Codec kBlockCodec{LaneKind::Float, unpack_tile<Format>, pack_tile<Format>, nullptr, nullptr};
+
+}  // namespace
+
+const Codec* find_codec(DataFormat format, bool rounds) {
+    using enum LaneKind;
+    switch (format) {
+        case DataFormat::Float32: return &kPlainCodec<Bits32Format, Float>;
+        case DataFormat::Float16_b:
+            return rounds ? &kPlainCodec<Bfloat16Format<true>, Float> : &kPlainCodec<Bfloat16Format<false>, Float>;
+        case DataFormat::Bfp8_b: return &kBlockCodec<BlockFloatFormat<7>>;
+        case DataFormat::Bfp4_b: return &kBlockCodec<BlockFloatFormat<3>>;
+        case DataFormat::Int32: return &kPlainCodec<Bits32Format, Signed>;
+        case DataFormat::UInt32: return &kPlainCodec<Bits32Format, Unsigned>;
+        case DataFormat::UInt16: return &kPlainCodec<UnsignedFormat<uint16_t>, Unsigned>;
+        case DataFormat::UInt8: return &kPlainCodec<UnsignedFormat<uint8_t>, Unsigned>;
+        default: TT_THROW("arithmetic on the data format {} is not implemented", format);
+    }
+}
+
+}  // namespace tilework::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilework {
+
+HWY_EXPORT(find_codec);
+
+const Codec& codec_of(DataFormat format) { return *HWY_DYNAMIC_DISPATCH(find_codec)(format, true); }
+const Codec& copying_codec_of(DataFormat format) { return *HWY_DYNAMIC_DISPATCH(find_codec)(format, false); }
+
+}  // namespace tilework
+#endif

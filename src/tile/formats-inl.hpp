@@ -1,0 +1,207 @@
+// How each stored format's groups of 16 values are loaded and stored. Compiled once per SIMD target.
+//
+// A format gives `load(d, base, group, lane)`, one vector from lane `lane` of a group, and `store(base, group, lanes)`,
+// a whole group. In a tile a group is a face row; in a run of values it is the next 16.
+
+#if defined(TILEWORK_TILE_FORMATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEWORK_TILE_FORMATS_INL
+#undef TILEWORK_TILE_FORMATS_INL
+#else
+#define TILEWORK_TILE_FORMATS_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+
+#include "tilework/format/constants.hpp"
+#include "tilework/tile/lanes.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilework::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// At most half a group, so that two vectors narrow into one.
+using StoreTag = hn::CappedTag<uint32_t, kFaceSide / 2>;
+
+HWY_INLINE hn::Vec<StoreTag> load_bits(const Lane* from) {
+    return hn::BitCast(StoreTag(), hn::LoadU(hn::RebindToFloat<StoreTag>(), from));
+}
+
+/// Stores the upper 16 bits of `prepare(lane)` for a group's lanes.
+template <class Prepare>
+HWY_INLINE void store_upper_halves(std::byte* group, const Lane* from, Prepare prepare) {
+    auto* to = reinterpret_cast<uint16_t*>(group);
+#if HWY_TARGET == HWY_SCALAR
+    for (size_t lane = 0; lane < kFaceSide; ++lane) {
+        to[lane] = static_cast<uint16_t>(hn::GetLane(prepare(load_bits(from + lane))) >> 16);
+    }
+#else
+    const hn::Repartition<uint16_t, StoreTag> d16;
+    const size_t width = hn::Lanes(StoreTag());
+    for (size_t lane = 0; lane < kFaceSide; lane += 2 * width) {
+        const auto first = hn::BitCast(d16, prepare(load_bits(from + lane)));
+        const auto second = hn::BitCast(d16, prepare(load_bits(from + lane + width)));
+        hn::StoreU(hn::ConcatOdd(d16, second, first), d16, to + lane);
+    }
+#endif
+}
+
+template <class Narrow, class D>
+HWY_INLINE auto load_widened(D /*d*/, const std::byte* from) {
+    const hn::Rebind<Narrow, D> narrow;
+    return hn::PromoteTo(hn::RebindToSigned<D>(), hn::LoadU(narrow, reinterpret_cast<const Narrow*>(from)));
+}
+
+/// Float32, Int32 and UInt32.
+struct Bits32Format {
+    static constexpr size_t kHeaderBytes = 0;
+    static constexpr size_t kGroupBytes = 64;
+
+    template <class D>
+    static HWY_INLINE hn::Vec<D> load(D d, const std::byte* base, size_t group, size_t lane) {
+        return hn::LoadU(d, reinterpret_cast<const float*>(base + group * kGroupBytes) + lane);
+    }
+    static HWY_INLINE void store(std::byte* base, size_t group, const Lane* from) {
+        const StoreTag d;
+        for (size_t lane = 0; lane < kFaceSide; lane += hn::Lanes(d)) {
+            hn::StoreU(load_bits(from + lane), d, reinterpret_cast<uint32_t*>(base + group * kGroupBytes) + lane);
+        }
+    }
+};
+
+template <bool Rounds>
+struct Bfloat16Format {
+    static constexpr size_t kHeaderBytes = 0;
+    static constexpr size_t kGroupBytes = 32;
+
+    template <class D>
+    static HWY_INLINE hn::Vec<D> load(D d, const std::byte* base, size_t group, size_t lane) {
+        return hn::BitCast(d, hn::ShiftLeft<16>(load_widened<uint16_t>(d, base + group * kGroupBytes + 2 * lane)));
+    }
+    static HWY_INLINE void store(std::byte* base, size_t group, const Lane* from) {
+        store_upper_halves(base + group * kGroupBytes, from, [](hn::Vec<StoreTag> bits) HWY_ATTR {
+            if constexpr (Rounds) {
+                const StoreTag d;
+                const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
+                const auto rounded = hn::Add(hn::Add(bits, hn::Set(d, 0x7FFF)), odd);
+                const auto is_nan = hn::RebindMask(d, hn::IsNaN(hn::BitCast(hn::RebindToFloat<StoreTag>(), bits)));
+                return hn::IfThenElse(is_nan, hn::Set(d, 0x7FC00000), rounded);
+            } else {
+                return bits;
+            }
+        });
+    }
+};
+
+template <class Narrow>
+struct UnsignedFormat {
+    static constexpr size_t kHeaderBytes = 0;
+    static constexpr size_t kGroupBytes = kFaceSide * sizeof(Narrow);
+
+    template <class D>
+    static HWY_INLINE hn::Vec<D> load(D d, const std::byte* base, size_t group, size_t lane) {
+        return hn::BitCast(d, load_widened<Narrow>(d, base + group * kGroupBytes + lane * sizeof(Narrow)));
+    }
+    static HWY_INLINE void store(std::byte* base, size_t group, const Lane* from) {
+        const hn::Rebind<Narrow, StoreTag> narrow;
+        auto* to = reinterpret_cast<Narrow*>(base + group * kGroupBytes);
+        for (size_t lane = 0; lane < kFaceSide; lane += hn::Lanes(narrow)) {
+            hn::StoreU(hn::TruncateTo(narrow, load_bits(from + lane)), narrow, to + lane);
+        }
+    }
+};
+
+/// 64 shared exponents, then codes of a sign and `MagnitudeBits` bits with no hidden one.
+template <int MagnitudeBits>
+struct BlockFloatFormat {
+    static constexpr size_t kHeaderBytes = 64;
+    static constexpr int kCodeBits = MagnitudeBits + 1;
+    static constexpr size_t kGroupBytes = kFaceSide * kCodeBits / 8;
+    static constexpr uint32_t kLargest = (1U << MagnitudeBits) - 1;
+
+    /// What a magnitude of one is worth under each exponent.
+    static constexpr std::array<float, 256> kUnits = [] {
+        std::array<float, 256> units{};
+        for (uint32_t exponent = 1; exponent < 255; ++exponent) {
+            units[exponent] = std::bit_cast<float>(exponent << 23) / (1U << (MagnitudeBits - 1));
+        }
+        // Infinity's code overflows back to infinity, and zero stays zero.
+        units[255] = 2 * units[254];
+        return units;
+    }();
+
+    template <class D>
+    static HWY_INLINE hn::Vec<D> load(D d, const std::byte* base, size_t group, size_t lane) {
+        const hn::RebindToSigned<D> di;
+        const auto codes = load_codes(d, base + kHeaderBytes + group * kGroupBytes, lane);
+        const auto magnitude = hn::ConvertTo(d, hn::And(codes, hn::Set(di, kLargest)));
+        const auto sign = hn::And(hn::BitCast(d, hn::ShiftLeft<31 - MagnitudeBits>(codes)), hn::SignBit(d));
+        return hn::Or(hn::Mul(magnitude, hn::Set(d, kUnits[static_cast<uint8_t>(base[group])])), sign);
+    }
+
+    static HWY_INLINE void store(std::byte* base, size_t group, const Lane* from) {
+        const StoreTag d;
+        auto largest = hn::Zero(d);
+        for (size_t lane = 0; lane < kFaceSide; lane += hn::Lanes(d)) {
+            largest = hn::Max(largest, exponent_of(load_bits(from + lane)));
+        }
+        const auto shared = hn::MaxOfLanes(d, largest);
+        base[group] = static_cast<std::byte>(hn::GetLane(shared));
+
+        const hn::Rebind<uint8_t, StoreTag> d8;
+        std::array<uint8_t, kFaceSide> codes;
+        for (size_t lane = 0; lane < kFaceSide; lane += hn::Lanes(d)) {
+            hn::StoreU(hn::TruncateTo(d8, encode(load_bits(from + lane), shared)), d8, codes.data() + lane);
+        }
+        auto* to = reinterpret_cast<uint8_t*>(base + kHeaderBytes + group * kGroupBytes);
+        for (size_t i = 0; i < kGroupBytes; ++i) {
+            to[i] = kCodeBits == 8 ? codes[i] : static_cast<uint8_t>(codes[2 * i] | codes[2 * i + 1] << 4);
+        }
+    }
+
+private:
+    using Bits = hn::Vec<StoreTag>;
+
+    /// Each lane's code in its low bits, with anything above.
+    template <class D>
+    static HWY_INLINE auto load_codes(D d, const std::byte* codes, size_t lane) {
+        if constexpr (kCodeBits == 8) {
+            return load_widened<uint8_t>(d, codes + lane);
+        } else {
+            const hn::RebindToUnsigned<D> du;
+            std::array<uint32_t, 2> words;
+            hwy::CopyBytes<kGroupBytes>(codes, words.data());
+            const auto lanes = hn::Iota(du, static_cast<uint32_t>(lane));
+            auto word = hn::Set(du, words[lane / 8]);
+            if constexpr (hn::MaxLanes(D()) > 8) {
+                word = hn::IfThenElse(hn::FirstN(du, 8), word, hn::Set(du, words[1]));
+            }
+            const auto shifts = hn::ShiftLeft<2>(hn::And(lanes, hn::Set(du, 7)));
+            return hn::BitCast(hn::RebindToSigned<D>(), hn::Shr(word, shifts));
+        }
+    }
+
+    static HWY_INLINE Bits exponent_of(Bits bits) { return hn::ShiftRight<24>(hn::ShiftLeft<1>(bits)); }
+
+    static HWY_INLINE Bits encode(Bits bits, Bits shared) {
+        const StoreTag d;
+        constexpr int kDropped = 24 - MagnitudeBits;
+        const Bits exponent = exponent_of(bits);
+        const Bits significand = hn::Or(hn::And(bits, hn::Set(d, 0x7FFFFF)), hn::Set(d, 0x800000));
+        const Bits gap = hn::Min(hn::Sub(shared, exponent), hn::Set(d, 31));
+        const Bits aligned = hn::IfThenZeroElse(hn::Eq(exponent, hn::Zero(d)), hn::Shr(significand, gap));
+        const Bits odd = hn::And(hn::ShiftRight<kDropped>(aligned), hn::Set(d, 1));
+        const Bits rounded =
+            hn::ShiftRight<kDropped>(hn::Add(hn::Add(aligned, odd), hn::Set(d, (1U << (kDropped - 1)) - 1)));
+        const Bits magnitude = hn::Min(rounded, hn::Set(d, kLargest));
+        const Bits sign = hn::ShiftLeft<MagnitudeBits>(hn::ShiftRight<31>(bits));
+        return hn::IfThenZeroElse(hn::Eq(magnitude, hn::Zero(d)), hn::Or(magnitude, sign));
+    }
+};
+
+}  // namespace tilework::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,147 @@
+// Transcendental functions over vectors of floats, to a few ulp and with IEEE's special values. Compiled once per SIMD
+// target. The polynomials are minimax fits in relative error over the stated ranges.
+
+#if defined(TILEWORK_TILE_MATHS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TILEWORK_TILE_MATHS_INL
+#undef TILEWORK_TILE_MATHS_INL
+#else
+#define TILEWORK_TILE_MATHS_INL
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "tilework/tile/lanes.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilework::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, kLaneGroup>;
+using Floats = hn::Vec<FloatTag>;
+using FloatMask = hn::Mask<FloatTag>;
+constexpr size_t kVectorLanes = hn::MaxLanes(FloatTag());
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+HWY_INLINE Floats splat(float value) { return hn::Set(FloatTag(), value); }
+HWY_INLINE Floats load(const Lane* from) { return hn::LoadU(FloatTag(), from); }
+HWY_INLINE void store(Floats value, Lane* to) { hn::StoreU(value, FloatTag(), to); }
+HWY_INLINE Floats one_if(FloatMask condition) { return hn::IfThenElseZero(condition, splat(1)); }
+
+/// These three pass a NaN in `x` on, which Highway's Min and Max leave to the target.
+HWY_INLINE Floats at_least(Floats x, Floats bound) { return hn::IfThenElse(x < bound, bound, x); }
+HWY_INLINE Floats at_most(Floats x, Floats bound) { return hn::IfThenElse(x > bound, bound, x); }
+HWY_INLINE Floats clamped(Floats x, float low, float high) { return at_most(at_least(x, splat(low)), splat(high)); }
+
+/// Coefficients from the highest power down.
+template <class... Rest>
+HWY_INLINE Floats polynomial(Floats x, float leading, Rest... rest) {
+    Floats sum = splat(leading);
+    ((sum = hn::MulAdd(sum, x, splat(rest))), ...);
+    return sum;
+}
+
+/// Runs a scalar function on each lane, for functions too rare to earn a vector form.
+template <class Function>
+HWY_INLINE Floats each_lane(Function function, Floats x, Floats y) {
+    std::array<float, kVectorLanes> left;
+    std::array<float, kVectorLanes> right;
+    store(x, left.data());
+    store(y, right.data());
+    for (size_t lane = 0; lane < kVectorLanes; ++lane) {
+        left[lane] = function(left[lane], right[lane]);
+    }
+    return load(left.data());
+}
+
+HWY_INLINE Floats each_lane(float (*function)(float), Floats x) {
+    return each_lane([function](float value, float /*unused*/) { return function(value); }, x, x);
+}
+
+/// e^x as fraction * 2^power.
+struct SplitExp {
+    Floats fraction;
+    hn::Vec<hn::RebindToSigned<FloatTag>> power;
+};
+
+HWY_INLINE SplitExp split_exp(Floats x) {
+    const hn::RebindToSigned<FloatTag> di;
+    // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits.
+    const Floats shifter = splat(12582912.0F);
+    const Floats shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), shifter);
+    const Floats whole = shifted - shifter;
+    // ln 2 in two parts, the first short enough for an exact product.
+    const Floats rest = hn::NegMulAdd(whole, splat(-2.12194440e-4F), hn::NegMulAdd(whole, splat(0.693359375F), x));
+    // e^r for |r| <= ln(2) / 2.
+    return {polynomial(rest, 0.00139013328F, 0.00836314587F, 0.041666853F, 0.166665773F, 0.5F, 1.0F, 1.0F),
+            hn::BitCast(di, shifted) - hn::BitCast(di, shifter)};
+}
+
+HWY_INLINE Floats power_of_two(hn::Vec<hn::RebindToSigned<FloatTag>> power) {
+    return hn::BitCast(FloatTag(), hn::ShiftLeft<23>(power + hn::Set(hn::RebindToSigned<FloatTag>(), 127)));
+}
+
+HWY_INLINE Floats exponential(Floats x) {
+    const SplitExp parts = split_exp(clamped(x, -104.0F, 89.0F));
+    // Two factors reach both the denormals and infinity.
+    const auto half = hn::ShiftRight<1>(parts.power);
+    return parts.fraction * power_of_two(half) * power_of_two(parts.power - half);
+}
+
+/// Cheaper, for x <= 0 or NaN; what would be a denormal is zero.
+HWY_INLINE Floats decaying_exponential(Floats x) {
+    const SplitExp parts = split_exp(x);
+    return hn::IfThenZeroElse(x < splat(-87.3F), parts.fraction * power_of_two(parts.power));
+}
+
+HWY_INLINE Floats logistic(Floats x) {
+    const Floats decayed = decaying_exponential(hn::Neg(hn::Abs(x)));
+    return hn::IfThenElse(x < splat(0), decayed, splat(1)) / (splat(1) + decayed);
+}
+
+/// erfc(z) for z >= 0, given -z^2 as well, which callers can compute with less rounding.
+HWY_INLINE Floats erfc_of_positive(Floats z, Floats minus_z_squared) {
+    // erfc(z) e^(z^2) / t over z in [0, 10.5].
+    const Floats t = splat(1) / hn::MulAdd(z, splat(0.4F), splat(1));
+    return decaying_exponential(minus_z_squared) * t *
+           polynomial(t, 0.0421188098F, -0.144552848F, 0.0927857422F, 0.0778417713F, 0.0867876801F, 0.190382741F,
+                      0.202661249F, 0.226334287F, 0.225640633F);
+}
+
+HWY_INLINE Floats complementary_error_function(Floats x) {
+    const Floats tail = erfc_of_positive(hn::Abs(x), hn::Neg(x * x));
+    return hn::IfThenElse(x < splat(0), splat(2) - tail, tail);
+}
+
+HWY_INLINE Floats error_function(Floats x) {
+    // erf(x) / x in x^2, over |x| <= 1.
+    const Floats near_zero =
+        x * polynomial(x * x, -0.0005631419F, 0.00491755062F, -0.0267113106F, 0.112801801F, -0.376123262F, 1.12837912F);
+    const Floats far = hn::CopySign(splat(1) - erfc_of_positive(hn::Abs(x), hn::Neg(x * x)), x);
+    return hn::IfThenElse(hn::Abs(x) < splat(1), near_zero, far);
+}
+
+/// The standard normal distribution's share below x.
+HWY_INLINE Floats normal_cdf(Floats x) {
+    const Floats z = hn::Abs(x) * splat(std::numbers::sqrt2_v<float> / 2);
+    const Floats tail = splat(0.5F) * erfc_of_positive(z, splat(-0.5F) * x * x);
+    return hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
+}
+
+/// Highway's functions are accurate on a stated range only; a vector that leaves it goes to the C library.
+template <class Fast>
+HWY_INLINE Floats within(float low, float high, Floats x, Fast fast, float (*exact)(float)) {
+    const bool inside = hn::AllTrue(FloatTag(), hn::And(x >= splat(low), x <= splat(high)));
+    return HWY_LIKELY(inside) ? fast(FloatTag(), x) : each_lane(exact, x);
+}
+
+}  // namespace tilework::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tilework/format/data_format.hpp"
+#include "tilework/tile/lanes.hpp"
+
+namespace tilework {
+
+/// sums[rows, 32] += left[rows, depth] * right[depth, 32]. Every sum takes its terms one by one in order of depth,
+/// so a result does not depend on how a product is cut into calls.
+struct Product {
+    const Lane* left;
+    size_t left_stride;
+    Lane* sums;
+    size_t sums_stride;
+    uint32_t rows;
+    uint32_t depth;
+};
+
+/// The right operand is `depth` consecutive rows of 32 lanes.
+void multiply_by_panel(const Product& product, const Lane* panel);
+
+/// The right operand is the first `depth` rows of a stored tile, read in place. `upcoming` is a tile to prefetch.
+using TileProduct = void (*)(const Product& product, const std::byte* tile, const std::byte* upcoming);
+TileProduct tile_product_for(DataFormat format);
+
+/// Runs multiply-adds on registers alone and returns how many floating-point operations that was, to find the peak.
+double run_multiply_adds(size_t rounds);
+
+}  // namespace tilework

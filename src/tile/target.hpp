@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tilework {
+
+/// The instruction sets that this build and this CPU both have, best first.
+std::vector<std::string> simd_targets();
+
+/// The one in use: the best, unless `use_simd_target` chose another.
+std::string simd_target();
+
+/// For tests; no op may be running.
+void use_simd_target(const std::string& name);
+
+}  // namespace tilework

@@ -1,0 +1,64 @@
+import sys
+from pathlib import Path
+
+from support import ROOT, run, run_python
+
+TILEWORK = str(Path(sys.executable).with_name("tilework"))
+EXPECTED = "sevenths: 1.000 2.000 4.000\n"
+
+
+def test_info_describes_the_settings(tmp_path):
+    text = run(TILEWORK, "info", TILEWORK_BOARD="p100", TILEWORK_THREADS="3", TILEWORK_CACHE=str(tmp_path)).stdout
+    facts = {line[:17].strip(): line[17:] for line in text.splitlines()}
+    assert (facts["Board"], facts["Threads"], facts["Cache folder"]) == ("p100: 1x1 blackhole", "3", str(tmp_path))
+
+
+def test_info_says_what_is_wrong_or_missing():
+    refused = run(TILEWORK, "info", check=False, TILEWORK_BOARD="n1")
+    assert (refused.returncode, refused.stderr.split(",")[0]) == (2, "tilework: TILEWORK_BOARD is 'n1'")
+    assert "apt-get install g++" in run(TILEWORK, "info", PATH="/nowhere", CXX="").stdout
+
+
+def test_compiles_and_links_in_two_steps_without_warnings(tmp_path):
+    folder = tmp_path / "a folder's $name"
+    folder.mkdir()
+    compiling = run(TILEWORK, "c++", "-Wall", "-c", ROOT / "examples/cpp/softmax.cpp", "-o", folder / "main.o")
+    linking = run(TILEWORK, "c++", folder / "main.o", "-o", folder / "main", CXX="tilework c++")
+    assert compiling.stderr + linking.stderr == ""
+    assert run(folder / "main").stdout == EXPECTED
+
+
+def test_cmake_finds_upstreams_package_names(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        f"""cmake_minimum_required(VERSION 3.22)
+        project(user CXX)
+        find_package(TT-Metalium REQUIRED)
+        find_package(tt-nn REQUIRED)
+        add_subdirectory("{ROOT}/examples/cpp" example)
+        target_link_libraries(softmax PRIVATE TT::Metalium tt-nn::tt-nn)"""
+    )
+    prefix = run(TILEWORK, "info", "--cmake-prefix").stdout.strip()
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    assert run(tmp_path / "build/example/softmax").stdout == EXPECTED
+
+
+def test_headers_leave_upstreams_names_free_for_an_older_api(tmp_path):
+    (tmp_path / "old.cpp").write_text(
+        """#define TILEWORK_API_2024
+        #include <ttnn/device.hpp>
+        class bfloat16 {};
+        namespace tt::tt_metal { struct Shape { current::Shape today; }; }
+        namespace ttnn { int add(); int open_mesh_device; }
+        tt::tt_metal::Shape shape;"""
+    )
+    assert run(TILEWORK, "c++", "-fsyntax-only", tmp_path / "old.cpp").stderr == ""
+
+
+def test_tenstorrents_ttnn_beside_ours_is_pointed_out(tmp_path):
+    (tmp_path / "ttnn-0.81.1.dist-info").mkdir()
+    for result in (
+        run(TILEWORK, "info", PYTHONPATH=str(tmp_path)),
+        run_python("import ttnn", PYTHONPATH=str(tmp_path)),
+    ):
+        assert "Tenstorrent's own ttnn" in result.stderr

@@ -1,0 +1,210 @@
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import (
+    BLOCK_BITS,
+    DTYPES,
+    FLOATS,
+    FP32_STEP,
+    INTEGER_RANGES,
+    INTEGERS,
+    TILE,
+    assert_matches,
+    assert_moved,
+    draw_tensor,
+    shapes,
+    tiled,
+)
+
+import ttnn
+
+FEW = settings(max_examples=max(settings().max_examples // 6, 1))
+
+SAME_IN_TORCH = """abs acos acosh asin asinh atan atanh ceil cos cosh erf erfc exp exp2 expm1 floor frac isfinite isinf
+    isnan isneginf isposinf log log10 log1p log2 logical_not neg reciprocal relu round rsqrt sigmoid sign sin sinh sqrt
+    square tan tanh trunc"""
+SAME_IN_FUNCTIONAL = "celu elu gelu hardsigmoid hardswish hardtanh mish relu6 silu softplus softsign"
+
+# The reference, and the arguments after the tensor.
+UNARY = {
+    **{name: (getattr(torch, name), ()) for name in SAME_IN_TORCH.split()},
+    **{name: (getattr(F, name), ()) for name in SAME_IN_FUNCTIONAL.split()},
+    "cbrt": (lambda x: x.sign() * x.abs() ** (1 / 3), ()),
+    "eqz": (lambda x: x == 0, ()),
+    "nez": (lambda x: x != 0, ()),
+    "gez": (lambda x: x >= 0, ()),
+    "gtz": (lambda x: x > 0, ()),
+    "lez": (lambda x: x <= 0, ()),
+    "ltz": (lambda x: x < 0, ()),
+    "identity": (torch.clone, ()),
+    "log_sigmoid": (F.logsigmoid, ()),
+    "swish": (F.silu, ()),
+    "heaviside": (lambda x, value: torch.heaviside(x, x.new_tensor(value)), (0.5,)),
+    "leaky_relu": (F.leaky_relu, (0.125,)),
+    "relu_max": (lambda x, limit: x.clamp(0, limit), (1.5,)),
+    "relu_min": (torch.clamp_min, (1.5,)),
+    "threshold": (F.threshold, (0.5, 3.0)),
+    "clamp": (torch.clamp, (-1.0, 2.0)),
+}
+# Where these leave the positive numbers they give NaN or infinity, which a block float cannot keep apart from its row.
+POSITIVE_DOMAIN = {"log", "log10", "log2", "log1p", "sqrt", "rsqrt", "reciprocal", "acos", "acosh", "asin", "atanh"}
+
+BINARY = {
+    **{
+        name: getattr(torch, name)
+        for name in """add subtract multiply divide atan2 eq ne ge gt le lt fmod remainder hypot maximum minimum
+            logical_and logical_or logical_xor""".split()  # noqa: SIM905
+    },
+    "rsub": lambda a, b: b - a,
+    "squared_difference": lambda a, b: (a - b) ** 2,
+    "floor_div": torch.floor_divide,
+    "pow": torch.pow,
+}
+DIVIDES = {"divide", "fmod", "remainder", "floor_div", "pow"}
+INTEGER_BINARY = {
+    **{name: BINARY[name] for name in BINARY.keys() - {"atan2", "hypot", "divide", "pow"}},
+    **{
+        f"bitwise_{name}": getattr(torch, f"bitwise_{name}")
+        for name in ("and", "or", "xor", "left_shift", "right_shift")
+    },
+}
+
+
+def wrapped(exact, dtype):
+    least, most = INTEGER_RANGES[dtype]
+    return ((exact.long() - least) % (most - least + 1) + least).double()
+
+
+def draw_partner_shape(data, shape):
+    kept = shape[data.draw(st.integers(0, len(shape))) :] if data.draw(st.booleans()) else shape
+    return [1 if data.draw(st.integers(0, 3)) == 3 else size for size in kept]
+
+
+def test_every_row_of_the_table_has_a_reference():
+    documented = {name for name in dir(ttnn) if "For each " in (getattr(ttnn, name).__doc__ or "")}
+    assert (
+        documented - {"sub", "mul", "div", "bitwise_not"}
+        == UNARY.keys() - {"clamp"} | BINARY.keys() | INTEGER_BINARY.keys()
+    )
+
+
+@pytest.mark.parametrize("name", UNARY)
+@FEW
+@given(data=st.data())
+def test_unary(device, name, data):
+    reference, arguments = UNARY[name]
+    dtypes = [dtype for dtype in FLOATS if name not in POSITIVE_DOMAIN or dtype not in BLOCK_BITS]
+    tensor, x = draw_tensor(data, device, dtypes=dtypes)
+    result = getattr(ttnn, name)(tensor, *arguments)
+    exact = reference(x, *arguments).double()
+    assert (result.dtype, result.layout, result.memory_config()) == (
+        tensor.dtype,
+        tensor.layout,
+        tensor.memory_config(),
+    )
+    assert_matches(result, exact, 16 * FP32_STEP * exact.abs() + 1e-7 * FP32_STEP + (name in ("sin", "cos")) * 1e-9)
+
+
+@pytest.mark.parametrize("name", ["abs", "neg", "relu", "sign", "square", "eqz", "gtz", "bitwise_not"])
+@FEW
+@given(data=st.data())
+def test_unary_on_integers_wraps(device, name, data):
+    tensor, x = draw_tensor(data, device, dtypes=INTEGERS)
+    reference = torch.bitwise_not if name == "bitwise_not" else UNARY[name][0]
+    assert_moved(getattr(ttnn, name)(tensor), wrapped(reference(x.long()), tensor.dtype))
+
+
+@pytest.mark.parametrize("name", BINARY)
+@FEW
+@given(data=st.data())
+def test_binary_broadcasts(device, name, data):
+    shape = data.draw(shapes())
+    domain = {"low": 1, "high": 4} if name in DIVIDES else {}
+    left, a = draw_tensor(data, device, draw_partner_shape(data, shape), FLOATS, **domain)
+    right, b = draw_tensor(data, device, draw_partner_shape(data, shape), FLOATS, **domain)
+    result = getattr(ttnn, name)(left, right)
+    exact = BINARY[name](a, b).double()
+    assert result.dtype == left.dtype
+    assert (result.layout == TILE) == (TILE in (left.layout, right.layout))
+    assert_matches(result, exact, 2 * FP32_STEP * exact.abs())
+
+
+@pytest.mark.parametrize("name", sorted(INTEGER_BINARY))
+@FEW
+@given(data=st.data())
+def test_binary_on_integers_is_exact(device, name, data):
+    left, a = draw_tensor(data, device, dtypes=INTEGERS)
+    domain = {"low": 1, "high": 31} if name in DIVIDES or "shift" in name else {}
+    right, b = draw_tensor(data, device, draw_partner_shape(data, list(a.shape)), [left.dtype], **domain)
+    assert_moved(getattr(ttnn, name)(left, right), wrapped(INTEGER_BINARY[name](a.long(), b.long()), left.dtype))
+
+
+@given(data=st.data())
+def test_operators_take_numbers_on_either_side(device, data):
+    tensor, x = draw_tensor(data, device, dtypes=FLOATS, low=1, high=4)
+    formula = data.draw(st.sampled_from("x+2 2+x x-2.5 2.5-x x*-3 3*x x/4 4/x x**2 x**.5 2**x -x x<2 2<x x==2".split()))  # noqa: SIM905
+    exact = eval(formula, {"x": x}).double()
+    assert_matches(eval(formula, {"x": tensor}), exact, 2 * FP32_STEP * exact.abs())
+
+
+@given(data=st.data())
+def test_where(device, data):
+    shape = data.draw(shapes())
+    condition, c = draw_tensor(data, device, draw_partner_shape(data, shape), [ttnn.int32, ttnn.uint8], low=0, high=1)
+    yes, a = draw_tensor(data, device, draw_partner_shape(data, shape), DTYPES)
+    no, b = draw_tensor(data, device, draw_partner_shape(data, shape), [yes.dtype])
+    assert_moved(ttnn.where(condition, yes, no), torch.where(c != 0, a, b))
+    assert_moved(ttnn.where(condition, 3, no), torch.where(c != 0, 3, b))
+    assert_moved(ttnn.where(yes, 1, 0), (a != 0).double())
+
+
+@given(data=st.data(), diagonal=st.integers(-40, 40))
+def test_triangles(device, data, diagonal):
+    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=2)))
+    assert_moved(ttnn.tril(tensor, diagonal=diagonal), x.tril(diagonal))
+    assert_moved(ttnn.triu(tensor, diagonal=diagonal), x.triu(diagonal))
+
+
+def test_activations_and_outputs(device):
+    a, b = tiled([[-1.0, 4.0]], device), tiled([[9.0, 16.0]], device)
+    fused = ttnn.add(
+        a,
+        b,
+        dtype=ttnn.float32,
+        input_tensor_a_activations=[ttnn.UnaryOpType.RELU],
+        input_tensor_b_activations=[ttnn.UnaryWithParam(ttnn.UnaryOpType.SQRT)],
+        activations=[ttnn.UnaryWithParam(ttnn.UnaryOpType.RELU_MAX, 7.0)],
+    )
+    assert (fused.dtype, fused.to_list()) == (ttnn.float32, [[3, 7]])
+    assert ttnn.unary_chain(b, [ttnn.UnaryOpType.SQRT, ttnn.UnaryOpType.NEG]).to_list() == [[-3, -4]]
+    ttnn.multiply_(a, b)
+    ttnn.neg(a, output_tensor=b)
+    assert (a.to_list(), b.to_list()) == ([[-9, 64]], [[9, -64]])
+
+
+def test_variants_that_change_a_result(device):
+    x = torch.linspace(-3, 3, 40).double().float().double()
+    tensor = tiled(x, device, ttnn.float32)
+    assert_matches(ttnn.gelu(tensor, variant=ttnn.GeluVariant.Tanh), F.gelu(x, approximate="tanh"), 1e-6)
+    assert_matches(ttnn.round(tensor, decimals=1), x.round(decimals=1))
+    assert_matches(ttnn.softplus(tensor, beta=2, threshold=1), F.softplus(x, 2, 1), 1e-6)
+    assert_matches(ttnn.clamp(tensor, max=-tensor), x.clamp(max=-x))
+    for mode in ("floor", "trunc"):
+        assert_matches(ttnn.div(tensor, 0.75, rounding_mode=mode), torch.div(x, 0.75, rounding_mode=mode))
+
+
+def test_integers_divide_to_floats_and_keep_large_scalars(device):
+    tensor = tiled([7, -7], device, ttnn.int32)
+    assert ((tensor / 2).dtype, (tensor / 2).to_list()) == (ttnn.float32, [3.5, -3.5])
+    assert (tensor + (2**30 + 1)).to_list() == [2**30 + 8, 2**30 - 6]
+    assert (tensor**3).to_list() == [343, -343]
+
+
+def test_special_values_and_rounded_comparands(device):
+    tensor = tiled([math.nan, math.inf, 0.1], device)
+    assert (tensor == 0.1).to_list() == [0, 0, 1]
+    assert str(ttnn.maximum(tensor, 1.0).to_list()) == "[nan, inf, 1.0]"

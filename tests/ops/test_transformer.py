@@ -1,0 +1,47 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from support import FLOATS, ROW_MAJOR, SIDES, TILE, assert_matches, assert_moved, draw_tensor
+
+import ttnn
+
+FEW = st.integers(1, 3)
+
+
+@given(data=st.data(), rows=SIDES, width=SIDES, length=SIDES, layout=st.sampled_from([None, TILE, ROW_MAJOR]))
+def test_embedding(device, data, rows, width, length, layout):
+    weight, table = draw_tensor(data, device, data.draw(st.sampled_from([[], [1, 1]])) + [rows, width], [ttnn.bfloat16])
+    shape = data.draw(st.sampled_from([[length], [2, length], [3, 1, 1, length]]))
+    indices, at = draw_tensor(data, device, shape, [ttnn.uint32], low=0, high=rows - 1)
+    if data.draw(st.booleans()):
+        indices = ttnn.typecast(indices, ttnn.bfloat16)
+    result = ttnn.embedding(indices, weight, layout=layout)
+    assert result.layout == (layout or weight.layout)
+    assert_moved(result, table.reshape(rows, width)[at.long().reshape([3, length] if at.dim() == 4 else shape)])
+
+
+@given(data=st.data(), users=FEW, heads=FEW, size=SIDES, length=st.integers(1, 38), position=st.integers(0, 69))
+def test_cache_writes_change_only_their_rows(device, data, users, heads, size, length, position):
+    cache, expected = draw_tensor(data, device, [users, heads, 70, size], FLOATS, [TILE])
+    prompt, values = draw_tensor(data, device, [1, heads, length, size], [cache.dtype], [TILE])
+    user, start = data.draw(st.integers(0, users - 1)), data.draw(st.sampled_from([0, 32]))
+    ttnn.fill_cache(cache, prompt, user, update_idx=start)
+    expected[user, :, start : start + length] = values[0]
+
+    token, values = draw_tensor(data, device, [1, heads, users + 2, size], FLOATS, [TILE])
+    ttnn.update_cache(cache, token, position, batch_offset=2)
+    expected[:, :, position] = values[0, :, 2:].transpose(0, 1)
+    assert_matches(cache, expected)
+
+
+@given(data=st.data(), batch=FEW, heads=FEW, kv_heads=FEW, size=SIDES, length=SIDES, transpose_key=st.booleans())
+def test_heads(device, data, batch, heads, kv_heads, size, length, transpose_key):
+    fused, x = draw_tensor(data, device, [batch, length, (heads + 2 * kv_heads) * size], FLOATS[:2], [TILE])
+    inputs = [fused[..., : heads * size], fused[..., heads * size :]] if data.draw(st.booleans()) else [fused]
+    query, key, value = ttnn.transformer.split_query_key_value_and_split_heads(
+        *inputs, num_heads=heads, num_kv_heads=kv_heads, transpose_key=transpose_key
+    )
+    q, k, v = x.reshape(batch, length, -1, size).transpose(1, 2).split([heads, kv_heads, kv_heads], 1)
+    assert_moved(query, q)
+    assert_moved(key, k.mT if transpose_key else k)
+    assert_moved(value, v)
+    assert_moved(ttnn.transformer.concatenate_heads(query), x[..., : heads * size])

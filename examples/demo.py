@@ -23,9 +23,8 @@ def show_matmul(device: ttnn.MeshDevice) -> None:
         product = left @ right
         seconds = time.perf_counter() - started
         error = np.linalg.norm(product.to_numpy() - exact) / np.linalg.norm(exact)
-        print(
-            f"  {dtype.name.lower():10} {right.buffer_page_size():5} B a tile  {seconds * 1e3:6.1f} ms  error {error:.2%}"
-        )
+        size = right.buffer_page_size()
+        print(f"  {dtype.name.lower():10} {size:5} B a tile  {seconds * 1e3:6.1f} ms  error {error:.2%}")
         if not error < allowed:
             sys.exit(f"The error should be below {allowed:.1%}")
 

@@ -1,7 +1,7 @@
 import inspect
 import re
 
-from support import ROOT
+from support import ROOT, run_python
 
 import ttnn
 
@@ -37,3 +37,8 @@ def test_everything_public_has_a_docstring_and_a_stub():
         if not name.startswith("_") and callable(item):
             assert re.search(r"\.$", inspect.getdoc(item) or "", re.MULTILINE), name
             assert re.search(rf"^(def |class )?{name}\b", stubs, re.MULTILINE), name
+
+
+def test_the_readmes_program_runs():
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert run_python(program).stdout == "torch.Size([64, 32])\n"

@@ -19,7 +19,7 @@ namespace tt::tt_metal::TILEWORK_CURRENT {
 #ifdef TILEWORK_API_2024
 using namespace tt::current;
 #endif
-}
+}  // namespace tt::tt_metal::TILEWORK_CURRENT
 
 // What has no upstream name lives here, and sees the public names as they are today.
 namespace tilework {

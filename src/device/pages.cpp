@@ -5,9 +5,6 @@
 namespace tilework {
 namespace {
 
-// How many tiles along the memory system is asked to be.
-constexpr uint64_t kTilesAhead = 2;
-
 /// The part of a block that lies in one tile.
 struct TilePart {
     std::byte* tile;
@@ -59,11 +56,9 @@ void Pages::for_each_tile(const Block& block, size_t stride, Visit visit) const 
             const uint32_t col = (block.col + across) % kTileSide;
             const uint32_t cols = std::min(block.cols - across, kTileSide - col);
 
-            uint64_t ahead_row = tile_row;
-            uint64_t ahead_col = tile_col + kTilesAhead;
-            for (; ahead_col >= grid.cols; ahead_col -= grid.cols) {
-                ++ahead_row;
-            }
+            // The next page is in another bank, where the hardware's prefetcher does not look.
+            const uint64_t ahead_col = tile_col + 1 == grid.cols ? 0 : tile_col + 1;
+            const uint64_t ahead_row = ahead_col == 0 ? tile_row + 1 : tile_row;
             const std::byte* upcoming = ahead_row < grid.rows ? page(ahead_row, ahead_col) : nullptr;
             visit(TilePart{page(tile_row, tile_col), upcoming, row, col, rows, cols, down * stride + across});
             across += cols;

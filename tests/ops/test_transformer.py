@@ -9,7 +9,7 @@ FEW = st.integers(1, 3)
 
 @given(data=st.data(), rows=SIDES, width=SIDES, length=SIDES, layout=st.sampled_from([None, TILE, ROW_MAJOR]))
 def test_embedding(device, data, rows, width, length, layout):
-    weight, table = draw_tensor(data, device, data.draw(st.sampled_from([[], [1, 1]])) + [rows, width], [ttnn.bfloat16])
+    weight, table = draw_tensor(data, device, [*data.draw(st.sampled_from([[], [1, 1]])), rows, width], [ttnn.bfloat16])
     shape = data.draw(st.sampled_from([[length], [2, length], [3, 1, 1, length]]))
     indices, at = draw_tensor(data, device, shape, [ttnn.uint32], low=0, high=rows - 1)
     if data.draw(st.booleans()):

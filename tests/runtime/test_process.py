@@ -92,7 +92,8 @@ def test_results_do_not_depend_on_the_number_of_threads():
 import hashlib, ttnn
 device = ttnn.open_device(device_id=0)
 x = ttnn.rand([700, 900], device, dtype=ttnn.float32, low=-1, seed=3)
-results = [x @ ttnn.transpose(x, 0, 1), x[:1, :700] @ x, ttnn.sum(x), ttnn.sum(x, 0), ttnn.softmax(x), ttnn.layer_norm(x)]
+results = [x @ ttnn.transpose(x, 0, 1), x[:1, :700] @ x, ttnn.sum(x), ttnn.sum(x, 0)]
+results += [ttnn.softmax(x), ttnn.layer_norm(x)]
 print(hashlib.sha256(b"".join(result.to_numpy().tobytes() for result in results)).hexdigest())
 """
     assert len({run_python(script, TILEWORK_THREADS=threads).stdout for threads in ("1", "2", "7")}) == 1

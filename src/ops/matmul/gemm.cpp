@@ -117,14 +117,13 @@ private:
             return gemm_.b.tile(part.group, k / kTileSide + i / across, part.col / kTileSide + i % across);
         };
         const std::byte* current = tile(0);
-        const std::byte* next = tile(1);
         for (uint32_t i = 0; i < count; ++i) {
             const uint32_t done = i / across * kTileSide;
-            const std::byte* upcoming = tile(i + 2);
+            const std::byte* upcoming = tile(i + 1);
             multiply({product.left + done, product.left_stride, product.sums + size_t{i % across} * kTileSide,
                       product.sums_stride, product.rows, std::min(kTileSide, product.depth - done)},
                      current, upcoming);
-            current = std::exchange(next, upcoming);
+            current = upcoming;
         }
     }
 

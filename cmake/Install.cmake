@@ -14,10 +14,10 @@ install(TARGETS tilework tilework_cli LIBRARY DESTINATION ${root}/lib RUNTIME DE
 
 foreach(layer IN LISTS TILEWORK_LAYERS)
     install(DIRECTORY src/${layer} DESTINATION ${root}/include/tilework
-            FILES_MATCHING PATTERN "*.hpp" PATTERN "*-inl.hpp" EXCLUDE)
+            FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h" PATTERN "*-inl.hpp" EXCLUDE)
 endforeach()
-install(DIRECTORY api ${TILEWORK_INCLUDE_DIR}/tilework/upstream DESTINATION ${root}/include/tilework
-        FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h")
+file(GLOB generated ${TILEWORK_INCLUDE_DIR}/tilework/upstream*)
+install(DIRECTORY api ${generated} DESTINATION ${root}/include/tilework PATTERN "forwarding.txt" EXCLUDE)
 
 find_path(FMT_INCLUDE_DIR fmt/core.h HINTS ${fmt_DIR}/../../../include REQUIRED)
 install(DIRECTORY ${FMT_INCLUDE_DIR}/fmt DESTINATION ${root}/include/tilework/carried)

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "tilework/base/function_ref.hpp"
+#include "tilework/tensix/abi.h"
+#include "tilework/tensix/program_spec.hpp"
+
+namespace tilework {
+
+class Core;
+class Fiber;
+
+/// What a core's processors share of a circular buffer.
+struct CircularBufferState {
+    CbIndexSpec spec{0, DataFormat::Invalid, 0};
+    uint32_t address = 0;
+    uint32_t size = 0;  // zero if the program has no such buffer on this core
+    uint32_t pages = 0;
+    uint16_t pushed = 0;
+    uint16_t popped = 0;
+    const class Processor* producer = nullptr;  // the last to reserve or push
+    const class Processor* consumer = nullptr;
+
+    uint32_t filled() const { return static_cast<uint16_t>(pushed - popped); }
+    uint32_t free() const { return static_cast<uint16_t>(pages - filled()); }
+};
+
+/// What a compute kernel keeps between calls. The compute engine derives from it.
+struct ProcessorExtension {
+    virtual ~ProcessorExtension() = default;
+    /// Called on the kernel's fiber after `kernel_main` returns. It may wait and fail.
+    virtual void finish() = 0;
+};
+
+/// One of a core's three running kernels. It may resume on another thread after any wait, so nothing thread-local,
+/// Scratch included, may be held across one; and `fail` abandons its stack without running destructors.
+class Processor {
+public:
+    Processor(Core& core, const KernelSpec& kernel, const KernelImage& image);
+    ~Processor();
+
+    /// The processor that is making a `tw_` call from `call_site`. Use TILEWORK_CALLER.
+    static Processor& calling(const void* call_site);
+    /// The one running on this thread, or null.
+    static Processor* running();
+
+    Core& core() const { return core_; }
+    const KernelSpec& kernel() const { return kernel_; }
+    const KernelImage& image() const { return image_; }
+    const void* call_site() const { return call_site_; }
+    TwProcessor& visible() { return *visible_; }
+    std::unique_ptr<ProcessorExtension>& extension() { return extension_; }
+    std::string& unprinted() { return unprinted_; }
+
+    /// This core's memory. Fails unless the range lies in L1.
+    std::byte* l1(uint64_t address, uint64_t bytes);
+
+    /// Fails unless the program has that buffer on this core.
+    CircularBufferState& cb(uint32_t index);
+    /// How many bytes one unit of this processor's cursors is, as a shift.
+    uint32_t cursor_shift() const { return kernel_.source.kind == ProcessorKind::Compute ? 4 : 0; }
+
+    // The card's rules: the first two only wait; the last two move count and cursor unchecked.
+    void reserve_back(uint32_t index, uint32_t pages);
+    void wait_front(uint32_t index, uint32_t pages);
+    void push_back(uint32_t index, uint32_t pages);
+    void pop_front(uint32_t index, uint32_t pages);
+
+    /// Lets others run until `ready`. If nothing can, `reason` ends the sentence "... waits at LINE for ".
+    void wait_until(FunctionRef<bool()> ready, FunctionRef<std::string()> reason);
+
+    /// Lets others run once. A poll that only re-read what it read before is not progress.
+    void yield(bool progressed);
+
+    /// Ends the launch with an error that names the kernel, the core and the line of the current call.
+    template <class... Args>
+    [[noreturn]] void fail(fmt::format_string<const Args&...> format, const Args&... args) {
+        failure_ = fmt::vformat(format, fmt::make_format_args(args...));
+        abandon();
+    }
+
+    // The scheduler's side.
+    enum class Step : uint8_t { Blocked, Polled, Yielded, Worked };
+    Step step();
+    bool finished() const { return state_ == State::Finished; }
+    const std::string& failure() const { return failure_; }
+    std::string waiting_for() const;
+    /// From the fault handler.
+    [[noreturn]] void crash(int signal, const void* address, const void* instruction, const void* return_address);
+    /// Makes `failure` of a crash, which a signal handler may not.
+    void explain_crash();
+
+private:
+    enum class State : uint8_t { Ready, Waiting, Polling, Yielding, Finished };
+
+    void run_kernel();
+    [[noreturn]] void abandon();
+
+    Core& core_;
+    const KernelSpec& kernel_;
+    const KernelImage& image_;
+    std::unique_ptr<Fiber> fiber_;
+    TwProcessor* visible_;
+    State state_ = State::Ready;
+    const void* call_site_ = nullptr;
+    const FunctionRef<bool()>* ready_ = nullptr;
+    const FunctionRef<std::string()>* reason_ = nullptr;
+    int fault_signal_ = 0;
+    const void* fault_address_ = nullptr;
+    std::string failure_;
+    std::string unprinted_;
+    std::unique_ptr<ProcessorExtension> extension_;
+};
+
+}  // namespace tilework
+
+/// In a `tw_` function itself: the processor that called it.
+#define TILEWORK_CALLER ::tilework::Processor::calling(__builtin_return_address(0))

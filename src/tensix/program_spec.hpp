@@ -1,0 +1,92 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tilework/device/command.hpp"
+#include "tilework/device/mesh_device.hpp"
+#include "tilework/format/data_format.hpp"
+
+// A program as plain data: what the host API builds and a launch runs.
+
+namespace tilework {
+
+enum class ProcessorKind : uint8_t { DataMovement0, DataMovement1, Compute };
+
+struct ComputeSettings {
+    uint8_t math_fidelity = 4;
+    bool fp32_dest_acc_en = false;
+    bool dst_full_sync_en = false;
+    bool math_approx_mode = false;
+};
+
+/// What decides a kernel's code, besides the chip and the circular buffers' formats.
+struct KernelSource {
+    std::filesystem::path file;  // as `find_kernel_file` gives it; empty if there is `text`
+    std::string text;
+    ProcessorKind kind = ProcessorKind::DataMovement0;
+    uint8_t noc = 0;
+    ComputeSettings compute;
+    std::vector<uint32_t> compile_args;
+    std::map<std::string, uint32_t> named_compile_args;
+    std::map<std::string, std::string> defines;
+    std::vector<std::filesystem::path> include_folders;
+};
+
+class KernelImage;
+
+struct KernelSpec {
+    KernelSource source;
+    CoreRangeSet cores;
+    std::map<CoreCoord, std::vector<uint32_t>> runtime_args;
+    std::vector<uint32_t> common_runtime_args;
+};
+
+struct CbIndexSpec {
+    uint8_t index;
+    DataFormat format;
+    uint32_t page_size;
+    uint32_t tile_height = 32;
+    uint32_t tile_width = 32;
+};
+
+/// Storage that one or more indices share.
+struct CbSpec {
+    CoreRangeSet cores;
+    uint32_t total_size = 0;
+    std::vector<CbIndexSpec> indices;
+    std::optional<uint32_t> address;  // of the buffer that it lies on; otherwise the launch places it
+};
+
+struct SemaphoreSpec {
+    CoreRangeSet cores;
+    uint32_t id;
+    uint32_t initial_value;
+};
+
+struct ProgramSpec {
+    uint64_t id = 0;
+    std::vector<KernelSpec> kernels;
+    std::vector<CbSpec> cbs;
+    std::vector<SemaphoreSpec> semaphores;
+
+    /// One for each kernel once compiled. Clear it after changing a kernel's source or a buffer's format.
+    std::vector<std::shared_ptr<const KernelImage>> images;
+};
+
+/// Looks where upstream does, then among the stock kernels in `api/kernel/stock/`, by file name. If the file is
+/// missing, the error lists every place.
+std::filesystem::path find_kernel_file(const std::filesystem::path& path);
+
+/// Fills `images` unless it is full, compiling in parallel what the caches lack.
+void compile_program(ProgramSpec& program, const ChipSpec& chip);
+
+/// Compiles if need be, checks the cores and circular buffers against the device, and runs to the end as one command.
+/// Any mistake of the program's, a deadlock or a wild pointer included, is a std::runtime_error.
+void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chips);
+
+}  // namespace tilework

@@ -26,6 +26,12 @@ function(tilework_expand_braces pattern result)
     set(${result} ${paths} PARENT_SCOPE)
 endfunction()
 
+# Programs written for fmt 11 include this, and older versions lack it.
+if(fmt_VERSION VERSION_LESS 11)
+    file(CONFIGURE OUTPUT ${TILEWORK_INCLUDE_DIR}/tilework/upstream/fmt/base.h
+         CONTENT "#pragma once\n#include <tilework/api/metalium/println.hpp>\n")
+endif()
+
 # Kernels and host programs give some of the same paths different meanings, so each has a folder of its own.
 file(GLOB_RECURSE tables RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/*/forwarding.txt)
 foreach(table IN LISTS tables)

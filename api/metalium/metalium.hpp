@@ -1,22 +1,68 @@
 #pragma once
 
 // Upstream's headers bring these in, and programs count on it.
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cassert>
+#include <chrono>
 #include <cmath>
+#include <cstring>
 #include <iostream>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "tilework/api/metalium/println.hpp"
 #include "tilework/base/containers.hpp"
+#include "tilework/base/log.hpp"
 #include "tilework/base/math.hpp"
+#include "tilework/device/global_semaphore.hpp"
+#include "tilework/device/work_split.hpp"
 #include "tilework/format/bfloat16.hpp"
-#include "tilework/runtime/system.hpp"
+#include "tilework/format/tilize.hpp"
+#include "tilework/runtime/open.hpp"
+#include "tilework/tensix/host/tensor_accessor_args.hpp"
+#include "tilework/tensix/host/workload.hpp"
 #include "tilework/tensor/tensor.hpp"
 
-#ifndef TILEWORK_API_2024
+// As upstream's, it is checked only in builds that define DEBUG.
+#ifdef DEBUG
+#define TT_ASSERT(condition, ...) TT_FATAL(condition, "" __VA_ARGS__)
+#else
+#define TT_ASSERT(condition, ...) static_cast<void>(condition)
+#endif
+
+// What programs put in semaphores.
+inline constexpr uint32_t INVALID = 0;
+inline constexpr uint32_t VALID = 1;
+
+using chip_id_t = int;
+using tt_xy_pair = tt::tt_metal::current::CoreCoord;
+
+namespace tt::tt_metal::TILEWORK_CURRENT::detail {
+constexpr uint32_t TileSize(DataFormat format) { return tile_size(format); }
+}  // namespace tt::tt_metal::TILEWORK_CURRENT::detail
+
 // These were global for a long time.
-using tt::tt_metal::CoreCoord;
-using tt::tt_metal::CoreRange;
-using tt::tt_metal::CoreRangeSet;
+using tt::current::CoreType;
+using tt::tt_metal::current::convert_layout;
+using tt::tt_metal::current::convert_layout_tile_nfaces_to_tile_swizzled;
+using tt::tt_metal::current::convert_layout_tile_swizzled_to_tile_nfaces;
+using tt::tt_metal::current::CoreCoord;
+using tt::tt_metal::current::CoreRange;
+using tt::tt_metal::current::corerange_to_cores;
+using tt::tt_metal::current::CoreRangeSet;
+using tt::tt_metal::current::grid_to_cores;
+using tt::tt_metal::current::MathFidelity;
+using tt::tt_metal::current::TensorLayoutType;
+using tt::tt_metal::current::tilize;
+using tt::tt_metal::current::tilize_nfaces;
+using tt::tt_metal::current::tilize_swizzled;
+using tt::tt_metal::current::UnpackToDestMode;
+using tt::tt_metal::current::untilize;
+using tt::tt_metal::current::untilize_nfaces;
+using tt::tt_metal::current::untilize_swizzled;
+
+#ifndef TILEWORK_API_2024
+#include "tilework/api/metalium/host_vectors.hpp"
 #endif

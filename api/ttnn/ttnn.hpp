@@ -15,7 +15,3 @@
 #include "tilework/ops/transformer/embedding.hpp"
 #include "tilework/ops/transformer/heads.hpp"
 #include "tilework/ops/transformer/kv_cache.hpp"
-
-#ifndef TILEWORK_API_2024
-using tt::tt_metal::MathFidelity;
-#endif

@@ -33,7 +33,7 @@ void bind_cores(nb::module_& module) {
         .def("size", &CoreRangeSet::size)
         .def("empty", &CoreRangeSet::empty)
         .def("num_cores", &CoreRangeSet::num_cores)
-        .def("contains", &CoreRangeSet::contains, "core"_a)
+        .def("contains", nb::overload_cast<const CoreCoord&>(&CoreRangeSet::contains, nb::const_), "core"_a)
         .def("bounding_box", &CoreRangeSet::bounding_box);
 
     nb::class_<CoreGrid>(module, "CoreGrid", "A number of cores across and down.")
@@ -47,8 +47,9 @@ void bind_cores(nb::module_& module) {
              })
         .def("__repr__", [](const CoreGrid& grid) { return fmt::format("ttnn.CoreGrid(x={}, y={})", grid.x, grid.y); });
 
-    module.def("num_cores_to_corerangeset", &num_cores_to_corerangeset, "target_num_cores"_a, "grid_size"_a,
-               "row_wise"_a = false, "The first cores of a grid, column by column unless `row_wise`.");
+    module.def("num_cores_to_corerangeset",
+               nb::overload_cast<uint32_t, const CoreCoord&, bool>(&num_cores_to_corerangeset), "target_num_cores"_a,
+               "grid_size"_a, "row_wise"_a = false, "The first cores of a grid, column by column unless `row_wise`.");
     module.def("corerange_to_cores", &corerange_to_cores, "core_range_set"_a, optional_arg("max_cores"),
                "row_wise"_a = false, "Lists each range's cores in turn, column by column unless `row_wise`.");
 }

@@ -80,7 +80,12 @@ void bind_memory(nb::module_& module) {
         .def("with_shard_spec", &MemoryConfig::with_shard_spec, "shard_spec"_a);
 
     nb::class_<Tile>(module, "Tile", "A tile's shape. Only 32x32 is implemented.")
-        .def(nb::init<const Pair&, bool>(), "tile_shape"_a = Pair{kTileSide, kTileSide}, "transpose_tile"_a = false)
+        .def(
+            "__init__",
+            [](Tile* self, const Pair& shape, bool transpose) {
+                require_full_tile(*new (self) Tile(shape, transpose));
+            },
+            "tile_shape"_a = Pair{kTileSide, kTileSide}, "transpose_tile"_a = false)
         .def_prop_ro("tile_shape", &Tile::get_tile_shape)
         .def("__eq__", [](const Tile& /*self*/, nb::handle other) { return nb::isinstance<Tile>(other); });
 

@@ -24,4 +24,9 @@ constexpr std::common_type_t<A, B> round_down(A value, B multiple) {
     return static_cast<T>(value) - static_cast<T>(value) % static_cast<T>(multiple);
 }
 
+template <std::integral A, std::integral B>
+constexpr std::common_type_t<A, B> align(A address, B alignment) {
+    return round_up(address, alignment);
+}
+
 }  // namespace tt::TILEWORK_CURRENT

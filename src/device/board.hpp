@@ -12,6 +12,10 @@ enum class ARCH : uint8_t { GRAYSKULL = 1, WORMHOLE_B0 = 2, BLACKHOLE = 3, QUASA
 /// The name that ARCH_NAME uses.
 TILEWORK_DESCRIBED(ARCH)
 
+enum class CoreType : uint8_t { ARC, DRAM, ACTIVE_ETH, IDLE_ETH, PCIE, TENSIX, ROUTER_ONLY, HARVESTED, ETH, WORKER };
+
+using ChipId = int;
+
 }  // namespace tt::TILEWORK_CURRENT
 
 TILEWORK_FORMATTED(tt::current::ARCH);
@@ -34,6 +38,14 @@ struct ChipSpec {
 
     uint32_t cores() const { return static_cast<uint32_t>(compute_grid.x * compute_grid.y); }
     bool operator==(const ChipSpec&) const = default;
+};
+
+/// Consecutive chips of a mesh, in row-major order.
+struct ChipRange {
+    uint32_t first = 0;
+    uint32_t count = 1;
+
+    bool operator==(const ChipRange&) const = default;
 };
 
 struct Board {

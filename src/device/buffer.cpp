@@ -2,20 +2,43 @@
 
 #include "tilework/device/mesh_device.hpp"
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/device/noc_map.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
-Buffer::Buffer(distributed::MeshDevice& device, BufferType type, tilework::Placement placement)
+Buffer::Buffer(distributed::MeshDevice& device, BufferType type, tilework::Placement placement,
+               const tilework::BufferOptions& options)
     : device_(device.shared_from_this()),
       type_(type),
       placement_(std::move(placement)),
-      address_(device.state().allocate(type_, placement_)) {
-    device.state().notify([&](tilework::Listener& listener) { listener.buffer_allocated(*this); });
+      address_(options.address
+                   ? *options.address
+                   : device.state().allocate(type_, placement_, options.bottom_up.value_or(type == BufferType::DRAM))),
+      chips_(options.chips.value_or(device.chips())),
+      is_view_(options.address.has_value()),
+      owner_(options.owner) {
+    if (is_view_) {
+        const uint64_t end = is_l1() ? device.chip_spec().l1_bytes : device.chip_spec().dram_bank_bytes;
+        TT_FATAL(address_ <= end && aligned_size_per_bank() <= end - address_,
+                 "a buffer of {} B a bank at address {} passes the end of its {} banks of {} B",
+                 aligned_size_per_bank(), address_, type_, end);
+    } else {
+        device.state().notify([&](tilework::Listener& listener) { listener.buffer_allocated(*this); });
+    }
 }
 
 Buffer::~Buffer() { release(); }
 
-bool Buffer::is_allocated() const { return allocated_ && device_->is_initialized(); }
+uint32_t Buffer::alignment() const { return device_->allocator()->get_alignment(type_); }
+
+CoreCoord Buffer::noc_coordinates(uint32_t bank) const {
+    return is_l1() ? device_->worker_core_from_logical_core(device_->allocator()->get_logical_core_from_bank_id(bank))
+                   : tilework::dram_endpoint(device_->chip_spec(), bank).node;
+}
+
+bool Buffer::is_allocated() const {
+    return allocated_ && device_->is_initialized() && (!owner_ || owner_->is_allocated());
+}
 
 void Buffer::deallocate() {
     if (is_allocated()) {
@@ -25,7 +48,7 @@ void Buffer::deallocate() {
 }
 
 void Buffer::release() {
-    if (allocated_.exchange(false) && device_->is_initialized()) {
+    if (allocated_.exchange(false) && !is_view_ && device_->is_initialized()) {
         device_->state().notify([&](tilework::Listener& listener) { listener.buffer_freed(*this); });
         device_->state().release(type_, address_, placement_);
     }

@@ -6,6 +6,25 @@
 #include "tilework/device/placement.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
+class Buffer;
+}
+
+namespace tilework {
+
+struct BufferOptions {
+    /// By default DRAM fills upward and L1 downward.
+    std::optional<bool> bottom_up{};
+    /// Makes the buffer a view of memory that it neither allocates nor frees.
+    std::optional<DeviceAddr> address{};
+    /// The chips that the host's reads and writes reach; by default all of the mesh.
+    std::optional<ChipRange> chips{};
+    /// For a view: the buffer whose deallocation ends it.
+    std::shared_ptr<const Buffer> owner{};
+};
+
+}  // namespace tilework
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
 
 namespace distributed {
 class MeshDevice;
@@ -15,7 +34,8 @@ class MeshDevice;
 class Buffer {
 public:
     /// Throws upstream's "Out of Memory" if there is no room.
-    Buffer(distributed::MeshDevice& device, BufferType type, tilework::Placement placement);
+    Buffer(distributed::MeshDevice& device, BufferType type, tilework::Placement placement,
+           const tilework::BufferOptions& options = {});
     ~Buffer();
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
@@ -31,6 +51,11 @@ public:
     bool is_l1() const { return tilework::is_in_l1(type_); }
     distributed::MeshDevice* device() const { return device_.get(); }
     const tilework::Placement& placement() const { return placement_; }
+    tilework::ChipRange chips() const { return chips_; }
+    uint32_t alignment() const;
+
+    /// Where one of the banks is on the NoC.
+    CoreCoord noc_coordinates(uint32_t bank = 0) const;
 
     /// False after `deallocate`, and once the device is closed.
     bool is_allocated() const;
@@ -48,6 +73,9 @@ private:
     BufferType type_;
     tilework::Placement placement_;
     DeviceAddr address_;
+    tilework::ChipRange chips_;
+    bool is_view_;
+    std::shared_ptr<const Buffer> owner_;
     std::atomic<bool> allocated_ = true;
 };
 

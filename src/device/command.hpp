@@ -7,14 +7,6 @@
 
 namespace tilework {
 
-/// Consecutive chips of a mesh, in row-major order.
-struct ChipRange {
-    uint32_t first = 0;
-    uint32_t count = 1;
-
-    bool operator==(const ChipRange&) const = default;
-};
-
 struct BufferUse {
     const Buffer* buffer;
     bool written;

@@ -37,6 +37,7 @@ struct CoreRange {
     size_t size() const { return grid_size().x * grid_size().y; }
     bool contains(const CoreRange& other) const;
     bool intersects(const CoreRange& other) const;
+    std::optional<CoreRange> intersection(const CoreRange& other) const;
     std::string str() const;
     auto operator<=>(const CoreRange&) const = default;
 
@@ -88,6 +89,16 @@ public:
     bool empty() const { return ranges_.empty(); }
     uint32_t num_cores() const;
     bool contains(const CoreCoord& core) const;
+    bool contains(const CoreRange& range) const;
+    bool contains(const CoreRangeSet& other) const;
+    bool core_coord_in_core_ranges(const CoreCoord& core) const { return contains(core); }
+    bool intersects(const CoreRangeSet& other) const;
+    bool intersects(const CoreCoord& core) const { return contains(core); }
+    CoreRangeSet intersection(const CoreRangeSet& other) const;
+    CoreRangeSet subtract(const CoreRangeSet& other) const;
+    /// The cores of both, in as few rectangles as joining whole rows gives.
+    CoreRangeSet merge(const CoreRangeSet& other) const;
+    CoreRangeSet merge_ranges() const { return merge({}); }
     CoreRange bounding_box() const;
     std::string str() const;
     bool operator==(const CoreRangeSet&) const = default;
@@ -102,6 +113,9 @@ TILEWORK_DESCRIBED(CoreRangeSet)
 /// Each range's cores in turn, column by column unless `row_wise`.
 std::vector<CoreCoord> corerange_to_cores(const CoreRangeSet& cores, std::optional<uint32_t> max_cores = std::nullopt,
                                           bool row_wise = false);
+
+std::vector<CoreCoord> grid_to_cores(uint32_t count, uint32_t grid_x, uint32_t grid_y, bool row_wise = false);
+std::vector<CoreCoord> grid_to_cores(const CoreCoord& start, const CoreCoord& end, bool row_wise = false);
 
 /// The first `count` cores of a grid, column by column unless `row_wise`.
 CoreRangeSet num_cores_to_corerangeset(uint32_t count, const CoreCoord& grid, bool row_wise = false);

@@ -2,18 +2,21 @@
 
 #include <numeric>
 
-#include "tilework/base/text.hpp"
+#include "tilework/device/command_queue.hpp"
 #include "tilework/device/mesh_state.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
 
-std::string describe(const MeshShape& value) { return fmt::format("MeshShape([{}])", tilework::join(value)); }
-
 MeshDevice::MeshDevice(const tilework::ChipSpec& chip, const MeshShape& shape, int first_chip,
                        const tilework::DeviceOptions& options)
-    : IDevice(first_chip, chip),
+    : IDevice(*this, first_chip, chip, {0, static_cast<uint32_t>(shape.mesh_size())}),
       shape_(shape),
-      state_(std::make_unique<tilework::MeshState>(chip, static_cast<uint32_t>(shape.mesh_size()), options)) {}
+      state_(std::make_unique<tilework::MeshState>(chip, chips().count, options)) {
+    for (uint32_t index = 0; index < chips().count; ++index) {
+        single_chips_.push_back(std::make_unique<IDevice>(*this, first_chip + static_cast<int>(index), chip,
+                                                          tilework::ChipRange{index, 1}));
+    }
+}
 
 MeshDevice::~MeshDevice() {
     if (state_->inherited()) {
@@ -28,22 +31,24 @@ std::vector<int> MeshDevice::get_device_ids() const {
     return ids;
 }
 
-bool MeshDevice::is_initialized() const { return state_->is_open(); }
-
-bool MeshDevice::close() {
-    state_->close();
-    return true;
+std::vector<IDevice*> MeshDevice::get_devices() const {
+    std::vector<IDevice*> devices(single_chips_.size());
+    std::ranges::transform(single_chips_, devices.begin(), [](const auto& chip) { return chip.get(); });
+    return devices;
 }
 
-void MeshDevice::enable_program_cache() { state_->program_cache().set_enabled(true); }
-void MeshDevice::clear_program_cache() { state_->program_cache().clear(); }
-
-void MeshDevice::disable_and_clear_program_cache() {
-    state_->program_cache().set_enabled(false);
-    clear_program_cache();
+IDevice* MeshDevice::get_device(const MeshCoordinate& coordinate) const {
+    return single_chips_[coordinate.to_linear_index(shape_)].get();
 }
 
-void MeshDevice::set_program_cache_misses_allowed(bool allowed) { state_->program_cache().set_misses_allowed(allowed); }
-size_t MeshDevice::num_program_cache_entries() const { return state_->program_cache().size(); }
+IDevice* MeshDevice::get_device(int device_id) const {
+    TT_FATAL(device_id >= id() && std::cmp_less(device_id - id(), num_devices()),
+             "get_device: the mesh has devices {} to {}, not {}", id(), single_chips_.back()->id(), device_id);
+    return single_chips_[device_id - id()].get();
+}
+
+MeshCommandQueue& MeshDevice::mesh_command_queue(std::optional<uint8_t> id) const {
+    return static_cast<MeshCommandQueue&>(command_queue(id.value_or(0)));
+}
 
 }  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
-#include "tilework/device/board.hpp"
-#include "tilework/format/shape.hpp"
+#include "tilework/device/device.hpp"
+#include "tilework/device/mesh_coord.hpp"
 
 namespace tilework {
 
@@ -14,60 +15,24 @@ struct DeviceOptions {
     size_t l1_small_size = 0;
     size_t trace_region_size = 0;
     size_t num_command_queues = 1;
+    bool dispatches_on_ethernet = false;
 
     bool operator==(const DeviceOptions&) const = default;
 };
 
 }  // namespace tilework
 
-inline constexpr size_t DEFAULT_L1_SMALL_SIZE = 0;
-inline constexpr size_t DEFAULT_TRACE_REGION_SIZE = 0;
+namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
-
-/// What every chip of a device is like.
-class IDevice {
+class MeshDeviceConfig {
 public:
-    virtual ~IDevice() = default;
-    IDevice(const IDevice&) = delete;
-    IDevice& operator=(const IDevice&) = delete;
-
-    int id() const { return id_; }
-    ARCH arch() const { return chip_.arch; }
-    CoreCoord compute_with_storage_grid_size() const { return chip_.compute_grid; }
-    CoreCoord dram_grid_size() const { return {chip_.dram_banks, 1}; }
-    int num_dram_channels() const { return static_cast<int>(chip_.dram_banks); }
-    uint32_t l1_size_per_core() const { return chip_.l1_bytes; }
-    uint32_t dram_size_per_channel() const { return static_cast<uint32_t>(chip_.dram_bank_bytes); }
-    const tilework::ChipSpec& chip_spec() const { return chip_; }
-
-protected:
-    IDevice(int id, const tilework::ChipSpec& chip) : id_(id), chip_(chip) {}
+    /// With no shape, the whole board.
+    MeshDeviceConfig(const std::optional<MeshShape>& shape = std::nullopt) : shape_(shape) {}
+    const std::optional<MeshShape>& mesh_shape() const { return shape_; }
 
 private:
-    int id_;
-    tilework::ChipSpec chip_;
+    std::optional<MeshShape> shape_;
 };
-
-namespace distributed {
-
-class MeshShape {
-public:
-    explicit MeshShape(uint32_t length) : dims_{length} {}
-    MeshShape(uint32_t rows, uint32_t cols) : dims_{rows, cols} {}
-
-    size_t dims() const { return dims_.rank(); }
-    size_t mesh_size() const { return dims_.volume(); }
-    uint32_t operator[](int64_t index) const { return dims_[index]; }
-    const uint32_t* begin() const { return dims_.begin(); }
-    const uint32_t* end() const { return dims_.end(); }
-    const Shape& as_shape() const { return dims_; }
-    bool operator==(const MeshShape&) const = default;
-
-private:
-    Shape dims_;
-};
-TILEWORK_DESCRIBED(MeshShape)
 
 /// One or more chips that allocate in step and run the same commands. Any thread may use it. It stays open until
 /// `close`, or until nothing refers to it, its tensors included.
@@ -78,36 +43,44 @@ public:
                const tilework::DeviceOptions& options);
     ~MeshDevice() override;
 
+    // These follow the settings, and so are defined in runtime/.
+    static std::shared_ptr<MeshDevice> create(const MeshDeviceConfig& config,
+                                              size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
+                                              size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE,
+                                              size_t num_command_queues = 1, const DispatchCoreConfig& dispatch = {});
+    static std::shared_ptr<MeshDevice> create_unit_mesh(int device_id, size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
+                                                        size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE,
+                                                        size_t num_command_queues = 1,
+                                                        const DispatchCoreConfig& dispatch = {});
+    static std::map<int, std::shared_ptr<MeshDevice>> create_unit_meshes(
+        const std::vector<int>& device_ids, size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
+        size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE, size_t num_command_queues = 1,
+        const DispatchCoreConfig& dispatch = {});
+
     const MeshShape& shape() const { return shape_; }
     size_t num_rows() const { return shape_.as_shape().from_end(2); }
     size_t num_cols() const { return shape_.as_shape().from_end(1); }
     size_t num_devices() const { return num_rows() * num_cols(); }
     std::vector<int> get_device_ids() const;
 
-    /// False once closed, and in a forked child.
-    bool is_initialized() const;
-    /// Waits for a running command and gives the memory back. Closing twice is harmless.
-    bool close();
+    /// Single chips, which live as long as the mesh.
+    std::vector<IDevice*> get_devices() const;
+    IDevice* get_device(const MeshCoordinate& coordinate) const;
+    IDevice* get_device(size_t row, size_t col) const { return get_device(MeshCoordinate(row, col)); }
+    IDevice* get_device(int device_id) const;
 
-    void enable_program_cache();
-    void clear_program_cache();
-    void disable_and_clear_program_cache();
-    void set_program_cache_misses_allowed(bool allowed);
-    size_t num_program_cache_entries() const;
+    MeshCommandQueue& mesh_command_queue(std::optional<uint8_t> id = std::nullopt) const;
 
     tilework::MeshState& state() const { return *state_; }
 
 private:
     MeshShape shape_;
     std::unique_ptr<tilework::MeshState> state_;
+    std::vector<std::unique_ptr<IDevice>> single_chips_;
 };
 
-}  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
-
-TILEWORK_FORMATTED(tt::tt_metal::current::distributed::MeshShape);
+}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
 
 namespace tilework {
 using tt::tt_metal::current::distributed::MeshDevice;
-using tt::tt_metal::current::distributed::MeshShape;
 }  // namespace tilework

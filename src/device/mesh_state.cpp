@@ -75,7 +75,7 @@ BankAllocator& MeshState::allocator(BufferType type) {
     TT_THROW("a device cannot allocate a buffer of {}", type);
 }
 
-DeviceAddr MeshState::allocate(BufferType type, const Placement& placement) {
+DeviceAddr MeshState::allocate(BufferType type, const Placement& placement, bool bottom_up) {
     TT_FATAL(is_open(), "the device is closed, or belongs to the process that this one was forked from");
     const uint64_t bytes = placement.bytes_per_bank();
     if (bytes == 0) {
@@ -83,7 +83,7 @@ DeviceAddr MeshState::allocate(BufferType type, const Placement& placement) {
     }
     const std::scoped_lock lock(allocation_mutex_);
     BankAllocator& banks = allocator(type);
-    const std::optional<DeviceAddr> address = banks.allocate(bytes, type == BufferType::DRAM);
+    const std::optional<DeviceAddr> address = banks.allocate(bytes, bottom_up);
     if (!address) {
         TT_THROW(
             "Out of Memory: Not enough space to allocate {} B {} buffer across {} banks, where each bank needs to "
@@ -92,7 +92,7 @@ DeviceAddr MeshState::allocate(BufferType type, const Placement& placement) {
             placement.banks_used(), bytes, banks.capacity(), banks.allocated(), banks.capacity() - banks.allocated(),
             banks.largest_free_block());
     }
-    if (type == BufferType::DRAM && banks.allocated() >= kHugePagesFrom) {
+    if (type == BufferType::DRAM && bottom_up && banks.allocated() >= kHugePagesFrom) {
         for (BankedMemory& dram : dram_) {
             dram.prefer_huge_pages(*address + bytes);
         }
@@ -110,6 +110,12 @@ void MeshState::release(BufferType type, DeviceAddr address, const Placement& pl
 uint64_t MeshState::allocated_per_bank(BufferType type) {
     const std::scoped_lock lock(allocation_mutex_);
     return allocator(type).allocated();
+}
+
+Statistics MeshState::statistics(BufferType type) {
+    const std::scoped_lock lock(allocation_mutex_);
+    const BankAllocator& banks = allocator(type);
+    return {banks.capacity(), banks.allocated(), banks.capacity() - banks.allocated(), banks.largest_free_block()};
 }
 
 void MeshState::enqueue(Command& command) {

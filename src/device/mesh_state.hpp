@@ -23,9 +23,10 @@ public:
     void require_open(std::string_view op) const;
     void close();
 
-    DeviceAddr allocate(BufferType type, const Placement& placement);
+    DeviceAddr allocate(BufferType type, const Placement& placement, bool bottom_up);
     void release(BufferType type, DeviceAddr address, const Placement& placement);
     uint64_t allocated_per_bank(BufferType type);
+    Statistics statistics(BufferType type);
     BankedMemory& memory(uint32_t chip, BufferType type) { return is_in_l1(type) ? l1_[chip] : dram_[chip]; }
 
     /// The one launch path. Commands run in the order in which they arrive, each to its end before this returns.

@@ -60,6 +60,10 @@ public:
     uint32_t banks_used() const { return banks_; }
     uint64_t bytes_per_bank() const;
 
+    /// The bank of each shard, shards in row-major order. Empty if the pages are interleaved.
+    const std::vector<uint32_t>& shard_banks() const { return shard_banks_; }
+    PageGrid shard_grid() const { return {shard_rows_, shard_cols_, grid_.page_bytes}; }
+
 private:
     PageGrid grid_;
     uint64_t page_stride_;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "tilework/base/containers.hpp"
+#include "tilework/format/precision.hpp"
 #include "tilework/tensor/tensor.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
-enum class MathFidelity : uint8_t { LoFi = 0, HiFi2 = 2, HiFi3 = 3, HiFi4 = 4, Invalid = 0xFF };
 using Array4D = std::array<uint32_t, 4>;
 }  // namespace tt::tt_metal::TILEWORK_CURRENT
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <mutex>
+#include <sstream>
 
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
@@ -41,6 +42,23 @@ const Board& board_of_arch(std::string name) {
     TT_THROW("ARCH_NAME is '{}', but must be grayskull, wormhole_b0 or blackhole", name);
 }
 
+void override_grid(ChipSpec& chip) {
+    constexpr const char* kName = "TT_METAL_CORE_GRID_OVERRIDE_TODEPRECATE";
+    const auto text = environment_variable(kName);
+    if (!text) {
+        return;
+    }
+    const CoreCoord die(chip.arch == ARCH::GRAYSKULL ? 12 : chip.arch == ARCH::WORMHOLE_B0 ? 8 : 14, 10);
+    std::istringstream fields(*text);
+    CoreCoord last;
+    char comma = 0;
+    const bool parsed = fields >> last.x >> comma >> last.y && comma == ',' && (fields >> std::ws).eof();
+    TT_FATAL(parsed && last.x < die.x && last.y < die.y,
+             "{} is '{}', but must be the grid's last core as x,y, and on {} at most {},{}", kName, *text, chip.arch,
+             die.x - 1, die.y - 1);
+    chip.compute_grid = {last.x + 1, last.y + 1};
+}
+
 void require_chips(const System& system, const MeshShape& shape, int first_chip) {
     const Board& board = system.board;
     const size_t count = shape.mesh_size();
@@ -56,17 +74,19 @@ void require_chips(const System& system, const MeshShape& shape, int first_chip)
 
 }  // namespace
 
-System System::from_settings() {
+System System::from_settings(const DeviceOptions& options) {
     const Settings settings = Settings::from_environment();
-    if (settings.board) {
-        return {board_named(*settings.board), false};
+    Board board = settings.board ? board_named(*settings.board) : board_of_arch(settings.arch.value_or("wormhole_b0"));
+    if (options.dispatches_on_ethernet && board.chip.arch == ARCH::WORMHOLE_B0) {
+        board.chip.compute_grid.y = 8;  // an n300 gets its dispatch row back
     }
-    return {board_of_arch(settings.arch.value_or("wormhole_b0")), true};
+    override_grid(board.chip);
+    return {board, !settings.board};
 }
 
 std::shared_ptr<MeshDevice> open_chips(const std::optional<MeshShape>& shape, int first_chip,
                                        const DeviceOptions& options) {
-    const System system = System::from_settings();
+    const System system = System::from_settings(options);
     const MeshShape wanted = shape.value_or(MeshShape(system.board.rows, system.board.cols));
     require_chips(system, wanted, first_chip);
 

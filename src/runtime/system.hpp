@@ -13,7 +13,7 @@ struct System {
     /// With no TILEWORK_BOARD one chip is reported, but a mesh of any shape opens.
     bool elastic;
 
-    static System from_settings();
+    static System from_settings(const DeviceOptions& options = {});
 };
 
 /// Opens a mesh of consecutive chips; with no shape, the whole system. Asking again for a mesh that is open gives the

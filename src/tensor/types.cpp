@@ -34,9 +34,4 @@ DataFormat datatype_to_dataformat_converter(DataType dtype) {
     TT_THROW("a tensor cannot have {}", dtype);
 }
 
-Tile::Tile(const std::array<uint32_t, 2>& tile_shape, bool transpose_tile) {
-    TT_FATAL(tile_shape == shape_ && !transpose_tile, "Tile: {}{}x{} tiles are not implemented; only 32x32 ones are",
-             transpose_tile ? "transposed " : "", tile_shape[0], tile_shape[1]);
-}
-
 }  // namespace tt::tt_metal::TILEWORK_CURRENT

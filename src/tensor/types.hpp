@@ -4,8 +4,7 @@
 #include <variant>
 
 #include "tilework/device/buffer_types.hpp"
-#include "tilework/format/constants.hpp"
-#include "tilework/format/data_format.hpp"
+#include "tilework/format/tile.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
@@ -23,22 +22,6 @@ constexpr bool is_floating_point(DataType dtype) {
     return dtype == DataType::BFLOAT16 || dtype == DataType::FLOAT32 || is_block_float(dtype);
 }
 tt::current::DataFormat datatype_to_dataformat_converter(DataType dtype);
-
-/// Tensors have 32x32 tiles; asking for another shape throws.
-class Tile {
-public:
-    Tile() = default;
-    Tile(const std::array<uint32_t, 2>& tile_shape, bool transpose_tile = false);
-
-    std::array<uint32_t, 2> get_tile_shape() const { return shape_; }
-    uint32_t get_height() const { return shape_[0]; }
-    uint32_t get_width() const { return shape_[1]; }
-    uint32_t get_tile_hw() const { return shape_[0] * shape_[1]; }
-    bool operator==(const Tile&) const = default;
-
-private:
-    std::array<uint32_t, 2> shape_{tilework::kTileSide, tilework::kTileSide};
-};
 
 class MemoryConfig {
 public:
@@ -67,7 +50,9 @@ TILEWORK_DESCRIBED(MemoryConfig)
 
 class PageConfig {
 public:
-    PageConfig(Layout layout, const std::optional<Tile>& /*tile*/ = std::nullopt) : layout_(layout) {}
+    PageConfig(Layout layout, const std::optional<Tile>& tile = std::nullopt) : layout_(layout) {
+        tilework::require_full_tile(tile);
+    }
     Layout get_layout() const { return layout_; }
     bool operator==(const PageConfig&) const = default;
 

@@ -128,7 +128,8 @@ Tensor matmul(const Tensor& a, const Tensor& b, bool transpose_a, bool transpose
               const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
               std::nullopt_t /*program_config*/, const std::optional<UnaryWithParam>& activation,
               const OptionalComputeConfig& /*compute_kernel_config*/, const std::optional<CoreGrid>& core_grid,
-              const std::optional<Tile>& /*output_tile*/, const OptionalTensor& output_tensor) {
+              const std::optional<Tile>& output_tile, const OptionalTensor& output_tensor) {
+    tilework::require_full_tile(output_tile);
     return tilework::multiplied({"matmul", a, b, std::nullopt, transpose_a, transpose_b, memory_config, dtype,
                                  activation, core_grid, output_tensor});
 }
@@ -137,7 +138,8 @@ Tensor linear(const Tensor& a, const Tensor& b, const OptionalTensor& bias, bool
               const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
               std::nullopt_t /*program_config*/, const std::optional<UnaryWithParam>& activation,
               const OptionalComputeConfig& /*compute_kernel_config*/, const std::optional<CoreGrid>& core_grid,
-              const std::optional<Tile>& /*output_tile*/, const OptionalTensor& output_tensor) {
+              const std::optional<Tile>& output_tile, const OptionalTensor& output_tensor) {
+    tilework::require_full_tile(output_tile);
     return tilework::multiplied(
         {"linear", a, b, bias, transpose_a, transpose_b, memory_config, dtype, activation, core_grid, output_tensor});
 }

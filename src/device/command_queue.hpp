@@ -1,0 +1,131 @@
+#pragma once
+
+#include "tilework/device/host_access.hpp"
+#include "tilework/device/mesh_buffer.hpp"
+
+// Every command has ended when the call that enqueues it returns, so `blocking` changes nothing, and an event has
+// happened as soon as it is recorded.
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+class CommandQueue {
+public:
+    CommandQueue(IDevice& device, uint32_t id) : device_(device), id_(id) {}
+    CommandQueue(const CommandQueue&) = delete;
+    CommandQueue& operator=(const CommandQueue&) = delete;
+
+    IDevice* device() const { return &device_; }
+    uint32_t id() const { return id_; }
+
+    /// Waits for the commands of other threads.
+    void finish() const;
+
+    /// Throws unless the buffer is on this queue's device.
+    const Buffer& own(std::string_view op, const Buffer& buffer) const;
+
+private:
+    IDevice& device_;
+    uint32_t id_;
+};
+
+inline void Finish(CommandQueue& queue) { queue.finish(); }
+void Synchronize(IDevice* device, std::optional<uint8_t> queue_id = std::nullopt);
+
+void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const void* from, bool blocking);
+void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, void* to, bool blocking);
+
+template <class T>
+void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const std::vector<T>& values, bool blocking) {
+    EnqueueWriteBuffer(queue, buffer, tilework::first_bytes(__func__, values, buffer->size()).data(), blocking);
+}
+
+template <class T>
+void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, std::vector<T>& values, bool blocking) {
+    EnqueueReadBuffer(queue, buffer, tilework::sized_for(values, buffer->size()), blocking);
+}
+
+struct Event {
+    IDevice* device = nullptr;  // null until it is recorded
+    uint32_t cq_id = 0;
+};
+
+void EnqueueRecordEvent(CommandQueue& queue, const std::shared_ptr<Event>& event);
+/// Throws if the event was never recorded, where a card would wait for ever.
+void EventSynchronize(const std::shared_ptr<Event>& event);
+inline void EnqueueWaitForEvent(CommandQueue& /*queue*/, const std::shared_ptr<Event>& event) {
+    EventSynchronize(event);
+}
+inline bool EventQuery(const std::shared_ptr<Event>& event) { return event != nullptr && event->device != nullptr; }
+
+namespace distributed {
+
+class MeshWorkload;
+
+class MeshEvent {
+public:
+    MeshEvent(MeshDevice& device, uint32_t queue_id) : device_(device.shared_from_this()), queue_id_(queue_id) {}
+    MeshDevice* device() const { return device_.get(); }
+    uint32_t mesh_cq_id() const { return queue_id_; }
+
+private:
+    std::shared_ptr<MeshDevice> device_;
+    uint32_t queue_id_;
+};
+
+class MeshCommandQueue : public CommandQueue {
+public:
+    using CommandQueue::CommandQueue;
+
+    MeshDevice* device() const { return &CommandQueue::device()->mesh(); }
+
+    void enqueue_write_mesh_buffer(const std::shared_ptr<MeshBuffer>& buffer, const void* from, bool blocking) const;
+    void enqueue_read_mesh_buffer(void* to, const std::shared_ptr<MeshBuffer>& buffer, bool blocking) const;
+    /// Defined beside MeshWorkload.
+    void enqueue_mesh_workload(MeshWorkload& workload, bool blocking) const;
+
+    MeshEvent enqueue_record_event() const;
+    MeshEvent enqueue_record_event_to_host() const { return enqueue_record_event(); }
+    void enqueue_wait_for_event(const MeshEvent& event) const;
+};
+
+using tt::tt_metal::current::Finish;
+using tt::tt_metal::current::Synchronize;
+
+template <class T>
+void EnqueueWriteMeshBuffer(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer,
+                            const std::vector<T>& values, bool blocking = false) {
+    const uint64_t size = tilework::require_buffer(__func__, buffer).size();
+    queue.enqueue_write_mesh_buffer(buffer, tilework::first_bytes(__func__, values, size).data(), blocking);
+}
+
+template <class T>
+void EnqueueReadMeshBuffer(MeshCommandQueue& queue, std::vector<T>& values, const std::shared_ptr<MeshBuffer>& buffer,
+                           bool blocking = true) {
+    queue.enqueue_read_mesh_buffer(tilework::sized_for(values, tilework::require_buffer(__func__, buffer).size()),
+                                   buffer, blocking);
+}
+
+template <class T>
+void WriteShard(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer, const std::vector<T>& values,
+                const MeshCoordinate& chip, bool /*blocking*/ = false) {
+    const Buffer& part = queue.own(__func__, *tilework::require_buffer(__func__, buffer).get_device_buffer(chip));
+    tilework::write_pages(__func__, part, part.chips(), tilework::first_bytes(__func__, values, part.size()));
+}
+
+template <class T>
+void ReadShard(MeshCommandQueue& queue, std::vector<T>& values, const std::shared_ptr<MeshBuffer>& buffer,
+               const MeshCoordinate& chip, bool /*blocking*/ = true) {
+    const Buffer& part = queue.own(__func__, *tilework::require_buffer(__func__, buffer).get_device_buffer(chip));
+    tilework::read_pages(__func__, part, part.chips(), tilework::sized_for(values, part.size()));
+}
+
+inline MeshEvent EnqueueRecordEvent(MeshCommandQueue& queue) { return queue.enqueue_record_event(); }
+inline MeshEvent EnqueueRecordEventToHost(MeshCommandQueue& queue) { return queue.enqueue_record_event_to_host(); }
+inline void EnqueueWaitForEvent(MeshCommandQueue& queue, const MeshEvent& event) {
+    queue.enqueue_wait_for_event(event);
+}
+inline void EventSynchronize(const MeshEvent& event) { Synchronize(event.device()); }
+inline bool EventQuery(const MeshEvent& /*event*/) { return true; }
+
+}  // namespace distributed
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

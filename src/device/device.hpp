@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "tilework/device/bank_map.hpp"
+
+inline constexpr size_t DEFAULT_L1_SMALL_SIZE = 0;
+inline constexpr size_t DEFAULT_TRACE_REGION_SIZE = 0;
+
+namespace tt::tt_metal::TILEWORK_CURRENT {
+
+class CommandQueue;
+namespace distributed {
+class MeshCommandQueue;
+}
+
+enum class DispatchCoreType : uint8_t { WORKER, ETH };
+
+/// Which cores a card gives up to dispatch. Ethernet ones leave an n300 a row more to compute with.
+class DispatchCoreConfig {
+public:
+    DispatchCoreConfig(DispatchCoreType type = DispatchCoreType::WORKER) : type_(type) {}
+    DispatchCoreType get_dispatch_core_type() const { return type_; }
+
+private:
+    DispatchCoreType type_;
+};
+
+/// A mesh, or one of its chips. All of a mesh's chips are alike and allocate in step.
+class IDevice {
+public:
+    IDevice(distributed::MeshDevice& mesh, int id, const tilework::ChipSpec& chip, tilework::ChipRange chips);
+    virtual ~IDevice();
+    IDevice(const IDevice&) = delete;
+    IDevice& operator=(const IDevice&) = delete;
+
+    int id() const { return id_; }
+    ARCH arch() const { return chip_.arch; }
+    CoreCoord compute_with_storage_grid_size() const { return chip_.compute_grid; }
+    CoreCoord logical_grid_size() const { return chip_.compute_grid; }
+    /// Of all the NoC's nodes.
+    CoreCoord grid_size() const;
+    CoreCoord dram_grid_size() const { return {chip_.dram_banks, 1}; }
+    int num_dram_channels() const { return static_cast<int>(chip_.dram_banks); }
+    uint32_t l1_size_per_core() const { return chip_.l1_bytes; }
+    uint32_t dram_size_per_channel() const { return static_cast<uint32_t>(chip_.dram_bank_bytes); }
+    const std::unique_ptr<Allocator>& allocator() const { return allocator_; }
+
+    // The coordinates that kernels give to the NoC.
+    CoreCoord worker_core_from_logical_core(const CoreCoord& logical) const;
+    std::vector<CoreCoord> worker_cores_from_logical_cores(const std::vector<CoreCoord>& logical) const;
+    CoreCoord virtual_core_from_logical_core(const CoreCoord& logical, CoreType type) const;
+
+    CoreCoord logical_core_from_dram_channel(uint32_t channel) const;
+
+    uint8_t num_hw_cqs() const;
+    CommandQueue& command_queue(size_t id = 0) const;
+
+    /// False once closed, and in a forked child.
+    bool is_initialized() const;
+    /// Waits for a running command and gives the whole mesh's memory back. Closing twice is harmless.
+    bool close();
+
+    void enable_program_cache();
+    void clear_program_cache();
+    void disable_and_clear_program_cache();
+    void set_program_cache_misses_allowed(bool allowed);
+    size_t num_program_cache_entries() const;
+
+    const tilework::ChipSpec& chip_spec() const { return chip_; }
+    distributed::MeshDevice& mesh() const { return mesh_; }
+    tilework::ChipRange chips() const { return chips_; }
+
+private:
+    distributed::MeshDevice& mesh_;
+    int id_;
+    tilework::ChipSpec chip_;
+    tilework::ChipRange chips_;
+    std::unique_ptr<Allocator> allocator_;
+    std::vector<std::unique_ptr<distributed::MeshCommandQueue>> queues_;
+};
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT

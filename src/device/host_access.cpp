@@ -1,0 +1,136 @@
+#include "tilework/device/host_access.hpp"
+
+#include <cstring>
+
+#include "tilework/base/math.hpp"
+#include "tilework/device/mesh_state.hpp"
+#include "tilework/device/workers.hpp"
+
+namespace tilework {
+namespace {
+
+class HostAccess : public Command {
+public:
+    HostAccess(std::string_view op, ChipRange chips, std::span<const BufferUse> buffers,
+               FunctionRef<void(uint32_t)> copy)
+        : Command(op, chips, buffers), copy_(copy) {}
+
+    void run(uint32_t chip) override { copy_(chip); }
+
+private:
+    FunctionRef<void(uint32_t)> copy_;
+};
+
+void require_one_chip(std::string_view op, ChipRange chips) {
+    TT_FATAL(chips.count == 1, "{}: the memory is on each of {} chips; read one of them, with ReadShard or get_device",
+             op, chips.count);
+}
+
+/// Calls `copy(page in the device, offset in the host's bytes, length)` for the pages that hold the first `size` bytes.
+template <class Copy>
+void for_each_page(std::string_view op, const BufferUse& use, ChipRange chips, uint64_t size, const Copy& copy) {
+    const Placement& placement = use.buffer->placement();
+    const PageGrid& grid = placement.grid();
+    const auto on_chip = [&](uint32_t chip) {
+        std::byte* memory = use.buffer->memory(chip);
+        run_ranges(size == 0 ? 0 : div_up(size, grid.page_bytes), grid.page_bytes / sizeof(float) + 1,
+                   [&](size_t begin, size_t end) {
+                       for (size_t page = begin; page < end; ++page) {
+                           const uint64_t offset = page * grid.page_bytes;
+                           copy(memory + placement.offset(page / grid.cols, page % grid.cols), offset,
+                                std::min(grid.page_bytes, size - offset));
+                       }
+                   });
+    };
+    HostAccess command(op, chips, {&use, 1}, on_chip);
+    use.buffer->device()->state().enqueue(command);
+}
+
+void access_bank(std::string_view op, IDevice& device, const BankAddress& at, uint64_t size,
+                 FunctionRef<void(std::byte*)> copy) {
+    const uint64_t end = is_in_l1(at.type) ? device.chip_spec().l1_bytes : device.chip_spec().dram_bank_bytes;
+    const uint32_t banks = device.allocator()->get_num_banks(at.type);
+    TT_FATAL(at.bank < banks && at.address + size <= end,
+             "{}: {} B at address {} of bank {} are outside the {} banks of {} B of {}", op, size, at.address, at.bank,
+             banks, end, at.type);
+    MeshState& state = device.mesh().state();
+    const auto on_chip = [&](uint32_t chip) { copy(state.memory(chip, at.type).at(at.bank, at.address)); };
+    HostAccess command(op, device.chips(), {}, on_chip);
+    state.enqueue(command);
+}
+
+BankAddress in_l1(std::string_view op, IDevice* device, const CoreCoord& core, uint32_t address) {
+    return {BufferType::L1,
+            require_device(op, device).allocator()->get_bank_ids_from_logical_core(BufferType::L1, core).front(),
+            address};
+}
+
+bool write_words(std::string_view op, IDevice* device, const BankAddress& at, const std::vector<uint32_t>& words) {
+    write_bank(op, require_device(op, device), at, std::as_bytes(std::span(words)));
+    return true;
+}
+
+bool read_words(std::string_view op, IDevice* device, const BankAddress& at, uint32_t bytes,
+                std::vector<uint32_t>& words) {
+    read_bank(op, require_device(op, device), at, {reinterpret_cast<std::byte*>(sized_for(words, bytes)), bytes});
+    return true;
+}
+
+}  // namespace
+
+IDevice& require_device(std::string_view op, IDevice* device) {
+    TT_FATAL(device != nullptr, "{}: the device is a null pointer", op);
+    return *device;
+}
+
+void write_pages(std::string_view op, const Buffer& buffer, ChipRange chips, std::span<const std::byte> bytes) {
+    TT_FATAL(bytes.size() <= buffer.size(), "{}: {} B do not fit a buffer of {} B", op, bytes.size(), buffer.size());
+    TT_FATAL(bytes.data() != nullptr || bytes.empty(), "{}: the source is a null pointer", op);
+    for_each_page(op, {&buffer, true}, chips, bytes.size(), [&](std::byte* page, uint64_t offset, uint64_t length) {
+        std::memcpy(page, &bytes[offset], length);
+    });
+}
+
+void read_pages(std::string_view op, const Buffer& buffer, ChipRange chips, void* to) {
+    require_one_chip(op, chips);
+    TT_FATAL(to != nullptr || buffer.size() == 0, "{}: the destination is a null pointer", op);
+    for_each_page(op, {&buffer, false}, chips, buffer.size(),
+                  [&](const std::byte* page, uint64_t offset, uint64_t length) {
+                      std::memcpy(static_cast<std::byte*>(to) + offset, page, length);
+                  });
+}
+
+void write_bank(std::string_view op, IDevice& device, const BankAddress& at, std::span<const std::byte> bytes) {
+    access_bank(op, device, at, bytes.size(), [&](std::byte* memory) { std::ranges::copy(bytes, memory); });
+}
+
+void read_bank(std::string_view op, IDevice& device, const BankAddress& at, std::span<std::byte> bytes) {
+    require_one_chip(op, device.chips());
+    access_bank(op, device, at, bytes.size(),
+                [&](const std::byte* memory) { std::copy_n(memory, bytes.size(), bytes.begin()); });
+}
+
+}  // namespace tilework
+
+namespace tt::tt_metal::TILEWORK_CURRENT::detail {
+
+bool WriteToDeviceL1(IDevice* device, const CoreCoord& core, uint32_t address, const std::vector<uint32_t>& words) {
+    return tilework::write_words(__func__, device, tilework::in_l1(__func__, device, core, address), words);
+}
+
+bool ReadFromDeviceL1(IDevice* device, const CoreCoord& core, uint32_t address, uint32_t bytes,
+                      std::vector<uint32_t>& words) {
+    return tilework::read_words(__func__, device, tilework::in_l1(__func__, device, core, address), bytes, words);
+}
+
+bool WriteToDeviceDRAMChannel(IDevice* device, int channel, uint32_t address, const std::vector<uint32_t>& words) {
+    return tilework::write_words(__func__, device, {BufferType::DRAM, static_cast<uint32_t>(channel), address}, words);
+}
+
+bool ReadFromDeviceDRAMChannel(IDevice* device, int channel, uint32_t address, uint32_t bytes,
+                               std::vector<uint32_t>& words) {
+    return tilework::read_words(__func__, device, {BufferType::DRAM, static_cast<uint32_t>(channel), address}, bytes,
+                                words);
+}
+
+}  // namespace tt::tt_metal::TILEWORK_CURRENT::detail

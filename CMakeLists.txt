@@ -8,6 +8,13 @@ option(TILEWORK_PYTHON "Build the Python extension module" OFF)
 option(TILEWORK_TESTS "Build the C++ tests" OFF)
 set(TILEWORK_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
+# In a wheel the installation lives inside the `tilework` package.
+if(SKBUILD)
+    set(TILEWORK_INSTALL_ROOT tilework)
+else()
+    set(TILEWORK_INSTALL_ROOT .)
+endif()
+
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Headers.cmake)

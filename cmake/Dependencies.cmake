@@ -10,3 +10,17 @@ find_package(Threads REQUIRED)
 tilework_require(hwy libhwy-dev)
 tilework_require(fmt libfmt-dev)
 tilework_require(CLI11 libcli11-dev)
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG QUIET COMPONENTS context)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT TARGET Boost::context OR NOT XXHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "Boost.Context or xxHash was not found. On Debian and Ubuntu: "
+                        "apt-get install libboost-context-dev libxxhash-dev (./dev setup installs everything)")
+endif()
+
+find_path(LLVM_INCLUDE_DIR llvm/Passes/PassPlugin.h PATHS /usr/lib/llvm-19/include NO_DEFAULT_PATH)
+if(NOT LLVM_INCLUDE_DIR)
+    message(WARNING "LLVM 19's headers were not found, so this build runs TT-NN but not users' kernels. "
+                    "On Debian and Ubuntu: apt-get install clang-19 lld-19 llvm-19-dev")
+endif()

@@ -1,11 +1,6 @@
 # The installation is relocatable, and carries the libraries and headers that its users would otherwise have to install.
 
-# In a wheel it lives inside the `tilework` package.
-if(SKBUILD)
-    set(root tilework)
-else()
-    set(root .)
-endif()
+set(root ${TILEWORK_INSTALL_ROOT})
 set(carried ${root}/lib/tilework)
 
 set_target_properties(tilework PROPERTIES INSTALL_RPATH "$ORIGIN/tilework")
@@ -14,7 +9,7 @@ install(TARGETS tilework tilework_cli LIBRARY DESTINATION ${root}/lib RUNTIME DE
 
 foreach(layer IN LISTS TILEWORK_LAYERS)
     install(DIRECTORY src/${layer} DESTINATION ${root}/include/tilework
-            FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h" PATTERN "*-inl.hpp" EXCLUDE)
+            FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h" PATTERN "*-inl.hpp" EXCLUDE PATTERN pass EXCLUDE)
 endforeach()
 file(GLOB generated ${TILEWORK_INCLUDE_DIR}/tilework/upstream*)
 install(DIRECTORY api ${generated} DESTINATION ${root}/include/tilework PATTERN "forwarding.txt" EXCLUDE)

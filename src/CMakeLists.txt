@@ -1,9 +1,11 @@
 list(TRANSFORM TILEWORK_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 
+list(FILTER sources EXCLUDE REGEX "/jit/pass/")
+
 add_library(tilework SHARED ${sources})
 target_include_directories(tilework PUBLIC ${TILEWORK_INCLUDE_DIR} ${TILEWORK_INCLUDE_DIR}/tilework/upstream)
-target_link_libraries(tilework PUBLIC fmt::fmt PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS} tilework_warnings)
+target_link_libraries(tilework PUBLIC fmt::fmt PRIVATE hwy::hwy Boost::context Threads::Threads ${CMAKE_DL_LIBS} tilework_warnings)
 target_compile_options(tilework PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
 # The workers outlive any dlclose.
 target_link_options(tilework PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
@@ -24,6 +26,16 @@ endif()
 # Contraction would make a result depend on how a loop was unrolled.
 file(GLOB tile_sources CONFIGURE_DEPENDS tile/*.cpp)
 set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno)
+
+if(LLVM_INCLUDE_DIR)
+    # clang has LLVM loaded already, so nothing is linked.
+    add_library(tilework_pass MODULE jit/pass/plugin.cpp)
+    set_target_properties(tilework_pass PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden COMPILE_OPTIONS "-O1;-DNDEBUG"
+                                                   LINK_OPTIONS "LINKER:-Bsymbolic")
+    target_include_directories(tilework_pass SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
+    add_dependencies(tilework tilework_pass)
+    install(TARGETS tilework_pass LIBRARY DESTINATION ${TILEWORK_INSTALL_ROOT}/lib)
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tilework_cli ${cli_sources})

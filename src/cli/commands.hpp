@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,17 @@ int print_cmake_prefix();
 
 /// Becomes the host compiler, with Tilework's include and link flags.
 int run_compiler(const std::vector<std::string>& arguments);
+
+struct KernelRequest {
+    std::string type;
+    std::string file;
+    std::vector<uint32_t> compile_args;
+    std::vector<std::string> defines;
+    std::vector<std::string> include_folders;
+    bool print_flags = false;
+};
+/// Compiles one kernel for the board, as if all its circular buffers were of bfloat16 tiles.
+int compile_kernel(const KernelRequest& request);
 
 /// The host compiler's command: CXX, or else the first of the usual names that is installed. Empty if there is none.
 std::vector<std::string> host_compiler();

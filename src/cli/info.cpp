@@ -2,10 +2,23 @@
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/base/text.hpp"
+#include "tilework/jit/toolchain.hpp"
 #include "tilework/runtime/system.hpp"
 #include "tilework/tile/target.hpp"
 
 namespace tilework::cli {
+
+namespace {
+
+std::string kernel_compiler() {
+    try {
+        return Toolchain::find().compiler();
+    } catch (const std::runtime_error& error) {
+        return fmt::format("missing: {}", message_of(error));
+    }
+}
+
+}  // namespace
 
 int print_info() {
     const Settings settings = Settings::from_environment();
@@ -23,7 +36,7 @@ int print_info() {
     line("Threads", std::to_string(settings.threads));
     line("Host compiler",
          compiler.empty() ? "missing: C++ programs need one (apt-get install g++)" : join(compiler, " "));
-    line("Kernel compiler", "none: this version does not run users' kernels");
+    line("Kernel compiler", kernel_compiler());
     line("Cache folder", settings.cache.string());
     line("CMake prefix", install_prefix().string());
     return 0;

@@ -23,7 +23,23 @@ int run(int argc, char** argv) {
     CLI::App* info = app.add_subcommand("info", "Show the board, SIMD target, threads and folders");
     bool cmake_prefix = false;
     info->add_flag("--cmake-prefix", cmake_prefix, "Print only the folder to put on CMAKE_PREFIX_PATH");
+    KernelRequest request;
+    CLI::App* kernel = app.add_subcommand("kernel", "Compile one kernel without running it");
+    kernel->add_option("--type", request.type, "Which API it is written against")
+        ->required()
+        ->check(CLI::IsMember({"dataflow", "compute"}));
+    kernel->add_option("--args", request.compile_args, "Its compile-time arguments, as 1,2,3")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    kernel->add_option("-D", request.defines, "A define, as NAME or NAME=VALUE")->allow_extra_args(false);
+    kernel->add_option("-I", request.include_folders, "A folder to include from")->allow_extra_args(false);
+    kernel->add_flag("--print-flags", request.print_flags,
+                     "Print the compiler's flags, one a line, as compile_flags.txt has them");
+    kernel->add_option("FILE", request.file, "The kernel");
     CLI11_PARSE(app, argc, argv);
+    if (kernel->parsed()) {
+        return compile_kernel(request);
+    }
     return cmake_prefix ? print_cmake_prefix() : print_info();
 }
 

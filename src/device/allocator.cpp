@@ -6,8 +6,9 @@
 
 namespace tilework {
 
-BankAllocator::BankAllocator(DeviceAddr begin, DeviceAddr end, uint32_t alignment) : alignment_(alignment) {
-    begin = round_up(begin, alignment);
+BankAllocator::BankAllocator(DeviceAddr begin, DeviceAddr end, uint32_t alignment)
+    : begin_(round_up(begin, alignment)), alignment_(alignment) {
+    begin = begin_;
     end = std::max(begin, round_down(end, alignment));
     capacity_ = end - begin;
     if (capacity_ != 0) {
@@ -58,6 +59,13 @@ void BankAllocator::release(DeviceAddr address, uint64_t bytes) {
     } else {
         free_.emplace_hint(above, address + bytes, start);
     }
+}
+
+std::optional<DeviceAddr> BankAllocator::lowest_allocated() const {
+    if (allocated_ == 0) {
+        return std::nullopt;
+    }
+    return !free_.empty() && free_.begin()->second == begin_ ? free_.begin()->first : begin_;
 }
 
 uint64_t BankAllocator::largest_free_block() const {

@@ -19,9 +19,11 @@ public:
     uint64_t capacity() const { return capacity_; }
     uint64_t allocated() const { return allocated_; }
     uint64_t largest_free_block() const;
+    std::optional<DeviceAddr> lowest_allocated() const;
 
 private:
     std::map<DeviceAddr, DeviceAddr> free_;  // from each free range's end to its start
+    DeviceAddr begin_;
     uint32_t alignment_;
     uint64_t capacity_;
     uint64_t allocated_ = 0;

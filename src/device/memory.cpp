@@ -1,6 +1,7 @@
 #include "tilework/device/memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include "tilework/base/error.hpp"
 #include "tilework/base/math.hpp"
 #include "tilework/base/process.hpp"
+#include "tilework/base/settings.hpp"
 
 namespace tilework {
 namespace {
@@ -19,14 +21,27 @@ constexpr uint64_t kHugePage = uint64_t{2} << 20;
 // An odd number of cache lines, about a twelfth of a 64 KiB way.
 constexpr uint64_t kStagger = uint64_t{85} * 64;
 
+constexpr uint64_t kKernelAddresses = uint64_t{1} << 32;
+
+bool is_guarded(uint64_t bank_bytes) { return bank_bytes < kHugePage; }
+
 }  // namespace
 
-uint64_t BankedMemory::stride_for(uint64_t bank_bytes) { return round_up(bank_bytes, kHugePage) + kStagger; }
+uint64_t BankedMemory::stride_for(uint64_t bank_bytes) {
+    static const bool spacious = [] {
+        rlimit limit{};
+        const bool under_valgrind =
+            environment_variable("LD_PRELOAD").value_or("").find("vgpreload") != std::string::npos;
+        return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY && !under_valgrind;
+    }();
+    return (is_guarded(bank_bytes) && spacious ? kKernelAddresses : round_up(bank_bytes, kHugePage)) + kStagger;
+}
 
 BankedMemory::BankedMemory(uint32_t banks, uint64_t bank_bytes)
     : banks_(banks), stride_(stride_for(bank_bytes)), generation_(process_generation()) {
     const uint64_t bytes = banks_ * stride_;
-    void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* mapped = mmap(nullptr, bytes, is_guarded(bank_bytes) ? PROT_NONE : PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     TT_FATAL(mapped != MAP_FAILED,
              "open_device: cannot reserve {} MiB of address space for the device's memory ({}). It is only "
              "committed as it is used; lift `ulimit -v` and do not set vm.overcommit_memory to 2",
@@ -35,6 +50,13 @@ BankedMemory::BankedMemory(uint32_t banks, uint64_t bank_bytes)
     // Without these, one touch would commit 2 MiB in every bank, and a fork would make the parent's writes fault.
     madvise(base_, bytes, MADV_NOHUGEPAGE);
     madvise(base_, bytes, MADV_DONTFORK);
+    for (uint32_t bank = 0; bank < banks_ && is_guarded(bank_bytes); ++bank) {
+        const uint64_t first = round_down(bank * stride_, kSmallPage);
+        if (mprotect(base_ + first, bank * stride_ + bank_bytes - first, PROT_READ | PROT_WRITE) != 0) {
+            munmap(base_, bytes);
+            TT_THROW("open_device: cannot map a core's L1; vm.max_map_count may be too low for a mesh of this size");
+        }
+    }
 }
 
 BankedMemory::~BankedMemory() {

@@ -13,7 +13,9 @@ public:
     BankedMemory(const BankedMemory&) = delete;
     BankedMemory& operator=(const BankedMemory&) = delete;
 
-    /// The distance between banks, which is staggered so that neighbouring pages do not share cache sets.
+    /// The distance between banks, which is staggered so that neighbouring pages do not share cache sets. Banks as
+    /// small as L1's are 4 GiB apart with nothing between, so that any stray 32-bit address in a kernel faults; where
+    /// address space is limited, they are 2 MiB apart.
     static uint64_t stride_for(uint64_t bank_bytes);
 
     std::byte* at(uint32_t bank, uint64_t address) const { return base_ + bank * stride_ + address; }

@@ -107,15 +107,16 @@ void MeshState::release(BufferType type, DeviceAddr address, const Placement& pl
     }
 }
 
-uint64_t MeshState::allocated_per_bank(BufferType type) {
-    const std::scoped_lock lock(allocation_mutex_);
-    return allocator(type).allocated();
-}
-
 Statistics MeshState::statistics(BufferType type) {
     const std::scoped_lock lock(allocation_mutex_);
     const BankAllocator& banks = allocator(type);
     return {banks.capacity(), banks.allocated(), banks.capacity() - banks.allocated(), banks.largest_free_block()};
+}
+
+std::optional<DeviceAddr> MeshState::lowest_l1_buffer() {
+    const std::scoped_lock lock(allocation_mutex_);
+    const std::optional<DeviceAddr> lowest = l1_allocator_.lowest_allocated();
+    return lowest ? lowest : l1_small_allocator_.lowest_allocated();
 }
 
 void MeshState::enqueue(Command& command) {

@@ -25,8 +25,8 @@ public:
 
     DeviceAddr allocate(BufferType type, const Placement& placement, bool bottom_up);
     void release(BufferType type, DeviceAddr address, const Placement& placement);
-    uint64_t allocated_per_bank(BufferType type);
     Statistics statistics(BufferType type);
+    std::optional<DeviceAddr> lowest_l1_buffer();
     BankedMemory& memory(uint32_t chip, BufferType type) { return is_in_l1(type) ? l1_[chip] : dram_[chip]; }
 
     /// The one launch path. Commands run in the order in which they arrive, each to its end before this returns.

@@ -13,8 +13,8 @@
 namespace tilework {
 namespace {
 
-// Each chip reserves up to 32 GiB of the 128 TiB that a process can address.
-constexpr size_t kMostChips = 1024;
+// Each chip reserves up to 600 GiB of the 128 TiB that a process can address.
+constexpr size_t kMostChips = 128;
 
 struct OpenMeshes {
     std::mutex mutex;

@@ -50,9 +50,9 @@ struct TwProcessor {
     uint8_t noc_y[2];
     uint8_t logical_x;
     uint8_t logical_y;
-    uint8_t prints;  // whether TT_METAL_DPRINT_CORES names this core
-    uint32_t dram_banks;
-    uint32_t l1_banks;
+    uint8_t relative_x;
+    uint8_t relative_y;
+    uint8_t prints;                   // whether TT_METAL_DPRINT_CORES names this core
     const uint64_t* dram_bank_bases;  // the NoC address of each bank's first byte
     const uint64_t* l1_bank_bases;
     TwCbCursors cbs[TW_MOST_CBS];
@@ -66,6 +66,10 @@ TW_CALL __attribute__((const)) TwProcessor* tw_processor();
 /// Ends the launch with an error that names the kernel, the core and the calling line.
 TW_CALL __attribute__((noreturn)) void tw_fail(const char* message);
 TW_CALL __attribute__((noreturn)) void tw_missing_argument(uint32_t index, uint32_t is_common);
+
+// The compiler pass puts these in loops: see src/jit/pass/loops.hpp.
+TW_CALL void tw_poll(uint32_t first_time);
+TW_CALL void tw_yield();
 
 // Circular buffers, for the data-movement processors. The compiler pass knows that `tw_peek_` calls only read.
 TW_CALL void tw_cb_reserve_back(uint32_t cb, uint32_t pages);
@@ -90,4 +94,4 @@ TW_CALL void tw_semaphore_wait(uint64_t word, uint32_t value, uint32_t at_least)
 TW_CALL void tw_print_text(const char* text, uint32_t length);
 TW_CALL void tw_print_integer(const char* format, int64_t value, uint32_t is_unsigned);
 TW_CALL void tw_print_float(const char* format, double value);
-TW_CALL float tw_tile_value(uint32_t tile, uint32_t data_format, uint32_t row, uint32_t col);
+TW_CALL double tw_tile_value(uint32_t tile, uint32_t data_format, uint32_t row, uint32_t col);

@@ -86,17 +86,30 @@ public:
     enum class Step : uint8_t { Blocked, Polled, Yielded, Worked };
     Step step();
     bool finished() const { return state_ == State::Finished; }
-    const std::string& failure() const { return failure_; }
+    bool failed() const { return state_ == State::Failed; }
+    /// Which kernel this is, and on which core.
+    std::string name() const;
+    /// The line of the current call or fault.
+    std::string line() const;
+    std::string failure() const;
     std::string waiting_for() const;
-    /// From the fault handler.
+
+    // The fault handler's side.
+    bool overflowed(const void* address) const;
     [[noreturn]] void crash(int signal, const void* address, const void* instruction, const void* return_address);
-    /// Makes `failure` of a crash, which a signal handler may not.
-    void explain_crash();
+
+    /// Multicast destinations that were announced but do not exist, less those that exist unannounced.
+    int64_t& missing_acknowledgements() { return missing_acknowledgements_; }
+    /// True for every few hundredth call.
+    bool due_to_yield() { return ++laps_ == 0; }
 
 private:
-    enum class State : uint8_t { Ready, Waiting, Polling, Yielding, Finished };
+    enum class State : uint8_t { Ready, Waiting, Polling, Yielding, Finished, Failed };
 
+    void load_arguments();
     void run_kernel();
+    void pause(State state);
+    std::string describe_wait(uint32_t index, uint32_t pages, bool to_write) const;
     [[noreturn]] void abandon();
 
     Core& core_;
@@ -110,6 +123,10 @@ private:
     const FunctionRef<std::string()>* reason_ = nullptr;
     int fault_signal_ = 0;
     const void* fault_address_ = nullptr;
+    const void* fault_instruction_ = nullptr;
+    const void* fault_return_address_ = nullptr;
+    int64_t missing_acknowledgements_ = 0;
+    uint8_t laps_ = 0;
     std::string failure_;
     std::string unprinted_;
     std::unique_ptr<ProcessorExtension> extension_;

@@ -1,0 +1,196 @@
+#pragma once
+
+// NoC addresses, and the generators that give a page's.
+
+#include "tilework/api/kernel/common.h"
+
+namespace tilework {
+
+constexpr uint32_t bank_count(bool in_dram);
+constexpr uint32_t page_alignment(bool in_dram);
+
+TW_INLINE uint64_t bank_address(bool in_dram, uint32_t bank, uint32_t address) {
+    if (bank >= bank_count(in_dram)) {
+        tw_fail(in_dram ? "it names a DRAM bank that the chip does not have"
+                        : "it names an L1 bank that the chip does not have");
+    }
+    return (in_dram ? tw_processor()->dram_bank_bases : tw_processor()->l1_bank_bases)[bank] + address;
+}
+
+TW_INLINE uint64_t interleaved_address(bool in_dram, uint32_t base, uint32_t page_size, uint32_t page,
+                                       uint32_t offset) {
+    const uint32_t stride = align(page_size, page_alignment(in_dram));
+    return bank_address(in_dram, page % bank_count(in_dram), base + page / bank_count(in_dram) * stride + offset);
+}
+
+template <class T>
+concept PageAddresser = requires(const T& generator) { generator.get_noc_addr(0U, 0U); };
+
+}  // namespace tilework
+
+// Both NoCs use the same coordinates here, so the `noc` arguments choose nothing.
+#define NOC_X(x) (x)
+#define NOC_Y(y) (y)
+#define DYNAMIC_NOC_X(noc, x) (x)
+#define DYNAMIC_NOC_Y(noc, y) (y)
+#define NOC_ADDR_LOCAL_BITS 36
+#define NOC_ADDR_NODE_ID_BITS 6
+#define NOC_XY_ADDR(x, y, address) get_noc_addr(x, y, address)
+#define NOC_XY_ENCODING(x, y) static_cast<uint32_t>(get_noc_addr(x, y, 0) >> 32)
+#define NOC_MULTICAST_ADDR get_noc_multicast_addr
+#define NOC_UNICAST_ADDR_X(address) static_cast<uint32_t>((address) >> 36 & 63)
+#define NOC_UNICAST_ADDR_Y(address) static_cast<uint32_t>((address) >> 42 & 63)
+#define NOC_LOCAL_ADDR_OFFSET(address) ((address) & ((uint64_t{1} << 36) - 1))
+
+TW_INLINE uint64_t get_noc_addr(uint32_t x, uint32_t y, uint32_t address, uint8_t /*noc*/ = 0) {
+    // A coordinate too large for its field must not become another core's.
+    return uint64_t{std::min(y, 63U)} << 42 | uint64_t{std::min(x, 63U)} << 36 | address;
+}
+TW_INLINE uint64_t get_noc_addr(uint32_t address, uint8_t noc = 0) {
+    return get_noc_addr(my_x[noc], my_y[noc], address);
+}
+TW_INLINE uint64_t get_noc_addr_helper(uint32_t encoded_xy, uint32_t address) {
+    return uint64_t{encoded_xy} << 32 | address;
+}
+
+TW_INLINE uint64_t get_noc_multicast_addr(uint32_t x_start, uint32_t y_start, uint32_t x_end, uint32_t y_end,
+                                          uint32_t address, uint8_t /*noc*/ = 0) {
+    return get_noc_addr(x_start, y_start, 0) << 12 | get_noc_addr(x_end, y_end, address);
+}
+
+template <bool InDram>
+TW_INLINE uint64_t get_noc_addr_from_bank_id(uint32_t bank, uint32_t address, uint8_t /*noc*/ = 0) {
+    return tilework::bank_address(InDram, bank, address);
+}
+
+template <tilework::PageAddresser Generator>
+TW_INLINE uint64_t get_noc_addr(uint32_t page, const Generator& generator, uint32_t offset = 0, uint8_t /*noc*/ = 0) {
+    return generator.get_noc_addr(page, offset);
+}
+
+#define TILEWORK_INTERLEAVED_GENERATOR(bytes)                                                                        \
+    static constexpr bool is_dram = InDram;                                                                          \
+    TW_INLINE uint32_t page_bytes() const { return bytes; }                                                          \
+    TW_INLINE uint64_t get_noc_addr(uint32_t page, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {                 \
+        return tilework::interleaved_address(InDram, bank_base_address, page_bytes(), page, offset);                 \
+    }                                                                                                                \
+    TW_INLINE void noc_async_read_page(uint32_t page, uint32_t to, uint32_t offset = 0, uint8_t /*noc*/ = 0) const { \
+        tw_noc_read(get_noc_addr(page, offset), to, page_bytes());                                                   \
+    }
+
+template <bool InDram>
+struct InterleavedAddrGen {
+    uint32_t bank_base_address;
+    uint32_t page_size;
+    uint32_t aligned_page_size = align(page_size, tilework::page_alignment(InDram));
+    TILEWORK_INTERLEAVED_GENERATOR(page_size)
+};
+
+template <bool InDram>
+struct InterleavedPow2AddrGen {
+    uint32_t bank_base_address;
+    uint32_t log_base_2_of_page_size;
+    TILEWORK_INTERLEAVED_GENERATOR(1U << log_base_2_of_page_size)
+};
+
+template <bool InDram>
+struct InterleavedPow2AddrGenFast {
+    uint32_t bank_base_address;
+    uint32_t log_base_2_of_page_size;
+    TILEWORK_INTERLEAVED_GENERATOR(1U << log_base_2_of_page_size)
+
+    TW_INLINE void noc_async_read_partial_page(uint32_t page, uint32_t to, uint32_t bytes, uint32_t offset,
+                                               uint8_t /*noc*/ = 0) const {
+        tw_noc_read(get_noc_addr(page, offset), to, bytes);
+    }
+    TW_INLINE void noc_async_write_page(uint32_t page, uint32_t from, uint32_t bytes, uint32_t offset = 0,
+                                        uint8_t /*noc*/ = 0) const {
+        tw_noc_write(from, get_noc_addr(page, offset), bytes);
+    }
+};
+
+#undef TILEWORK_INTERLEAVED_GENERATOR
+
+/// As on a card, pages are a tile of `data_format` apart, whatever `page_size` says.
+template <bool InDram, uint32_t TileValues = 1024>
+struct InterleavedAddrGenFast {
+    uint32_t bank_base_address;
+    uint32_t page_size;
+    DataFormat data_format;
+
+    static constexpr bool is_dram = InDram;
+    TW_INLINE uint32_t page_bytes() const { return page_size; }
+    TW_INLINE uint64_t get_noc_addr(uint32_t page, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {
+        return tilework::interleaved_address(InDram, bank_base_address, tilework::tile_bytes(data_format, TileValues),
+                                             page, offset);
+    }
+    TW_INLINE void noc_async_read_tile(uint32_t page, uint32_t to, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {
+        tw_noc_read(get_noc_addr(page, offset), to, page_size);
+    }
+    TW_INLINE void noc_async_write_tile(uint32_t page, uint32_t from, uint8_t /*noc*/ = 0) const {
+        tw_noc_write(from, get_noc_addr(page), page_size);
+    }
+};
+
+/// Reads what the host's TensorAccessorArgs appended: flags and the aligned page size; then, for a sharded buffer, the
+/// rank (2), the number of banks, the tensor's and a shard's shape in pages, and the banks, two to a word.
+template <uint32_t First, uint32_t FirstCommonArgument = 0>
+struct TensorAccessorArgs {
+    static constexpr uint32_t word(uint32_t index) { return get_compile_time_arg_val(First + index); }
+
+    static constexpr bool is_sharded = (word(0) & 1) != 0;
+    static constexpr bool is_dram = (word(0) & 2) != 0;
+    static constexpr uint32_t AlignedPageSize = word(1);
+
+    static constexpr uint32_t get_aligned_page_size() { return AlignedPageSize; }
+    static constexpr uint32_t num_compile_time_args() { return is_sharded ? 8 + (word(3) + 1) / 2 : 2; }
+    static constexpr uint32_t num_common_runtime_args() { return 0; }
+    static constexpr uint32_t next_compile_time_args_offset() { return First + num_compile_time_args(); }
+    static constexpr uint32_t next_common_runtime_args_offset() { return FirstCommonArgument; }
+};
+
+template <class Args>
+struct TensorAccessor {
+    constexpr TensorAccessor(const Args& /*args*/, size_t address, uint32_t bytes_in_a_page = Args::AlignedPageSize)
+        : bank_base_address(static_cast<uint32_t>(address)), page_size(bytes_in_a_page) {}
+
+    uint32_t bank_base_address;
+    uint32_t page_size;
+
+    static constexpr bool is_dram = Args::is_dram;
+    TW_INLINE uint32_t page_bytes() const { return page_size; }
+    TW_INLINE uint32_t get_aligned_page_size() const { return align(page_size, tilework::page_alignment(is_dram)); }
+
+    TW_INLINE uint64_t get_noc_addr(uint32_t page, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {
+        if constexpr (Args::is_sharded) {
+            constexpr uint32_t width = Args::word(5);
+            constexpr uint32_t rows = Args::word(6);
+            constexpr uint32_t cols = Args::word(7);
+            const uint32_t row = page / width;
+            const uint32_t col = page % width;
+            return get_shard_noc_addr(row / rows * ((width + cols - 1) / cols) + col / cols,
+                                      (row % rows * cols + col % cols) * get_aligned_page_size() + offset);
+        } else {
+            return tilework::interleaved_address(is_dram, bank_base_address, page_size, page, offset);
+        }
+    }
+
+    TW_INLINE uint64_t get_shard_noc_addr(uint32_t shard, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {
+        static_assert(Args::is_sharded, "an interleaved buffer has no shards");
+        if (shard >= Args::word(3)) {
+            tw_fail("it asks a TensorAccessor for a page beyond the buffer's last shard");
+        }
+        const uint32_t bank = Args::word(8 + shard / 2) >> shard % 2 * 16 & 0xFFFF;
+        return is_dram ? tilework::bank_address(true, bank, bank_base_address + offset)
+                       : ::get_noc_addr(bank >> 8, bank & 0xFF, bank_base_address + offset);
+    }
+
+    TW_INLINE uint32_t shard_bytes() const { return Args::word(6) * Args::word(7) * get_aligned_page_size(); }
+    TW_INLINE bool is_local_addr(uint64_t address, uint8_t /*noc*/ = 0) const {
+        return address >> 36 == ::get_noc_addr(0) >> 36;
+    }
+    TW_INLINE bool is_local_page(uint32_t page, uint8_t /*noc*/ = 0) const { return is_local_addr(get_noc_addr(page)); }
+    TW_INLINE bool is_local_shard(uint32_t shard, uint8_t /*noc*/ = 0) const {
+        return is_local_addr(get_shard_noc_addr(shard));
+    }
+};

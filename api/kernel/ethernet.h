@@ -1,0 +1,3 @@
+#pragma once
+
+#error "Tilework does not emulate Ethernet cores or the fabric"

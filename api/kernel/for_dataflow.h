@@ -1,0 +1,7 @@
+#pragma once
+
+// What is precompiled for data-movement kernels. It can depend on no kernel's macros: see configured.h.
+
+#include "tilework/api/kernel/addressing.h"
+#include "tilework/api/kernel/common.h"
+#include "tilework/api/kernel/dataflow.h"

@@ -1,0 +1,144 @@
+#include "tilework/jit/toolchain.hpp"
+
+#include <charconv>
+#include <fstream>
+#include <mutex>
+#include <sstream>
+
+#include "tilework/base/error.hpp"
+#include "tilework/base/process.hpp"
+#include "tilework/base/settings.hpp"
+#include "tilework/jit/disk_cache.hpp"
+#include "tilework/jit/subprocess.hpp"
+
+namespace tilework {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kWhatToInstall = "apt-get install clang-19 lld-19 llvm-19-dev";
+
+DiskCache kernel_cache() { return DiskCache(Settings::from_environment().cache / "kernels"); }
+
+/// The prerequisites in a rule that clang wrote for make.
+std::vector<fs::path> read_dependencies(const fs::path& folder) {
+    std::ifstream rule(folder / "inputs.d");
+    std::vector<fs::path> files;
+    std::string word;
+    rule >> word;  // the target
+    word.clear();
+    for (char letter = 0; rule.get(letter);) {
+        const int next = rule.peek();
+        if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
+            word += static_cast<char>(rule.get());
+        } else if (letter != ' ' && letter != '\n' && (letter != '\\' || next != '\n')) {
+            word += letter;
+        } else if (!word.empty()) {
+            files.push_back(folder / word);
+            word.clear();
+        }
+    }
+    return files;
+}
+
+void run_step(const std::vector<std::string>& command, const fs::path& folder, const std::string& name) {
+    const Finished finished = run_process(command, folder);
+    TT_FATAL(finished.succeeded, "{} does not compile:\n{}", name, finished.output);
+}
+
+template <class... Lists>
+std::vector<std::string> joined(std::vector<std::string> first, const Lists&... rest) {
+    (first.insert(first.end(), rest.begin(), rest.end()), ...);
+    return first;
+}
+
+const std::vector<std::string>& output_flags() {
+    static const std::vector<std::string> flags{"-MD", "-MF",     "inputs.d",
+                                                "-MT", "product", "-fdebug-compilation-dir=."};
+    return flags;
+}
+
+}  // namespace
+
+Toolchain Toolchain::find() {
+    Toolchain found;
+    const auto compiler = find_program({"clang++-19"});
+    TT_FATAL(compiler.has_value(), "kernels are compiled by clang 19, which is not on PATH. On Debian and Ubuntu: {}",
+             kWhatToInstall);
+    found.compiler_ = fs::absolute(compiler.value_or(""));
+    found.tools_ = fs::canonical(found.compiler_).parent_path();
+    TT_FATAL(fs::exists(found.tools_ / "ld.lld"),
+             "kernels are linked by lld 19, which is missing. On Debian and Ubuntu: {}", kWhatToInstall);
+    found.plugin_ = install_prefix() / "lib/tilework_pass.so";
+    TT_FATAL(fs::exists(found.plugin_),
+             "this Tilework was built without LLVM 19's headers, so it cannot compile kernels. {}, and build or "
+             "install Tilework again",
+             kWhatToInstall);
+    return found;
+}
+
+std::string Toolchain::key_of(const std::vector<std::string>& command) const {
+    std::string key = stamp_of(compiler_) + stamp_of(plugin_) + version();
+    for (const std::string& word : command) {
+        key.append(1, '\0').append(word);
+    }
+    return key;
+}
+
+fs::path Toolchain::precompiled(const Compilation& compilation) const {
+    const auto command =
+        joined({compiler_}, compilation.common_flags, output_flags(),
+               std::vector<std::string>{"-w", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp",
+                                        "-xc++-header", compilation.common_header, "-o", "product"});
+    // A program's kernels all want it at once.
+    struct OneAtATime {
+        std::mutex mutex;
+    };
+    const std::scoped_lock lock(per_process<OneAtATime>().mutex);
+    return kernel_cache().find_or_build(key_of(command), ".pch", [&](const fs::path& product) {
+        run_step(command, product.parent_path(), compilation.common_header);
+        return read_dependencies(product.parent_path());
+    });
+}
+
+fs::path Toolchain::build(const Compilation& compilation) const {
+    const std::string source = compilation.file.empty() ? kTextFile : compilation.file.string();
+    // The cache has checked the header's inputs already.
+    const auto compile = joined({compiler_}, compilation.common_flags, output_flags(),
+                                std::vector<std::string>{"-include-pch", precompiled(compilation), "-Xclang",
+                                                         "-fno-validate-pch", "-fpass-plugin=" + plugin_.string()},
+                                compilation.flags, std::vector<std::string>{"-c", "-xc++", source, "-o", "kernel.o"});
+    return kernel_cache().find_or_build(key_of(compile) + '\0' + compilation.text, ".so", [&](const fs::path& product) {
+        const fs::path folder = product.parent_path();
+        if (compilation.file.empty()) {
+            std::ofstream(folder / kTextFile, std::ios::binary) << compilation.text;
+        }
+        run_step(compile, folder, source);
+        run_step({tools_ / "ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-z", "noexecstack", "kernel.o",
+                  install_prefix() / "lib/libtilework.so", "-o", product},
+                 folder, source);
+        return read_dependencies(folder);
+    });
+}
+
+std::vector<SourceLine> Toolchain::lines_at(const fs::path& object, uint64_t offset) const {
+    std::vector<SourceLine> lines;
+    if (!fs::exists(tools_ / "llvm-symbolizer")) {
+        return lines;
+    }
+    std::istringstream output(
+        run_process({tools_ / "llvm-symbolizer", "--no-debuginfod", "--functions=none", "--output-style=GNU",
+                     "--inlines", "--obj=" + object.string(), fmt::format("{:#x}", offset)})
+            .output);
+    for (std::string text; std::getline(output, text);) {
+        const size_t colon = text.rfind(':');
+        uint32_t line = 0;
+        if (colon != std::string::npos &&
+            std::from_chars(text.data() + colon + 1, text.data() + text.size(), line).ec == std::errc{}) {
+            lines.push_back({fs::path(text.substr(0, colon)).lexically_normal(), line});
+        }
+    }
+    return lines;
+}
+
+}  // namespace tilework

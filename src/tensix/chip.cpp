@@ -1,0 +1,42 @@
+#include "tilework/tensix/chip.hpp"
+
+#include "tilework/device/noc_map.hpp"
+
+namespace tilework {
+
+Chip::Chip(MeshDevice& device, uint32_t index)
+    : spec_(device.chip_spec()),
+      id_(device.id() + static_cast<int>(index)),
+      l1_(device.state().memory(index, BufferType::L1)),
+      dram_(device.state().memory(index, BufferType::DRAM)),
+      printer_(id_) {
+    auto* bases = reinterpret_cast<uint64_t*>(tables_.begin());
+    for (uint32_t bank = 0; bank < spec_.dram_banks; ++bank) {
+        const auto [node, offset] = dram_endpoint(spec_, bank);
+        nodes_[node.y][node.x] = {NodeKind::Dram, static_cast<uint8_t>(bank - offset / spec_.dram_bank_bytes)};
+        *bases++ = NocAddress::of(node, offset);
+    }
+    for (const CoreCoord& logical : CoreRange({0, 0}, {spec_.compute_grid.x - 1, spec_.compute_grid.y - 1})) {
+        const CoreCoord node = worker_noc_core(spec_, logical);
+        nodes_[node.y][node.x] = {NodeKind::Worker, static_cast<uint8_t>(l1_bank(logical))};
+        *bases++ = NocAddress::of(node, 0);
+        if (spec_.arch == ARCH::WORMHOLE_B0) {
+            // A core answers at its physical coordinates too, which skip the DRAM column and the Ethernet row.
+            nodes_[logical.y + (logical.y < 5 ? 1 : 2)][logical.x + (logical.x < 4 ? 1 : 2)] = nodes_[node.y][node.x];
+        }
+    }
+}
+
+std::byte* Chip::memory_at(uint8_t x, uint8_t y, uint64_t address, uint64_t bytes) const {
+    const Node node = nodes_[y][x];
+    if (node.kind == NodeKind::Worker) {
+        return address + bytes <= spec_.l1_bytes ? l1_.at(node.bank, address) : nullptr;
+    }
+    const bool in_second_bank = spec_.arch == ARCH::WORMHOLE_B0 && address >= spec_.dram_bank_bytes;
+    address -= in_second_bank ? spec_.dram_bank_bytes : 0;
+    return node.kind == NodeKind::Dram && address + bytes <= spec_.dram_bank_bytes
+               ? dram_.at(node.bank + (in_second_bank ? 1 : 0), address)
+               : nullptr;
+}
+
+}  // namespace tilework

@@ -1,0 +1,90 @@
+#include "tilework/base/text.hpp"
+#include "tilework/tensix/core.hpp"
+#include "tilework/tensix/kernel_image.hpp"
+
+namespace tilework {
+namespace {
+
+/// A cursor wraps only on landing exactly on the end.
+void advance(uint32_t& cursor, const TwCbCursors& cursors, uint32_t pages) {
+    cursor += pages * cursors.fifo_page_size;
+    cursor -= cursor == cursors.fifo_limit ? cursors.fifo_size : 0;
+}
+
+}  // namespace
+
+CircularBufferState& Processor::cb(uint32_t index) {
+    if (index >= core_.cbs().size() || core_.cbs()[index].size == 0) {
+        fail("it uses circular buffer {}, which the program did not create on this core", index);
+    }
+    return core_.cbs()[index];
+}
+
+void Processor::reserve_back(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.producer = this;
+    if (buffer.free() < pages) {
+        wait_until([&] { return buffer.free() >= pages; }, [&] { return describe_wait(index, pages, true); });
+    }
+}
+
+void Processor::wait_front(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.consumer = this;
+    if (buffer.filled() < pages) {
+        wait_until([&] { return buffer.filled() >= pages; }, [&] { return describe_wait(index, pages, false); });
+    }
+}
+
+void Processor::push_back(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.producer = this;
+    buffer.pushed = static_cast<uint16_t>(buffer.pushed + pages);
+    TwCbCursors& cursors = visible_->cbs[index];
+    advance(cursors.fifo_wr_ptr, cursors, pages);
+    cursors.fifo_wr_tile_ptr = 0;
+}
+
+void Processor::pop_front(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.consumer = this;
+    buffer.popped = static_cast<uint16_t>(buffer.popped + pages);
+    TwCbCursors& cursors = visible_->cbs[index];
+    advance(cursors.fifo_rd_ptr, cursors, pages);
+}
+
+std::string Processor::describe_wait(uint32_t index, uint32_t pages, bool to_write) const {
+    const CircularBufferState& buffer = core_.cbs()[index];
+    const std::string wanted =
+        fmt::format("{} {} page(s) in circular buffer {}, which has {} of {}", pages, to_write ? "free" : "filled",
+                    index, to_write ? buffer.free() : buffer.filled(), buffer.pages);
+    const char* verb = to_write ? "pop" : "push";
+    if (pages > buffer.pages) {
+        return wanted + ": the buffer is too small";
+    }
+    const auto state_of = [](const Processor& other) {
+        return fmt::format("{} {}", other.image().name(), other.finished() ? "has finished" : "is waiting too");
+    };
+    if (const Processor* other = to_write ? buffer.consumer : buffer.producer) {
+        return fmt::format("{}. Its {} should {} them, but {}, after {} page(s)", wanted,
+                           to_write ? "consumer" : "producer", verb, state_of(*other),
+                           to_write ? buffer.popped : buffer.pushed);
+    }
+    std::vector<std::string> others;
+    for (const auto& other : core_.processors()) {
+        if (other.get() != this) {
+            others.push_back(state_of(*other));
+        }
+    }
+    return fmt::format("{}. Another kernel on this core should {} them, but none has begun to: {}", wanted, verb,
+                       others.empty() ? "there is no other" : join(others));
+}
+
+}  // namespace tilework
+
+void tw_cb_reserve_back(uint32_t cb, uint32_t pages) { TILEWORK_CALLER.reserve_back(cb, pages); }
+void tw_cb_push_back(uint32_t cb, uint32_t pages) { TILEWORK_CALLER.push_back(cb, pages); }
+void tw_cb_wait_front(uint32_t cb, uint32_t pages) { TILEWORK_CALLER.wait_front(cb, pages); }
+void tw_cb_pop_front(uint32_t cb, uint32_t pages) { TILEWORK_CALLER.pop_front(cb, pages); }
+uint32_t tw_peek_cb_filled(uint32_t cb) { return TILEWORK_CALLER.cb(cb).filled(); }
+uint32_t tw_peek_cb_free(uint32_t cb) { return TILEWORK_CALLER.cb(cb).free(); }

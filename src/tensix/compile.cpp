@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+
+#include "tilework/base/process.hpp"
+#include "tilework/base/settings.hpp"
+#include "tilework/base/text.hpp"
+#include "tilework/device/workers.hpp"
+#include "tilework/tensix/abi.h"
+#include "tilework/tensix/kernel_image.hpp"
+#include "tilework/tile/target.hpp"
+
+namespace tilework {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path kernel_api_folder() { return install_prefix() / "include/tilework/api/kernel"; }
+
+/// Where relative kernel paths and kernels' own includes are looked for, in upstream's order.
+std::vector<fs::path> kernel_roots() {
+    std::vector<fs::path> roots{fs::current_path()};
+    for (const char* name : {"TT_METAL_KERNEL_PATH", "TT_METAL_RUNTIME_ROOT", "TT_METAL_HOME"}) {
+        if (const auto root = environment_variable(name)) {
+            roots.push_back(fs::absolute(*root));
+        }
+    }
+    return roots;
+}
+
+bool wants_debug_info() {
+    if (const auto asked = environment_variable("TT_METAL_RISCV_DEBUG_INFO")) {
+        return asked != "0";
+    }
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status >> word && word != "TracerPid:") {
+    }
+    return status >> word && word != "0";
+}
+
+std::vector<std::string> common_kernel_flags() {
+    const std::string include = install_prefix() / "include";
+    std::vector<std::string> flags{
+        "-std=c++20", "-fPIC", "-DTILEWORK_KERNEL", "-I" + include, "-fno-exceptions", "-fno-rtti",
+        "-fno-threadsafe-statics", "-fno-c++-static-destructors", "-fno-math-errno", "-ffp-contract=off", "-fwrapv",
+        // As on the card: a pointer fits 32 bits, address 0 is memory, char is unsigned, and loops may be endless.
+        "-fms-extensions", "-fno-delete-null-pointer-checks", "-fno-strict-aliasing", "-funsigned-char",
+        "-fno-finite-loops",
+        // So that every fault and call has a line.
+        "-fno-optimize-sibling-calls", "-fstack-clash-protection",
+        // What upstream's GCC lets pass.
+        "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr", "-Wno-enum-constexpr-conversion",
+        "-Wno-missing-template-arg-list-after-template-kw", "-w"};
+    if (wants_debug_info()) {
+        flags.insert(flags.end(), {"-O1", "-g", "-fno-omit-frame-pointer"});
+    } else {
+        flags.insert(flags.end(), {"-O2", "-gline-tables-only"});
+    }
+    const std::vector<std::string> targets = simd_targets();
+    if (std::ranges::find(targets, "AVX2") != targets.end()) {
+        flags.insert(flags.end(), {"-mavx2", "-mfma", "-mbmi2"});
+    }
+    return flags;
+}
+
+std::string string_literal(std::string_view text) {
+    std::string literal = "\"";
+    for (const unsigned char letter : text) {
+        literal += fmt::format("\\{:03o}", letter);
+    }
+    return literal + '"';
+}
+
+using Defines = std::map<std::string, std::string>;
+
+void define_chip(Defines& defines, const ChipSpec& chip) {
+    defines[chip.arch == ARCH::GRAYSKULL   ? "ARCH_GRAYSKULL"
+            : chip.arch == ARCH::BLACKHOLE ? "ARCH_BLACKHOLE"
+                                           : "ARCH_WORMHOLE"] = "1";
+    defines["NUM_DRAM_BANKS"] = std::to_string(chip.dram_banks);
+    defines["NUM_L1_BANKS"] = std::to_string(chip.cores());
+    defines["DRAM_ALIGNMENT"] = std::to_string(chip.dram_alignment);
+    defines["MEM_L1_SIZE"] = std::to_string(chip.l1_bytes);
+}
+
+void define_processor(Defines& defines, const KernelSource& source) {
+    defines["NOC_INDEX"] = std::to_string(source.noc);
+    if (source.kind != ProcessorKind::Compute) {
+        defines[source.kind == ProcessorKind::DataMovement0 ? "COMPILE_FOR_BRISC" : "COMPILE_FOR_NCRISC"] = "1";
+        return;
+    }
+    for (const char* name : {"COMPILE_FOR_TRISC", "TRISC_UNPACK", "TRISC_MATH", "TRISC_PACK"}) {
+        defines[name] = "1";
+    }
+    defines["TILEWORK_FP32_DEST"] = source.compute.fp32_dest_acc_en ? "1" : "0";
+    defines["TILEWORK_FULL_SYNC"] = source.compute.dst_full_sync_en ? "1" : "0";
+    defines["TILEWORK_APPROX"] = source.compute.math_approx_mode ? "1" : "0";
+    defines["TILEWORK_FIDELITY"] = std::to_string(source.compute.math_fidelity);
+}
+
+void define_constants(Defines& defines, const KernelSource& source, std::span<const CbIndexSpec> cbs) {
+    defines["KERNEL_COMPILE_TIME_ARGS"] = join(source.compile_args, ",");
+    std::string& named = defines["TILEWORK_NAMED_ARGS"];
+    for (const auto& [name, value] : source.named_compile_args) {
+        named += fmt::format("{{{},{}}},", string_literal(name), value);
+    }
+    std::string& formats = defines["TILEWORK_CB_FORMATS"];
+    for (const CbIndexSpec& cb : cbs) {
+        formats +=
+            fmt::format("{{{},{},{},{}}},", cb.index, static_cast<int>(cb.format), cb.tile_height, cb.tile_width);
+    }
+}
+
+/// The formats of the buffers on any of a kernel's cores, by index.
+std::vector<CbIndexSpec> cbs_seen_by(const KernelSpec& kernel, const ProgramSpec& program) {
+    std::vector<CbIndexSpec> seen;
+    for (const CbSpec& cb : program.cbs) {
+        const bool shares_a_core = std::ranges::any_of(cb.cores.ranges(), [&](const CoreRange& range) {
+            return std::ranges::any_of(kernel.cores.ranges(),
+                                       [&](const CoreRange& other) { return range.intersects(other); });
+        });
+        if (shares_a_core) {
+            seen.insert(seen.end(), cb.indices.begin(), cb.indices.end());
+        }
+    }
+    std::ranges::stable_sort(seen, {}, &CbIndexSpec::index);
+    return seen;
+}
+
+}  // namespace
+
+fs::path find_kernel_file(const fs::path& path) {
+    std::vector<fs::path> places{path};
+    if (path.is_relative()) {
+        places = kernel_roots();
+        std::ranges::for_each(places, [&](fs::path& root) { root /= path; });
+    }
+    // Only a path into upstream's tree can mean one of its kernels.
+    if (std::ranges::any_of(
+            path, [](const fs::path& part) { return part == "tt_metal" || part == "ttnn" || part == "tt_eager"; })) {
+        places.push_back(kernel_api_folder() / "stock" / path.filename());
+    }
+    std::string looked;
+    for (const fs::path& place : places) {
+        if (std::error_code ignored; fs::is_regular_file(place, ignored)) {
+            return place;
+        }
+        looked += "\n  " + place.string();
+    }
+    TT_THROW("Kernel file {} doesn't exist in any of the searched paths! TT_METAL_KERNEL_PATH adds one to these:{}",
+             path.string(), looked);
+}
+
+Compilation compilation_of(const KernelSource& source, const ChipSpec& chip, std::span<const CbIndexSpec> cbs) {
+    const bool computes = source.kind == ProcessorKind::Compute;
+    Compilation compilation{source.file.empty() ? fs::path() : fs::absolute(source.file),
+                            source.text,
+                            kernel_api_folder() / (computes ? "for_compute.h" : "for_dataflow.h"),
+                            common_kernel_flags(),
+                            {}};
+    std::vector<std::string>& flags = compilation.flags;
+
+    Defines defines;
+    define_chip(defines, chip);
+    define_processor(defines, source);
+    define_constants(defines, source, cbs);
+    for (auto [name, value] : source.defines) {
+        const bool is_a_name =
+            !name.empty() && (std::isalpha(static_cast<unsigned char>(name.front())) != 0 || name.front() == '_');
+        TT_FATAL(is_a_name && name.find_first_of("=\n\r") == std::string::npos,
+                 "a kernel cannot have a define called '{}'", name);
+        std::ranges::replace_if(value, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+        defines[name] = value;
+    }
+    for (const auto& [name, value] : defines) {
+        flags.push_back(fmt::format("-D{}={}", name, value));
+    }
+    flags.insert(flags.end(), {"-include", "tilework/api/kernel/configured.h"});
+
+    // Ours come first, so that a real tt-metal tree at a root does not supply its own API.
+    flags.push_back("-I" + (install_prefix() / "include/tilework/upstream_kernel").string());
+    if (!source.file.empty()) {
+        flags.push_back("-I" + compilation.file.parent_path().string());
+    }
+    for (const fs::path& folder : source.include_folders) {
+        flags.push_back("-I" + fs::absolute(folder).string());
+    }
+    for (const fs::path& root : kernel_roots()) {
+        for (const char* below : {"", "ttnn", "ttnn/cpp"}) {
+            flags.push_back("-idirafter" + (root / below).string());
+        }
+    }
+    return compilation;
+}
+
+void compile_program(ProgramSpec& program, const ChipSpec& chip) {
+    if (program.images.size() == program.kernels.size()) {
+        return;
+    }
+    std::vector<std::shared_ptr<const KernelImage>> images(program.kernels.size());
+    run_tasks(images.size(), [&](size_t i) {
+        const KernelSpec& kernel = program.kernels[i];
+        images[i] = std::make_shared<KernelImage>(compilation_of(kernel.source, chip, cbs_seen_by(kernel, program)));
+    });
+    program.images = std::move(images);
+}
+
+}  // namespace tilework

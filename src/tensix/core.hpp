@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tilework/tensix/chip.hpp"
+#include "tilework/tensix/processor.hpp"
+
+namespace tilework {
+
+/// One core's share of a launch: its circular buffers and up to three processors.
+class Core {
+public:
+    /// `cb_addresses` has one for each of the program's circular buffers.
+    Core(const Chip& chip, const CoreCoord& logical, const ProgramSpec& program,
+         std::span<const uint32_t> cb_addresses);
+
+    const Chip& chip() const { return chip_; }
+    const CoreCoord& logical() const { return logical_; }
+    std::byte* l1() const { return l1_; }
+    std::span<CircularBufferState> cbs() { return cbs_; }
+    std::span<const std::unique_ptr<Processor>> processors() const { return processors_; }
+
+    /// Runs the processors until none can go on without another core. False if none made any progress.
+    bool take_turn();
+    bool finished() const;
+    bool failed() const;
+
+private:
+    const Chip& chip_;
+    CoreCoord logical_;
+    std::byte* l1_;
+    std::vector<CircularBufferState> cbs_;  // by index, up to the highest in use
+    std::vector<std::unique_ptr<Processor>> processors_;
+};
+
+}  // namespace tilework

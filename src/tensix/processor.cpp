@@ -1,0 +1,209 @@
+#include "tilework/tensix/processor.hpp"
+
+#include <csignal>
+#include <cstring>
+
+#include "tilework/base/math.hpp"
+#include "tilework/device/noc_map.hpp"
+#include "tilework/tensix/core.hpp"
+#include "tilework/tensix/kernel_image.hpp"
+
+namespace tilework {
+namespace {
+
+constexpr size_t kVisibleBytes = round_up(sizeof(TwProcessor), 64U);
+constexpr size_t kMostGlobalBytes = GuardedBlock::kBytes / 2;
+constexpr uint32_t kArgumentBytesEach = 0x2000;
+
+[[gnu::tls_model("initial-exec")]] thread_local Processor* running_processor = nullptr;
+
+size_t reserved_bytes(const KernelImage& image) {
+    TT_FATAL(image.globals().size() <= kMostGlobalBytes,
+             "{} has {} B of variables; a card's processor has at most 8 KiB", image.name(), image.globals().size());
+    return kVisibleBytes + image.globals().size();
+}
+
+}  // namespace
+
+Processor::Processor(Core& core, const KernelSpec& kernel, const KernelImage& image)
+    : core_(core),
+      kernel_(kernel),
+      image_(image),
+      fiber_(std::make_unique<Fiber>([](void* self) { static_cast<Processor*>(self)->run_kernel(); }, this,
+                                     reserved_bytes(image))),
+      visible_(new(fiber_->reserved()) TwProcessor{}) {
+    const Chip& chip = core.chip();
+    const CoreCoord node = worker_noc_core(chip.spec(), core.logical());
+    TwProcessor& seen = *visible_;
+    seen.l1 = reinterpret_cast<uint8_t*>(core.l1());
+    seen.globals = reinterpret_cast<uint8_t*>(fiber_->reserved() + kVisibleBytes);
+    std::ranges::copy(image.globals(), fiber_->reserved() + kVisibleBytes);
+    seen.noc_x[0] = seen.noc_x[1] = static_cast<uint8_t>(node.x);
+    seen.noc_y[0] = seen.noc_y[1] = static_cast<uint8_t>(node.y);
+    seen.logical_x = static_cast<uint8_t>(core.logical().x);
+    seen.logical_y = static_cast<uint8_t>(core.logical().y);
+    const CoreCoord origin = kernel.cores.bounding_box().start_coord;
+    seen.relative_x = static_cast<uint8_t>(core.logical().x - origin.x);
+    seen.relative_y = static_cast<uint8_t>(core.logical().y - origin.y);
+    seen.prints = chip.printer().listens_to(core.logical(), kernel.source.kind) ? 1 : 0;
+    seen.dram_bank_bases = chip.dram_bank_bases();
+    seen.l1_bank_bases = chip.l1_bank_bases();
+    load_arguments();
+
+    const uint32_t shift = cursor_shift();
+    for (const CircularBufferState& cb : core.cbs()) {
+        if (const uint32_t start = cb.address >> shift; cb.size != 0) {
+            seen.cbs[cb.spec.index] = {
+                cb.size >> shift, start + (cb.size >> shift), cb.spec.page_size >> shift, cb.pages, start, start, 0};
+        }
+    }
+}
+
+Processor::~Processor() = default;
+
+void Processor::load_arguments() {
+    const auto own = kernel_.runtime_args.find(core_.logical());
+    const auto arguments =
+        own != kernel_.runtime_args.end() ? std::span<const uint32_t>(own->second) : std::span<const uint32_t>();
+    const std::vector<uint32_t>& common = kernel_.common_runtime_args;
+    TT_FATAL((arguments.size() + common.size()) * sizeof(uint32_t) <= kArgumentBytesEach,
+             "{} has {} runtime arguments, which is too many", name(), arguments.size() + common.size());
+    TwProcessor& seen = *visible_;
+    seen.arguments = TW_ARGUMENTS_BASE + static_cast<uint32_t>(kernel_.source.kind) * kArgumentBytesEach;
+    seen.argument_count = static_cast<uint32_t>(arguments.size());
+    seen.common_arguments = seen.arguments + static_cast<uint32_t>(arguments.size_bytes());
+    seen.common_argument_count = static_cast<uint32_t>(common.size());
+    std::ranges::copy(common,
+                      std::ranges::copy(arguments, reinterpret_cast<uint32_t*>(core_.l1() + seen.arguments)).out);
+}
+
+// Never inlined, so that no caller keeps a thread's address across a switch.
+[[gnu::noinline]] Processor* Processor::running() { return running_processor; }
+
+[[gnu::noinline]] Processor& Processor::calling(const void* call_site) {
+    running_processor->call_site_ = call_site;
+    return *running_processor;
+}
+
+void Processor::run_kernel() {
+    image_.run();
+    if (extension_) {
+        extension_->finish();
+    }
+    pause(State::Finished);
+}
+
+void Processor::pause(State state) {
+    state_ = state;
+    fiber_->suspend();
+}
+
+void Processor::abandon() {
+    pause(State::Failed);
+    std::abort();
+}
+
+Processor::Step Processor::step() {
+    if (finished() || (state_ == State::Waiting && !(*ready_)())) {
+        return Step::Blocked;
+    }
+    running_processor = this;
+    fiber_->resume();
+    running_processor = nullptr;
+    if ((finished() || failed()) && !unprinted_.empty()) {
+        core_.chip().printer().print(*this, "\n");
+    }
+    if (state_ == State::Polling) {
+        return Step::Polled;
+    }
+    return state_ == State::Yielding ? Step::Yielded : Step::Worked;
+}
+
+void Processor::wait_until(FunctionRef<bool()> ready, FunctionRef<std::string()> reason) {
+    if (!ready()) {
+        ready_ = &ready;
+        reason_ = &reason;
+        pause(State::Waiting);
+        ready_ = nullptr;
+        reason_ = nullptr;
+    }
+}
+
+void Processor::yield(bool progressed) { pause(progressed ? State::Yielding : State::Polling); }
+
+std::byte* Processor::l1(uint64_t address, uint64_t bytes) {
+    if (const uint32_t size = core_.chip().spec().l1_bytes; address + bytes > size) {
+        fail("{} B at address {:#x} do not lie in the core's {:#x} B of L1", bytes, address, size);
+    }
+    return core_.l1() + address;
+}
+
+bool Processor::overflowed(const void* address) const { return fiber_->overflowed(address); }
+
+void Processor::crash(int signal, const void* address, const void* instruction, const void* return_address) {
+    fault_signal_ = signal;
+    fault_address_ = address;
+    fault_instruction_ = instruction;
+    fault_return_address_ = return_address;
+    abandon();
+}
+
+std::string Processor::name() const {
+    return fmt::format("{} on core ({}, {}) of chip {}", image_.name(), core_.logical().x, core_.logical().y,
+                       core_.chip().id());
+}
+
+std::string Processor::line() const {
+    if (image_.contains(fault_instruction_)) {
+        return image_.line_of(fault_instruction_, false);
+    }
+    return image_.line_of(image_.contains(fault_return_address_) ? fault_return_address_ : call_site_, true);
+}
+
+std::string Processor::failure() const {
+    if (fault_signal_ == 0) {
+        return failure_;
+    }
+    if (fault_signal_ == SIGILL || fault_signal_ == SIGFPE) {
+        return "it reached code that must not be reached, such as the end of a function that should return a value";
+    }
+    if (overflowed(fault_address_)) {
+        return fmt::format("stack overflow: it used over {} KiB of stack; a card's processor has at most 8 KiB",
+                           GuardedBlock::kBytes >> 11);
+    }
+    const uint64_t address = reinterpret_cast<uintptr_t>(fault_address_) - reinterpret_cast<uintptr_t>(core_.l1());
+    return address >> 32 == 0 ? fmt::format("wild pointer: the address {:#x} is outside the core's {:#x} B of L1",
+                                            address, core_.chip().spec().l1_bytes)
+                              : "wild pointer: it is to neither L1 nor one of the kernel's variables";
+}
+
+std::string Processor::waiting_for() const {
+    return state_ == State::Waiting ? (*reason_)()
+                                    : "memory that it polls to change, which no running kernel will write";
+}
+
+}  // namespace tilework
+
+using tilework::Processor;
+
+TwProcessor* tw_processor() { return &Processor::running()->visible(); }
+
+void tw_fail(const char* message) { TILEWORK_CALLER.fail("{}", message); }
+
+void tw_missing_argument(uint32_t index, uint32_t is_common) {
+    Processor& processor = TILEWORK_CALLER;
+    processor.fail("it reads {}runtime argument {}, but the host set {} ({})", is_common != 0 ? "common " : "", index,
+                   is_common != 0 ? processor.visible().common_argument_count : processor.visible().argument_count,
+                   is_common != 0 ? "SetCommonRuntimeArgs" : "SetRuntimeArgs, for this core");
+}
+
+void tw_poll(uint32_t first_time) { TILEWORK_CALLER.yield(first_time != 0); }
+
+void tw_yield() {
+    if (Processor& processor = TILEWORK_CALLER; processor.due_to_yield()) {
+        processor.yield(true);
+    }
+}
+
+// A call is all that it takes for the compiler to read memory again.
+void tw_peek_memory() {}

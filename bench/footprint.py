@@ -30,10 +30,11 @@ def opening() -> dict[str, float]:
 def decoding(folder: str) -> dict[str, float]:
     import gpt2  # Not at the top: `opening` must not pay for it.
     import torch  # noqa: F401
+    from gpt2_model import most_likely
 
     before = status_bytes("VmRSS")
     model = gpt2.load_model(Path(folder), ttnn.open_device(device_id=0))
-    list(itertools.islice(model.generate(range(512), gpt2.most_likely), 64))
+    list(itertools.islice(model.generate(range(512), most_likely), 64))
     return {"bytes": status_bytes("VmHWM") - before - Path(folder, "model.safetensors").stat().st_size}
 
 

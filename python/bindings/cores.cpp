@@ -24,7 +24,7 @@ void bind_cores(nb::module_& module) {
             [](CoreRangeSet* self, const nb::typed<nb::iterable, CoreRange>& given) {
                 auto ranges = nb::cast<std::vector<CoreRange>>(nb::list(given));
                 if (PyAnySet_Check(given.ptr())) {
-                    std::sort(ranges.begin(), ranges.end());
+                    std::ranges::sort(ranges);
                 }
                 new (self) CoreRangeSet(ranges);
             },

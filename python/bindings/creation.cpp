@@ -10,7 +10,7 @@ using OptionalLayout = std::optional<Layout>;
 /// Binds `function` with its leading arguments, then those that every creation op has, then its trailing ones.
 template <class Function, class... Leading>
 auto creation_binder(nb::module_& module, const char* name, Function function, Leading... leading) {
-    return [=, &module](auto... trailing) {
+    return [=, &module](const auto&... trailing) {
         module.def(name, function, leading..., optional_arg("dtype"), optional_arg("layout"), optional_arg("device"),
                    optional_arg("memory_config"), trailing..., WithoutGil());
     };

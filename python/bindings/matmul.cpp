@@ -16,7 +16,7 @@ std::optional<UnaryWithParam> activation_of(std::string_view op, const Activatio
 
 /// `Bias` is the type of linear's one extra argument.
 template <class... Bias, class Function, class... Named>
-void bind_product(nb::module_& module, const char* name, Function function, const char* doc, Named... named) {
+void bind_product(nb::module_& module, const char* name, Function function, const char* doc, const Named&... named) {
     module.def(
         name,
         [=](const Tensor& a, const Tensor& b, const Bias&... bias, bool transpose_a, bool transpose_b,

@@ -41,7 +41,8 @@ void bind_enums(nb::module_& module) {
 }
 
 void bind_shape(nb::module_& module) {
-    nb::class_<Shape> shape(module, "Shape", "Up to eight dimensions. It equals any sequence of the same numbers.");
+    nb::class_<Shape> shape(module, "Shape", "Up to eight dimensions. It equals any sequence of the same numbers.",
+                            nb::sig("class Shape(collections.abc.Sequence[int])"));
     shape.def(nb::init<const Dims&>(), "shape"_a)
         .def_prop_ro("rank", &Shape::rank)
         .def("to_rank", &Shape::to_rank, "new_rank"_a, "Adds or drops leading ones.")
@@ -55,6 +56,7 @@ void bind_shape(nb::module_& module) {
             },
             nb::arg("other").none());
     def_dimensions(shape);
+    nb::module_::import_("collections.abc").attr("Sequence").attr("register")(shape);
 }
 
 void bind_memory(nb::module_& module) {

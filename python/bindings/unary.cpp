@@ -7,7 +7,7 @@ namespace {
 
 /// Binds one op; `Parameters` are the types of the arguments that `named` describes.
 template <class... Parameters, class... Named>
-void bind_op(nb::module_& module, const char* name, UnaryOpType type, const char* what, Named... named) {
+void bind_op(nb::module_& module, const char* name, UnaryOpType type, const char* what, const Named&... named) {
     module.def(
         name,
         [type](const Tensor& input, Parameters... parameters, const OptionalMemoryConfig& memory,

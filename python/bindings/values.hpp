@@ -34,7 +34,7 @@ void def_dimensions(nb::class_<T>& bound) {
         .def(
             "__getitem__",
             [as_tuple](const T& dims, const nb::slice& part) { return as_tuple(dims).attr("__getitem__")(part); },
-            nb::sig("def __getitem__(self, part: builtins.slice, /) -> tuple[int, ...]"))
+            nb::sig("def __getitem__(self, part: typing.Any, /) -> tuple[int, ...]"))
         .def(
             "__iter__", [as_tuple](const T& dims) { return nb::iter(as_tuple(dims)); },
             nb::sig("def __iter__(self) -> collections.abc.Iterator[int]"));

@@ -25,7 +25,7 @@ std::optional<DeviceAddr> BankAllocator::allocate(uint64_t bytes, bool bottom_up
     auto found = free_.end();
     if (bottom_up) {
         found = std::ranges::find_if(free_, fits);
-    } else if (const auto highest = std::find_if(free_.rbegin(), free_.rend(), fits); highest != free_.rend()) {
+    } else if (const auto highest = std::ranges::find_if(free_.rbegin(), free_.rend(), fits); highest != free_.rend()) {
         found = std::prev(highest.base());
     }
     if (found == free_.end()) {

@@ -68,6 +68,7 @@ Tensor create_device_tensor(const TensorSpec& spec, distributed::MeshDevice* dev
 std::vector<Tensor> distributed::get_device_tensors(const Tensor& tensor) {
     const tilework::Storage& whole = tensor.storage();
     std::vector<Tensor> views;
+    views.reserve(tensor.shard_count());
     for (uint32_t shard = 0; shard < tensor.shard_count(); ++shard) {
         views.emplace_back(tensor.tensor_spec(),
                            whole.buffer ? tilework::Storage{whole.buffer, {whole.chips.first + shard, 1}, {}}

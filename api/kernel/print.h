@@ -196,9 +196,11 @@ private:
     }
 };
 
+inline constexpr Printer kPrinter;
+
 }  // namespace tilework
 
-#define DPRINT (::tilework::Printer())
+#define DPRINT ::tilework::kPrinter
 #define DEVICE_PRINT DPRINT
 
 namespace tilework {

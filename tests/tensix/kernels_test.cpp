@@ -139,8 +139,7 @@ TEST_F(Kernels, FilesWorkAsPeopleSaveThemAndAChangedHeaderRecompiles) {
 
 TEST_F(Kernels, CtrlCStopsAnEndlessOne) {
     add_kernel(DataMovement0,
-               "void kernel_main() {\n*(volatile uint32_t*)SCRATCH = 1;\nfor (uint32_t* p = (uint32_t*)SCRATCH + 1;;) "
-               "*p = *p * 3 + 1;\n}");
+"void kernel_main() {\n\nfor (uint32_t i = 1;; i = i * 3 + 2) *(volatile uint32_t*)SCRATCH = i;\n}");
     const auto before = std::signal(SIGINT, [](int) {});
     std::thread user([&] {
         while (*l1<volatile uint32_t>() == 0) {
@@ -167,8 +166,9 @@ TEST_F(Kernels, PrintInBothFormsOnTheCoresAskedFor) {
     })",
                {{0, 0}, {1, 0}});
     const ScopedVariable cores("TT_METAL_DPRINT_CORES", "1,0");
+    compile_program(program_, device_->chip_spec());
     testing::internal::CaptureStdout();
-    run();
+    EXPECT_NO_THROW(run());
     std::string expected;
     for (const char* line :
          {"n=-3 ff 1.5  0.12", "text 0x10 {} 2.2 0.1", "1 and two", "0 256", "512 768", "unfinished"}) {

@@ -5,6 +5,13 @@
 
 namespace tilework {
 
+/// A word that one of a core's threads has sent to another.
+struct Mail {
+    bool from_compute;
+    bool to_compute;
+    uint32_t value;
+};
+
 /// One core's share of a launch: its circular buffers and up to three processors.
 class Core {
 public:
@@ -16,6 +23,7 @@ public:
     const CoreCoord& logical() const { return logical_; }
     std::byte* l1() const { return l1_; }
     std::span<CircularBufferState> cbs() { return cbs_; }
+    std::vector<Mail>& mail() { return mail_; }
     std::span<const std::unique_ptr<Processor>> processors() const { return processors_; }
 
     /// Runs the processors until none can go on without another core. False if none made any progress.
@@ -28,6 +36,7 @@ private:
     CoreCoord logical_;
     std::byte* l1_;
     std::vector<CircularBufferState> cbs_;  // by index, up to the highest in use
+    std::vector<Mail> mail_;  // unread, oldest first
     std::vector<std::unique_ptr<Processor>> processors_;
 };
 

@@ -1,0 +1,8 @@
+#pragma once
+
+// What the kernel's ComputeConfig decides.
+
+constexpr bool DST_ACCUM_MODE = TILEWORK_FP32_DEST;
+constexpr bool APPROX = TILEWORK_APPROX;
+constexpr ckernel::MathFidelity MATH_FIDELITY = static_cast<ckernel::MathFidelity>(TILEWORK_FIDELITY);
+#define DST_SYNC_MODE (TILEWORK_FULL_SYNC ? ::ckernel::DstSync::SyncFull : ::ckernel::DstSync::SyncHalf)

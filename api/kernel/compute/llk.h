@@ -1,0 +1,30 @@
+#pragma once
+
+// The low-level calls that kernels commonly make beside the compute API. Any other is an undeclared name.
+
+#include "eltwise.h"
+#include "mailbox.h"
+#include "pack.h"
+
+namespace ckernel {
+
+inline void tensix_sync() {}
+constexpr uint32_t get_operand_id(uint32_t cb) { return cb; }
+constexpr uint32_t get_output_id(uint32_t cb) { return cb; }
+
+TW_INLINE void llk_pack_reconfig_l1_acc(uint32_t enabled) { pack_reconfig_l1_acc(enabled); }
+TW_INLINE void llk_pack_relu_config(const ReluConfig& config) { pack_relu_config(config); }
+TW_INLINE void llk_pack_relu_config(uint32_t word) { pack_relu_config(word); }
+
+TW_INIT(llk_math_eltwise_binary_init, 0)
+TW_INIT(llk_math_eltwise_unary_datacopy_init, 0)
+TW_INIT(llk_unpack_tilizeA_B_init, 0)
+
+template <auto...>
+TW_INLINE void llk_unpack_AB_init(uint32_t, uint32_t, uint32_t transpose = 0, uint32_t = 0) {
+    if (transpose != 0) {
+        tw_fail("llk_unpack_AB_init with a transpose is not emulated");
+    }
+}
+
+}  // namespace ckernel

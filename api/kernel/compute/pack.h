@@ -1,0 +1,49 @@
+#pragma once
+
+#include "buffers.h"
+
+namespace ckernel {
+
+/// A threshold is the bits of a bfloat16.
+class ReluConfig {
+public:
+    static constexpr ReluConfig none() { return {NO_RELU, 0}; }
+    static constexpr ReluConfig zero() { return {ZERO_RELU, 0}; }
+    static constexpr ReluConfig min_threshold(uint32_t bits) { return {MIN_THRESHOLD_RELU, bits}; }
+    static constexpr ReluConfig max_threshold(uint32_t bits) { return {MAX_THRESHOLD_RELU, bits}; }
+    static constexpr ReluConfig from_packed(uint32_t word) { return {static_cast<ReluType>(word & 3), word >> 16}; }
+
+    constexpr ReluType get_mode() const { return mode_; }
+    constexpr uint32_t get_threshold() const { return threshold_; }
+
+private:
+    constexpr ReluConfig(ReluType mode, uint32_t threshold) : mode_(mode), threshold_(threshold) {}
+
+    ReluType mode_;
+    uint32_t threshold_;
+};
+
+template <auto...>
+inline void pack_init(uint32_t, uint32_t = 0) {}
+
+/// `page` counts only when `out_of_order_output` is set. Otherwise the tile goes after the last one packed.
+template <bool out_of_order_output = false, auto...>
+TW_INLINE void pack_tile(uint32_t dst, uint32_t cb, uint32_t page = 0) {
+    tw_pack_tile(dst, cb, out_of_order_output ? page : TW_AFTER_LAST_PACK);
+}
+template <auto...>
+TW_INLINE void pack_block(uint32_t dst, uint32_t cb, uint32_t tiles) {
+    for (uint32_t i = 0; i < tiles; ++i) {
+        pack_tile(dst + i, cb);
+    }
+}
+TW_INLINE void pack_tile_block(uint32_t dst, uint32_t cb, uint32_t tiles) { pack_block(dst, cb, tiles); }
+TW_INLINE void matmul_pack_tile(uint32_t dst, uint32_t cb, uint32_t tiles) { pack_block(dst, cb, tiles); }
+
+TW_INLINE void pack_reconfig_l1_acc(uint32_t enabled) { tw_pack_accumulate(enabled); }
+TW_INLINE void pack_relu_config(const ReluConfig& config) {
+    tw_pack_relu(static_cast<TwRelu>(config.get_mode()), tw::float_of(config.get_threshold() << 16));
+}
+TW_INLINE void pack_relu_config(uint32_t word) { pack_relu_config(ReluConfig::from_packed(word)); }
+
+}  // namespace ckernel

@@ -1,0 +1,85 @@
+#pragma once
+
+// Not precompiled: a kernel may define REDUCE_OP and REDUCE_DIM before it includes this, to be the defaults.
+
+#include "compute.h"
+
+#if defined(REDUCE_OP) && defined(REDUCE_DIM)
+#define TW_POOL PoolType Pool = REDUCE_OP
+#define TW_DIM ReduceDim Dim = REDUCE_DIM
+#else
+#define TW_POOL PoolType Pool
+#define TW_DIM ReduceDim Dim
+#endif
+
+namespace ckernel {
+
+/// Until reduce_uninit, the packer writes zeros wherever a tile holds no result.
+template <TW_POOL, TW_DIM, auto...>
+TW_INLINE void reduce_init(uint32_t, uint32_t, uint32_t = 16, uint32_t = 0) {
+    tw_compute_init(0);
+    tw_pack_mask(static_cast<TwReduce>(Dim));
+}
+template <auto...>
+TW_INLINE void reduce_uninit(uint32_t = 0) {
+    tw_pack_mask(TW_NO_REDUCE);
+}
+
+// The older names. `at_start` is a bool, but a PoolType would convert to one.
+template <auto at_start, TW_POOL, TW_DIM>
+    requires(__is_same(decltype(at_start), bool))
+TW_INLINE void reduce_init(uint32_t in = 0, uint32_t scaler = 1, uint32_t out = 16) {
+    tw_compute_init(TW_RESET_PACKER);
+    reduce_init<Pool, Dim>(in, scaler, out);
+}
+template <TW_POOL, TW_DIM>
+TW_INLINE void reduce_init_short(uint32_t in, uint32_t scaler, uint32_t out = 16) {
+    reduce_init<Pool, Dim>(in, scaler, out);
+}
+template <bool at_start, TW_POOL, TW_DIM>
+TW_INLINE void reduce_init_delta(uint32_t in = 0, uint32_t scaler = 1, uint32_t out = 16) {
+    reduce_init<Pool, Dim>(in, scaler, out);
+}
+TW_INIT(reduce_init_delta_no_pack, 0)
+TW_INIT(reduce_init_delta_math, 0)
+template <auto...>
+TW_INLINE void reduce_revert_delta(uint32_t = 16) {
+    reduce_uninit();
+}
+
+template <TW_POOL, TW_DIM, auto...>
+TW_INLINE void reduce_tile(uint32_t in, uint32_t scaler, uint32_t tile, uint32_t scaler_tile, uint32_t dst) {
+    tw_reduce_tile(static_cast<TwPool>(Pool), static_cast<TwReduce>(Dim), in, scaler, tile, scaler_tile, dst);
+}
+template <TW_POOL, TW_DIM, auto...>
+TW_INLINE void reduce_block(uint32_t in, uint32_t scaler, uint32_t tile, uint32_t scaler_tile, uint32_t dst,
+                            uint32_t tiles) {
+    for (uint32_t i = 0; i < tiles; ++i) {
+        reduce_tile<Pool, Dim>(in, scaler, tile + i, scaler_tile, dst + i);
+    }
+}
+template <TW_POOL, TW_DIM, auto...>
+TW_INLINE void reduce_tile_math(uint32_t dst, uint32_t = 4) {
+    tw_reduce_staged(static_cast<TwPool>(Pool), static_cast<TwReduce>(Dim), dst);
+}
+
+// The largest value in each row of a block of tiles.
+template <auto...>
+TW_INLINE void reduce_block_max_row_init(uint32_t out = 16) {
+    reduce_init<MAX, REDUCE_ROW>(0, 0, out);
+}
+template <auto...>
+TW_INLINE void reduce_block_max_row_uninit(uint32_t = 0) {
+    reduce_uninit();
+}
+template <uint32_t block_ct_dim, auto...>
+TW_INLINE void reduce_block_max_row(uint32_t in, uint32_t scaler, uint32_t first_tile, uint32_t dst) {
+    for (uint32_t i = 0; i < block_ct_dim; ++i) {
+        reduce_tile<MAX, REDUCE_ROW>(in, scaler, first_tile + i, 0, dst);
+    }
+}
+
+}  // namespace ckernel
+
+#undef TW_DIM
+#undef TW_POOL

@@ -1,0 +1,131 @@
+#pragma once
+
+// dst_reg, l_reg and the constant registers.
+
+#pragma clang system_header
+
+#include "vectors.h"
+
+namespace tw {
+
+/// Where dst_reg[0] is. The card counts DST in rows of one face: 64 to a tile, and 2 from a vector to the next.
+struct DstCursor {
+    uint32_t base;
+    uint32_t counter;
+    uint32_t carriage;  // a saved counter that the step to the next face starts from
+};
+inline DstCursor dst_cursor;
+
+inline Bits local_registers[8];
+
+/// A vector is the even or the odd columns of four rows of a face.
+struct DstPlace {
+    uint32_t* first_row;
+    uint32_t parity;
+
+    TW_INLINE explicit DstPlace(uint32_t vector) : parity(vector % 2) {
+        const uint32_t face = vector / 8 % 4;
+        const uint32_t row = face / 2 * 16 + vector % 8 / 2 * 4;
+        first_row = reinterpret_cast<uint32_t*>(tw_dst(vector / 32)) + row * 32 + face % 2 * 16;
+    }
+    TW_INLINE uint32_t& operator[](uint32_t lane) const { return first_row[lane / 8 * 32 + lane % 8 * 2 + parity]; }
+
+    TW_INLINE Bits load() const {
+        Bits bits;
+#pragma unroll
+        for (uint32_t lane = 0; lane < 32; ++lane) {
+            bits[lane] = (*this)[lane];
+        }
+        return bits;
+    }
+    TW_INLINE void store(Bits bits) const {
+#pragma unroll
+        for (uint32_t lane = 0; lane < 32; ++lane) {
+            (*this)[lane] = bits[lane];
+        }
+    }
+};
+
+struct RegisterPlace {
+    uint32_t index;
+
+    TW_INLINE Bits load() const { return local_registers[index % 8]; }
+    TW_INLINE void store(Bits bits) const { local_registers[index % 8] = bits; }
+};
+
+}  // namespace tw
+
+namespace sfpi {
+
+template <class Place>
+class vReference : public vUntyped {
+public:
+    TW_INLINE explicit vReference(Place place) : vUntyped(vBase{place.load()}), place_(place) {}
+    vReference(const vReference&) = default;
+
+    TW_INLINE vReference& operator=(const vBase& value) {
+        assign(value.bits);
+        place_.store(bits);
+        return *this;
+    }
+    TW_INLINE vReference& operator=(const vReference& value) { return *this = static_cast<const vBase&>(value); }
+    TW_INLINE vReference& operator=(double value) { return *this = vFloat(static_cast<float>(value)); }
+    template <tw::Whole T>
+    TW_INLINE vReference& operator=(T value) {
+        return *this = vInt(value);
+    }
+
+    TW_INLINE vReference& operator+=(const vFloat& value) { return *this = *this + value; }
+    TW_INLINE vReference& operator-=(const vFloat& value) { return *this = *this - value; }
+    TW_INLINE vReference& operator*=(const vFloat& value) { return *this = *this * value; }
+
+private:
+    Place place_;
+};
+
+struct DstRegisters {
+    TW_INLINE vReference<tw::DstPlace> operator[](int index) const {
+        return vReference(tw::DstPlace((tw::dst_cursor.base + tw::dst_cursor.counter) / 2 + index));
+    }
+    TW_INLINE void operator+=(int vectors) const { tw::dst_cursor.counter += 2 * vectors; }
+    TW_INLINE void operator-=(int vectors) const { *this += -vectors; }
+    TW_INLINE void operator++() const { *this += 1; }
+    TW_INLINE void operator++(int) const { *this += 1; }
+};
+inline constexpr DstRegisters dst_reg;
+
+enum class LRegs { LReg0, LReg1, LReg2, LReg3, LReg4, LReg5, LReg6, LReg7 };
+struct LocalRegisters {
+    TW_INLINE vReference<tw::RegisterPlace> operator[](LRegs index) const {
+        return vReference(tw::RegisterPlace{static_cast<uint32_t>(index)});
+    }
+};
+inline constexpr LocalRegisters l_reg;
+
+inline constexpr vFloat vConst0 = 0.0F;
+inline constexpr vFloat vConst1 = 1.0F;
+inline constexpr vFloat vConstNeg1 = -1.0F;
+inline constexpr vFloat vConst0p8373 = 0.8373F;
+
+inline constexpr vInt vConstTileId = [] {
+    vInt twice_the_lane;
+    twice_the_lane.bits = tw::Bits{0,  2,  4,  6,  8,  10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30,
+                                   32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 54, 56, 58, 60, 62};
+    return twice_the_lane;
+}();
+
+// Three registers, each under two names.
+static union {
+    vFloat vConstFloatPrgm0{};
+    vInt vConstIntPrgm0;
+};
+static union {
+    vFloat vConstFloatPrgm1{};
+    vInt vConstIntPrgm1;
+};
+static union {
+    vFloat vConstFloatPrgm2{};
+    vInt vConstIntPrgm2;
+};
+
+}  // namespace sfpi

@@ -1,0 +1,204 @@
+#pragma once
+
+// SFPI's vectors of 32 lanes, and the conditions that mask them. Every branch of a v_if runs; assignments, to
+// variables as well as to DST, change only the enabled lanes.
+
+#pragma clang system_header  // passing a 128-byte vector draws an ABI warning, though none leaves the kernel
+
+#include "../types.h"
+
+#define sfpi_inline TW_INLINE
+
+namespace tw {
+
+using Floats = float __attribute__((ext_vector_type(32), aligned(4)));
+using Ints = int32_t __attribute__((ext_vector_type(32), aligned(4)));
+using Bits = uint32_t __attribute__((ext_vector_type(32), aligned(4)));
+
+/// All ones in the lanes that conditions have switched off.
+inline Ints disabled_lanes;
+
+template <class T>
+concept Whole = __is_integral(T) || __is_enum(T);
+
+}  // namespace tw
+
+namespace sfpi {
+
+struct vCond {
+    tw::Ints holds;  // all ones or zero
+
+    TW_INLINE friend vCond operator&&(vCond a, vCond b) { return {a.holds & b.holds}; }
+    TW_INLINE friend vCond operator||(vCond a, vCond b) { return {a.holds | b.holds}; }
+    TW_INLINE vCond operator!() const { return {~holds}; }
+};
+using vBool = vCond;
+
+/// What vectors of every type have: their bits.
+struct vBase {
+    tw::Bits bits;
+
+    TW_INLINE void assign(tw::Bits other) { bits = tw::disabled_lanes < 0 ? bits : other; }
+};
+
+struct vFloat : vBase {
+    TW_INLINE constexpr vFloat() : vBase{} {}
+    TW_INLINE constexpr vFloat(float value) : vBase{tw::Bits(tw::bits_of(value))} {}
+    TW_INLINE explicit vFloat(vBase other) : vBase(other) {}
+    vFloat(const vFloat&) = default;
+
+    TW_INLINE static vFloat of(tw::Floats lanes) { return vFloat(vBase{(tw::Bits)lanes}); }
+    TW_INLINE tw::Floats lanes() const { return (tw::Floats)bits; }
+
+    TW_INLINE vFloat& operator=(const vFloat& other) {
+        assign(other.bits);
+        return *this;
+    }
+    TW_INLINE vFloat operator-() const { return of(-lanes()); }
+    TW_INLINE vFloat& operator++() { return *this += 1.0F; }
+    TW_INLINE vFloat& operator--() { return *this -= 1.0F; }
+    TW_INLINE vFloat operator++(int) {
+        const vFloat old = *this;
+        ++*this;
+        return old;
+    }
+    TW_INLINE vFloat operator--(int) {
+        const vFloat old = *this;
+        --*this;
+        return old;
+    }
+
+#define TW_ARITHMETIC(op)                                                                                        \
+    TW_INLINE friend vFloat operator op(const vFloat& a, const vFloat& b) { return of(a.lanes() op b.lanes()); } \
+    TW_INLINE vFloat& operator op##=(const vFloat & b) { return *this = *this op b; }
+#define TW_COMPARISON(op) \
+    TW_INLINE friend vCond operator op(const vFloat& a, const vFloat& b) { return {a.lanes() op b.lanes()}; }
+    TW_ARITHMETIC(+)
+    TW_ARITHMETIC(-)
+    TW_ARITHMETIC(*)
+    TW_COMPARISON(==)
+    TW_COMPARISON(!=)
+    TW_COMPARISON(<)
+    TW_COMPARISON(<=)
+    TW_COMPARISON(>)
+    TW_COMPARISON(>=)
+#undef TW_COMPARISON
+#undef TW_ARITHMETIC
+};
+
+/// A place in DST or a register, whose contents have whatever type they are read as.
+struct vUntyped : vFloat {
+    using vFloat::vFloat;
+};
+
+template <bool Signed>
+struct vInteger : vBase {
+    TW_INLINE constexpr vInteger() : vBase{} {}
+    template <tw::Whole T>
+    TW_INLINE constexpr vInteger(T value) : vBase{tw::Bits(static_cast<uint32_t>(value))} {}
+    TW_INLINE vInteger(const vInteger<!Signed>& other) : vBase(other) {}
+    TW_INLINE vInteger(const vUntyped& other) : vBase(other) {}
+    TW_INLINE vInteger(vCond condition) : vBase{(tw::Bits)condition.holds & 1} {}
+    TW_INLINE explicit vInteger(vBase other) : vBase(other) {}
+    vInteger(const vInteger&) = default;
+
+    TW_INLINE static vInteger of(tw::Bits lanes) { return vInteger(vBase{lanes}); }
+    TW_INLINE auto lanes() const {
+        if constexpr (Signed) {
+            return (tw::Ints)bits;
+        } else {
+            return bits;
+        }
+    }
+
+    TW_INLINE vInteger& operator=(const vInteger& other) {
+        assign(other.bits);
+        return *this;
+    }
+    TW_INLINE vInteger operator-() const { return of(-bits); }
+    TW_INLINE vInteger operator~() const { return of(~bits); }
+    TW_INLINE vInteger& operator++() { return *this += 1; }
+    TW_INLINE vInteger& operator--() { return *this -= 1; }
+    TW_INLINE vInteger operator++(int) { return ++*this - 1; }
+    TW_INLINE vInteger operator--(int) { return --*this + 1; }
+
+    // The left operand decides the type, unless it is a scalar.
+#define TW_ARITHMETIC(op, result)                                                              \
+    TW_INLINE vInteger operator op(const vInteger& b) const { return of((tw::Bits)(result)); } \
+    template <tw::Whole T>                                                                     \
+    TW_INLINE friend vInteger operator op(T a, const vInteger& b) {                            \
+        return vInteger(a) op b;                                                               \
+    }                                                                                          \
+    TW_INLINE vInteger& operator op##=(const vInteger & b) { return *this = *this op b; }
+#define TW_COMPARISON(op)                                                                          \
+    TW_INLINE vCond operator op(const vInteger& b) const { return {lanes() op b.lanes()}; }        \
+    TW_INLINE vCond operator op(const vInteger<!Signed>& b) const { return *this op vInteger(b); } \
+    template <tw::Whole T>                                                                         \
+    TW_INLINE vCond operator op(T b) const {                                                       \
+        return *this op vInteger(b);                                                               \
+    }                                                                                              \
+    template <tw::Whole T>                                                                         \
+    TW_INLINE friend vCond operator op(T a, const vInteger& b) {                                   \
+        return vInteger(a) op b;                                                                   \
+    }
+    TW_ARITHMETIC(+, bits + b.bits)
+    TW_ARITHMETIC(-, bits - b.bits)
+    TW_ARITHMETIC(&, bits& b.bits)
+    TW_ARITHMETIC(|, bits | b.bits)
+    TW_ARITHMETIC(^, bits ^ b.bits)
+    TW_ARITHMETIC(<<, bits << (b.bits & 31))
+    TW_ARITHMETIC(>>, lanes() >> (b.lanes() & 31))
+    TW_COMPARISON(==)
+    TW_COMPARISON(!=)
+    TW_COMPARISON(<)
+    TW_COMPARISON(<=)
+    TW_COMPARISON(>)
+    TW_COMPARISON(>=)
+#undef TW_COMPARISON
+#undef TW_ARITHMETIC
+};
+using vInt = vInteger<true>;
+using vUInt = vInteger<false>;
+
+/// Constants that fit one instruction: a float cut short, or an integer that holds the 16 bits.
+struct sFloat16b : vFloat {
+    TW_INLINE constexpr sFloat16b(double value)
+        : vFloat(tw::float_of(tw::bits_of(static_cast<float>(value)) & 0xFFFF0000)) {}
+    template <tw::Whole T>
+    TW_INLINE constexpr sFloat16b(T bits) : vFloat(tw::float_of(static_cast<uint32_t>(bits) << 16)) {}
+};
+struct sFloat16a : vFloat {
+    TW_INLINE constexpr sFloat16a(double value)
+        : vFloat(tw::float_of(tw::bits_of(static_cast<float>(value)) & 0xFFFFE000)) {}
+    template <tw::Whole T>
+    TW_INLINE constexpr sFloat16a(T bits) : vFloat(tw::float_of_half(static_cast<uint32_t>(bits))) {}
+};
+using s2vFloat16b = sFloat16b;
+using s2vFloat16a = sFloat16a;
+
+/// One v_if or v_block, from its start to its end.
+class Branches {
+public:
+    TW_INLINE Branches() : before_(tw::disabled_lanes), outer_(before_) {}
+    TW_INLINE ~Branches() { tw::disabled_lanes = before_; }
+
+    TW_INLINE void narrow(vCond condition) { tw::disabled_lanes |= ~condition.holds; }
+    TW_INLINE void narrow(const vInt& value) { narrow(value != 0); }
+    TW_INLINE void otherwise() { outer_ = tw::disabled_lanes = outer_ | ~tw::disabled_lanes; }
+
+private:
+    tw::Ints before_;
+    tw::Ints outer_;  // what is off apart from the latest condition
+};
+
+}  // namespace sfpi
+
+// clang-format off
+#define v_block { ::sfpi::Branches tw_branches;
+#define v_and(...) tw_branches.narrow(__VA_ARGS__)
+#define v_endblock }
+#define v_if(...) v_block v_and(__VA_ARGS__);
+#define v_else tw_branches.otherwise();
+#define v_elseif(...) v_else v_and(__VA_ARGS__);
+#define v_endif }
+// clang-format on

@@ -1,0 +1,153 @@
+#pragma once
+
+// Functions of two or more tiles of floats in DST.
+
+#include "define.h"
+
+namespace tw {
+
+/// log(exp(a) + exp(b)) in the base whose natural logarithm is `unit`.
+TW_INLINE void add_logarithms(uint32_t a, uint32_t b, uint32_t out, float unit) {
+    around(
+        TW_UNARY_SOFTPLUS, a, b, out, [=](float x, float y) { return x == y ? 0 : -__builtin_fabsf(x - y) * unit; },
+        [=](float gain, float x, float y) { return (x > y ? x : y) + gain / unit; });
+}
+
+/// The neighbour of `from` toward `to`, in a format whose last place is `step` in a float's bits.
+inline float next_toward(float from, float to, uint32_t step) {
+    if (!(from < to || from > to)) {
+        return from == to ? to : from + to;
+    }
+    if (from == 0) {
+        return __builtin_copysignf(float_of(step), to);
+    }
+    return float_of((from < to) == (from > 0) ? bits_of(from) + step : bits_of(from) - step);
+}
+
+}  // namespace tw
+
+namespace ckernel {
+
+TW_SFPU_BINARY_ROW(add_binary_tile, ADD, TW_FLOAT)
+TW_SFPU_BINARY_ROW(sub_binary_tile, SUB, TW_FLOAT)
+TW_SFPU_BINARY_ROW(mul_binary_tile, MUL, TW_FLOAT)
+TW_SFPU_BINARY_ROW(div_binary_tile, DIV, TW_FLOAT)
+TW_SFPU_BINARY_ROW(rsub_binary_tile, RSUB, TW_FLOAT)
+TW_SFPU_BINARY_ROW(power_binary_tile, POWER, TW_FLOAT)
+TW_SFPU_BINARY_ROW(eq_binary_tile, EQ, TW_FLOAT)
+TW_SFPU_BINARY_ROW(ne_binary_tile, NE, TW_FLOAT)
+TW_SFPU_BINARY_ROW(lt_binary_tile, LT, TW_FLOAT)
+TW_SFPU_BINARY_ROW(le_binary_tile, LE, TW_FLOAT)
+TW_SFPU_BINARY_ROW(gt_binary_tile, GT, TW_FLOAT)
+TW_SFPU_BINARY_ROW(ge_binary_tile, GE, TW_FLOAT)
+TW_SFPU_BINARY_ROW(atan2_binary_tile, ATAN2, TW_FLOAT)
+TW_SFPU_BINARY_ROW(fmod_binary_tile, FMOD, TW_FLOAT)
+TW_SFPU_BINARY_ROW(remainder_binary_tile, REMAINDER, TW_FLOAT)
+TW_SFPU_BINARY_ROW(binary_max_tile, MAXIMUM, TW_FLOAT)
+TW_SFPU_BINARY_ROW(binary_min_tile, MINIMUM, TW_FLOAT)
+TW_SFPU_BINARY_ROW(max_tile, MAXIMUM, TW_FLOAT)
+
+TW_INLINE void binary_max_tile(uint32_t a, uint32_t b, uint32_t out, int mode) {
+    tw_sfpu_binary(TW_BINARY_MAXIMUM, TW_FLOAT, a, b, out, tw::faces_of(mode));
+}
+TW_INLINE void binary_min_tile(uint32_t a, uint32_t b, uint32_t out, int mode) {
+    tw_sfpu_binary(TW_BINARY_MINIMUM, TW_FLOAT, a, b, out, tw::faces_of(mode));
+}
+
+TW_SFPU_BINARY(logaddexp_binary_tile, tw::add_logarithms(a, b, out, 1))
+TW_SFPU_BINARY(logaddexp2_binary_tile, tw::add_logarithms(a, b, out, 0.6931471806F))
+TW_SFPU_BINARY(xlogy_binary_tile, tw::around(
+                                      TW_UNARY_LOG, a, b, out, [](float, float y) { return y; },
+                                      [](float log, float x, float y) { return x == 0 && y == y ? 0 : x * log; }))
+TW_SFPU_BINARY(nextafter_binary_tile,
+               tw::each_lane(out, [](float x, float y) { return tw::next_toward(x, y, 1); }, a, b))
+TW_SFPU_BINARY(nextafter_bf16_binary_tile,
+               tw::each_lane(out, [](float x, float y) { return tw::next_toward(x, y, 1 << 16); }, a, b))
+
+/// The second tile holds exp(-x), which is not needed here.
+TW_SFPU_BINARY(logsigmoid_tile, tw::around(
+                                    TW_UNARY_LOGSIGMOID, a, b, out, [](float x, float) { return x; },
+                                    [](float y, float, float) { return y; }))
+
+TW_SFPU_INIT(isclose_binary_tile_init)
+template <bool equal_nan = false>
+TW_INLINE void isclose_binary_tile(uint32_t a, uint32_t b, uint32_t out, uint32_t relative, uint32_t absolute) {
+    const auto is_close = [=](float x, float y) -> float {
+        const float gap = __builtin_fabsf(x - y);
+        const float allowed = tw::float_of(absolute) + tw::float_of(relative) * __builtin_fabsf(y);
+        return x == y || (equal_nan && x != x && y != y) || (__builtin_isfinite(gap) && gap <= allowed);
+    };
+    tw::each_lane(out, is_close, a, b);
+}
+
+TW_SFPU_INIT(copy_dest_values_init)
+template <auto...>
+TW_INLINE void copy_dest_values(uint32_t in, uint32_t out) {
+    tw::each_lane(out, [](float x) { return x; }, in);
+}
+
+// As on a card, the mask is the tile after the data, whatever the second argument says.
+TW_SFPU_INIT(mask_tile_init)
+TW_INLINE void mask_tile(uint32_t data, uint32_t, DataFormat format = DataFormat::Float16_b) {
+    const uint32_t tested = tw::lanes_of(format) == TW_FLOAT ? 0x7FFFFFFF : 0xFFFFFFFF;
+    tw::each_lane<uint32_t>(
+        data, [=](uint32_t x, uint32_t mask) { return (mask & tested) != 0 ? x : 0; }, data, data + 1);
+}
+TW_INLINE void mask_posinf_tile(uint32_t data, uint32_t) {
+    tw::each_lane(data, [](float x, float mask) { return mask != 0 ? x : __builtin_inff(); }, data, data + 1);
+}
+
+TW_SFPU_INIT(where_tile_init)
+template <DataFormat Format = DataFormat::Float16_b>
+TW_INLINE void where_tile(uint32_t condition, uint32_t if_true, uint32_t if_false, uint32_t out) {
+    constexpr uint32_t kTested = tw::lanes_of(Format) == TW_FLOAT ? 0x7FFFFFFF : 0xFFFFFFFF;
+    tw::each_lane<uint32_t>(
+        out, [](uint32_t test, uint32_t x, uint32_t y) { return (test & kTested) != 0 ? x : y; }, condition, if_true,
+        if_false);
+}
+
+#define TW_TERNARY(name, formula, ...)                                                                              \
+    TW_SFPU_INIT(name##_tile_init)                                                                                  \
+    template <DataFormat Format = DataFormat::Float16_b, auto...>                                                   \
+    TW_INLINE void name##_tile(uint32_t in0, uint32_t in1, uint32_t in2, uint32_t out __VA_OPT__(, ) __VA_ARGS__) { \
+        static_assert(tw::lanes_of(Format) == TW_FLOAT, #name "_tile takes floats");                                \
+        tw::each_lane(out, [=](float a, float b, float c) { return formula; }, in0, in1, in2);                      \
+    }
+TW_TERNARY(addcmul, a + tw::float_of(value) * b * c, uint32_t value)
+TW_TERNARY(addcdiv, a + tw::float_of(value) * b / c, uint32_t value)
+TW_TERNARY(lerp, a + c * (b - a))
+TW_TERNARY(mac, a* b + c)
+TW_TERNARY(snake_beta, a + __builtin_sinf(a * b) * __builtin_sinf(a * b) / c)
+#undef TW_TERNARY
+
+/// Combines a tile with the first column or first row of another.
+template <BroadcastType Dim, EltwiseBinaryType Op, auto...>
+TW_INLINE void sfpu_bcast(uint32_t data, uint32_t repeated) {
+    static_assert(Dim == COL || Dim == ROW, "sfpu_bcast repeats a column or a row");
+    constexpr TwBinaryOp kOp = tw::binary_op_of<Op>();
+    float* tile = tw_dst(data);
+    const float* line = tw_dst(repeated);
+    for (uint32_t i = 0; i < tw::kTileLanes; ++i) {
+        const float y = line[Dim == ROW ? i % TILE_WIDTH : i - i % TILE_WIDTH];
+        tile[i] = kOp == TW_BINARY_ADD ? tile[i] + y : kOp == TW_BINARY_SUB ? tile[i] - y : tile[i] * y;
+    }
+}
+TW_SFPU_INIT(sfpu_bcast_init)
+TW_SFPU_INIT(sfpu_bcast_col_init)
+TW_SFPU_INIT(sfpu_bcast_row_init)
+
+#define TW_SFPU_BROADCAST(name, DIM, OP)                    \
+    TW_SFPU_INIT(name##_init)                               \
+    template <auto...>                                      \
+    TW_INLINE void name(uint32_t data, uint32_t repeated) { \
+        sfpu_bcast<DIM, OP>(data, repeated);                \
+    }
+TW_SFPU_BROADCAST(sfpu_add_bcast_col, COL, ELWADD)
+TW_SFPU_BROADCAST(sfpu_sub_bcast_col, COL, ELWSUB)
+TW_SFPU_BROADCAST(sfpu_mul_bcast_col, COL, ELWMUL)
+TW_SFPU_BROADCAST(sfpu_add_bcast_row, ROW, ELWADD)
+TW_SFPU_BROADCAST(sfpu_sub_bcast_row, ROW, ELWSUB)
+TW_SFPU_BROADCAST(sfpu_mul_bcast_row, ROW, ELWMUL)
+#undef TW_SFPU_BROADCAST
+
+}  // namespace ckernel

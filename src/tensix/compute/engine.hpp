@@ -1,0 +1,42 @@
+#pragma once
+
+#include "tilework/tensix/compute/packer.hpp"
+
+namespace tilework::compute {
+
+/// Row-major data that the unpacker was told to tilize for the math thread.
+struct StagedRows {
+    uint32_t cb = 0;
+    uint32_t scaler_cb = 0;
+    uint32_t scaler_tile = 0;
+    uint32_t tiles = 0;
+    uint32_t taken = 0;
+    Operand::Rows shape{};
+};
+
+/// All that a compute kernel keeps between calls. It is made at the first one, so an empty kernel costs nothing.
+struct Engine final : ProcessorExtension {
+    explicit Engine(Processor& owner) : processor(owner), dst(owner), packer(owner) {}
+
+    static Engine& of(Processor& processor);
+    void finish() override;
+
+    Operand operand(uint32_t cb) const { return {processor, cb}; }
+
+    Processor& processor;
+    Dst dst;
+    Packer packer;
+    uint32_t modes = 0;  // of the last init
+    StagedRows staged;
+};
+
+/// Repeats one row, the first column or the first element over a tile.
+void broadcast_lanes(TwBroadcast broadcast, uint32_t row, Lane* tile);
+
+/// By TW_TRANSPOSE_FACES and TW_TRANSPOSE_WITHIN_FACES, which together make a whole transpose.
+void transpose_in_place(uint32_t modes, Lane* tile);
+
+}  // namespace tilework::compute
+
+/// In a `tw_` function itself: the engine of the kernel that called it.
+#define TILEWORK_ENGINE ::tilework::compute::Engine::of(TILEWORK_CALLER)

@@ -1,0 +1,109 @@
+// The formats that kernels can name and tensors cannot. They are rare, so their codecs go value by value.
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "tilework/tensix/compute/operand.hpp"
+
+namespace tilework::compute {
+namespace {
+
+struct HalfFloat {
+    using Stored = uint16_t;
+    static constexpr LaneKind kKind = LaneKind::Float;
+
+    static Lane widen(Stored bits) {
+        const int exponent = (bits >> 10) & 0x1F;
+        const int fraction = bits & 0x3FF;
+        float magnitude = fraction == 0 ? INFINITY : NAN;
+        if (exponent != 0x1F) {
+            const int significand = exponent == 0 ? fraction : fraction + 0x400;
+            magnitude = std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - 25);
+        }
+        return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+    }
+    static Stored narrow(Lane value) {
+        const int sign = std::signbit(value) ? 0x8000 : 0;
+        if (!std::isfinite(value)) {
+            return static_cast<Stored>(sign | (std::isnan(value) ? 0x7E00 : 0x7C00));
+        }
+        // A significand that rounds up carries into the exponent.
+        const int exponent = std::max(std::ilogb(value), -14);
+        const auto significand = static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)));
+        return static_cast<Stored>(sign | std::min((exponent + 14) * 0x400 + significand, 0x7C00));
+    }
+};
+
+/// The card stores Int8 as a sign and a magnitude.
+struct SignedByte {
+    using Stored = uint8_t;
+    static constexpr LaneKind kKind = LaneKind::Signed;
+
+    static Lane widen(Stored bits) { return std::bit_cast<Lane>((bits & 0x80) != 0 ? -(bits & 0x7F) : int{bits}); }
+    static Stored narrow(Lane lane) {
+        const int value = std::clamp(std::bit_cast<int>(lane), -127, 127);
+        return static_cast<Stored>(value < 0 ? 0x80 - value : value);
+    }
+};
+
+template <class Format>
+struct ScalarCodec {
+    using Stored = Format::Stored;
+    static constexpr size_t kGroupBytes = kFaceSide * sizeof(Stored);
+
+    static void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte* /*upcoming*/) {
+        for (size_t i = 0; i < count; ++i) {
+            Stored stored;
+            std::memcpy(&stored, values + i * sizeof(Stored), sizeof(Stored));
+            to[i] = Format::widen(stored);
+        }
+    }
+    static void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte* /*upcoming*/) {
+        for (size_t i = 0; i < count; ++i) {
+            const Stored stored = Format::narrow(from[i]);
+            std::memcpy(values + i * sizeof(Stored), &stored, sizeof(Stored));
+        }
+    }
+    static void unpack_tile(const std::byte* tile, uint32_t first_row, uint32_t rows, Lane* to, size_t stride,
+                            const std::byte* /*upcoming*/) {
+        for (uint32_t i = 0; i < 2 * rows; ++i) {
+            unpack_run(tile + face_row_index(first_row + i / 2, i % 2) * kGroupBytes, kFaceSide,
+                       to + i / 2 * stride + size_t{i % 2} * kFaceSide, nullptr);
+        }
+    }
+    static void pack_tile(std::byte* tile, uint32_t first_row, uint32_t rows, const Lane* from, size_t stride,
+                          const std::byte* /*upcoming*/) {
+        for (uint32_t i = 0; i < 2 * rows; ++i) {
+            pack_run(tile + face_row_index(first_row + i / 2, i % 2) * kGroupBytes, kFaceSide,
+                     from + i / 2 * stride + size_t{i % 2} * kFaceSide, nullptr);
+        }
+    }
+
+    static constexpr Codec kCodec{Format::kKind, unpack_tile, pack_tile, unpack_run, pack_run};
+};
+
+}  // namespace
+
+const Codec* kernel_codec_of(DataFormat format) {
+    using enum DataFormat;
+    switch (format) {
+        case Float32:
+        case Float16_b:
+        case Bfp8_b:
+        case Bfp4_b:
+        case Int32:
+        case UInt32:
+        case UInt16:
+        case UInt8: return &codec_of(format);
+        case Tf32: return &codec_of(Float32);
+        case RawUInt32: return &codec_of(UInt32);
+        case RawUInt16: return &codec_of(UInt16);
+        case RawUInt8: return &codec_of(UInt8);
+        case Float16: return &ScalarCodec<HalfFloat>::kCodec;
+        case Int8: return &ScalarCodec<SignedByte>::kCodec;
+        default: return nullptr;
+    }
+}
+
+}  // namespace tilework::compute

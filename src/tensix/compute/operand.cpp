@@ -1,0 +1,108 @@
+#include "tilework/tensix/compute/operand.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tilework::compute {
+namespace {
+
+using StoredTile = std::array<std::byte, kTileLanes * sizeof(Lane)>;
+
+}  // namespace
+
+Operand::Operand(Processor& processor, uint32_t cb)
+    : processor_(processor), cb_(cb), spec_(processor.cb(cb).spec), codec_(kernel_codec_of(spec_.format)) {
+    if (codec_ == nullptr) {
+        processor.fail("circular buffer {} has the data format {}, which compute kernels cannot use in Tilework", cb,
+                       spec_.format);
+    }
+    if (rows() == 0 || rows() > kTileSide || (cols() != kFaceSide && cols() != kTileSide)) {
+        processor.fail("circular buffer {} has {}x{} tiles; a tile has 1 to 32 rows, and 16 or 32 columns", cb, rows(),
+                       cols());
+    }
+}
+
+uint64_t Operand::front(uint32_t page) const {
+    const TwCbCursors& cursors = processor_.visible().cbs[cb_];
+    return (cursors.fifo_rd_ptr + uint64_t{page} * cursors.fifo_page_size) << processor_.cursor_shift();
+}
+
+uint32_t Operand::value_bytes() const {
+    if (codec_->unpack_run == nullptr) {
+        processor_.fail("circular buffer {} has the data format {}, which cannot hold row-major data", cb_, format());
+    }
+    return tt::tile_size(format()) / kTileLanes;
+}
+
+/// Calls `copy(stored, offset, bytes)` for each piece of a small tile, with its offset in a full tile.
+template <class Copy>
+void Operand::for_small_tile(uint64_t address, Copy copy) const {
+    constexpr uint32_t kGroups = kTileLanes / kFaceSide;
+    const uint32_t full_header = codec_->unpack_run == nullptr ? kGroups : 0;
+    const uint32_t group_bytes = (tt::tile_size(format()) - full_header) / kGroups;
+    const uint32_t groups = rows() * cols() / kFaceSide;
+    const uint32_t header = full_header == 0 ? 0 : (groups + 15) / 16 * 16;
+    std::byte* stored = processor_.l1(address, header + groups * group_bytes);
+
+    size_t group = 0;
+    for (uint32_t top = 0; top < rows(); top += kFaceSide) {
+        const size_t face_rows = std::min(rows() - top, kFaceSide);
+        for (uint32_t half = 0; half < cols() / kFaceSide; ++half, group += face_rows) {
+            const size_t full_group = face_row_index(top, half);
+            if (header != 0) {
+                copy(stored + group, full_group, face_rows);
+            }
+            copy(stored + header + group * group_bytes, full_header + full_group * group_bytes,
+                 face_rows * group_bytes);
+        }
+    }
+}
+
+void Operand::unpack_at(uint64_t address, Lane* to) const {
+    if (is_full_tile()) {
+        codec_->unpack_tile(processor_.l1(address, tt::tile_size(format())), 0, kTileSide, to, kTileSide, nullptr);
+        return;
+    }
+    StoredTile full{};
+    for_small_tile(address,
+                   [&](const std::byte* stored, size_t at, size_t bytes) { std::memcpy(&full[at], stored, bytes); });
+    codec_->unpack_tile(full.data(), 0, kTileSide, to, kTileSide, nullptr);
+}
+
+void Operand::pack_at(uint64_t address, const Lane* from) const {
+    if (is_full_tile()) {
+        codec_->pack_tile(processor_.l1(address, tt::tile_size(format())), 0, kTileSide, from, kTileSide, nullptr);
+        return;
+    }
+    StoredTile full;
+    codec_->pack_tile(full.data(), 0, kTileSide, from, kTileSide, nullptr);
+    for_small_tile(address, [&](std::byte* stored, size_t at, size_t bytes) { std::memcpy(stored, &full[at], bytes); });
+}
+
+std::byte* Operand::rows_at(uint64_t address, const Rows& shape) const {
+    if (shape.rows == 0 || shape.rows > kTileSide || shape.cols == 0 || shape.cols > kTileSide) {
+        processor_.fail("a tile has 1 to 32 rows and columns, not {}x{}", shape.rows, shape.cols);
+    }
+    return processor_.l1(address, ((shape.rows - 1) * shape.stride + shape.cols) * value_bytes());
+}
+
+void Operand::unpack_rows(uint64_t address, const Rows& shape, Lane* to) const {
+    const std::byte* stored = rows_at(address, shape);
+    const size_t step = shape.stride * value_bytes();
+    if (shape.rows != kTileSide || shape.cols != kTileSide) {
+        std::fill_n(to, kTileLanes, 0.0F);
+    }
+    for (size_t row = 0; row < shape.rows; ++row) {
+        codec_->unpack_run(stored + row * step, shape.cols, to + row * kTileSide, nullptr);
+    }
+}
+
+void Operand::pack_rows(uint64_t address, const Rows& shape, const Lane* from) const {
+    std::byte* stored = rows_at(address, shape);
+    const size_t step = shape.stride * value_bytes();
+    for (size_t row = 0; row < shape.rows; ++row) {
+        codec_->pack_run(stored + row * step, shape.cols, from + row * kTileSide, nullptr);
+    }
+}
+
+}  // namespace tilework::compute

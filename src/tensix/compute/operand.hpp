@@ -1,0 +1,52 @@
+#pragma once
+
+#include "tilework/tensix/compute/dst.hpp"
+#include "tilework/tile/codec.hpp"
+
+namespace tilework::compute {
+
+/// The codec that compute kernels use for a format, or null if it has none.
+const Codec* kernel_codec_of(DataFormat format);
+
+/// A circular buffer as the unpacker and packer see it. Like them, it moves a whole tile whatever the page size.
+class Operand {
+public:
+    Operand(Processor& processor, uint32_t cb);
+
+    DataFormat format() const { return spec_.format; }
+    LaneKind kind() const { return codec_->kind; }
+    uint32_t rows() const { return spec_.tile_height; }
+    uint32_t cols() const { return spec_.tile_width; }
+
+    /// The address of a page, counted from the read cursor.
+    uint64_t front(uint32_t page) const;
+    /// Fails for block floats, which have no row-major form.
+    uint32_t value_bytes() const;
+
+    /// Fills all of `to`: with zeros beyond a tile smaller than 32x32.
+    void unpack(uint32_t page, Lane* to) const { unpack_at(front(page), to); }
+    void unpack_at(uint64_t address, Lane* to) const;
+    void pack_at(uint64_t address, const Lane* from) const;
+
+    /// Part of a row-major matrix whose rows are `stride` values apart.
+    struct Rows {
+        uint32_t rows;
+        uint32_t cols;
+        uint64_t stride;
+    };
+    void unpack_rows(uint64_t address, const Rows& shape, Lane* to) const;
+    void pack_rows(uint64_t address, const Rows& shape, const Lane* from) const;
+
+private:
+    bool is_full_tile() const { return rows() == kTileSide && cols() == kTileSide; }
+    std::byte* rows_at(uint64_t address, const Rows& shape) const;
+    template <class Copy>
+    void for_small_tile(uint64_t address, Copy copy) const;
+
+    Processor& processor_;
+    uint32_t cb_;
+    const CbIndexSpec& spec_;
+    const Codec* codec_;
+};
+
+}  // namespace tilework::compute

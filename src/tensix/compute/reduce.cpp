@@ -1,0 +1,141 @@
+// The matrix engine's reductions. Each face is weighted by the first row of the scaler's matching face, and a weight
+// of zero leaves its values out altogether, which is how kernels mask padding.
+
+#include <algorithm>
+#include <cmath>
+
+#include "tilework/tensix/compute/engine.hpp"
+
+namespace tilework::compute {
+namespace {
+
+using Line = std::array<float, kTileSide>;
+
+struct Summing {
+    static constexpr float kNothing = 0;
+    static float of(float a, float b) { return a + b; }
+};
+struct TakingLargest {
+    static constexpr float kNothing = -INFINITY;
+    static float of(float a, float b) { return std::max(a, b); }
+};
+struct TakingSmallest {
+    static constexpr float kNothing = INFINITY;
+    static float of(float a, float b) { return std::min(a, b); }
+};
+
+struct Reduction {
+    TwReduce dim;
+    Lane* tile;
+    uint32_t rows;
+    uint32_t cols;
+    const Lane* scaler;
+};
+
+/// Folds the first `depth` rows into one. `weight(row, half)` scales half a row.
+template <class Pool, class Weight>
+Line fold_rows(const Lane* tile, size_t depth, Weight weight) {
+    Line line;
+    line.fill(Pool::kNothing);
+    for (size_t row = 0; row < depth; ++row) {
+        for (size_t left = 0; left < kTileSide; left += kFaceSide) {
+            if (const float factor = weight(row, left); factor != 0) {
+                for (size_t col = left; col < left + kFaceSide; ++col) {
+                    line[col] = Pool::of(line[col], tile[row * kTileSide + col] * factor);
+                }
+            }
+        }
+    }
+    return line;
+}
+
+template <class Pool>
+void reduce_with(const Reduction& how, bool dst_is_clear, Lane* out) {
+    // A cleared DST counts as nothing, not as zero: the largest of some negative numbers is negative.
+    const auto store = [&](size_t at, float value) { out[at] = dst_is_clear ? value : Pool::of(out[at], value); };
+    if (how.dim == TW_REDUCE_ROW) {
+        transpose_in_place(TW_TRANSPOSE_FACES | TW_TRANSPOSE_WITHIN_FACES, how.tile);
+        const Line line = fold_rows<Pool>(how.tile, how.cols,
+                                          [&](size_t col, size_t top) { return how.scaler[top * kTileSide + col]; });
+        for (size_t row = 0; row < how.rows; ++row) {
+            store(row * kTileSide, line[row]);
+        }
+        return;
+    }
+    const Line line = fold_rows<Pool>(how.tile, how.rows, [&](size_t row, size_t left) {
+        return how.scaler[(row - row % kFaceSide) * kTileSide + left + row % kFaceSide];
+    });
+    if (how.dim == TW_REDUCE_COLUMN) {
+        for (size_t col = 0; col < how.cols; ++col) {
+            store(col, line[col]);
+        }
+        return;
+    }
+    float total = Pool::kNothing;
+    for (size_t col = 0; col < how.cols; ++col) {
+        total = Pool::of(total, line[col] * how.scaler[0]);
+    }
+    store(0, total);
+}
+
+void reduce_into(Engine& engine, TwPool pool, const Reduction& how, uint32_t dst) {
+    const bool is_clear = engine.dst.is_clear(dst);
+    Lane* out = engine.dst.tile(dst);
+    switch (pool) {
+        case TW_POOL_MAX: reduce_with<TakingLargest>(how, is_clear, out); break;
+        case TW_POOL_MIN: reduce_with<TakingSmallest>(how, is_clear, out); break;
+        default: reduce_with<Summing>(how, is_clear, out);
+    }
+}
+
+Operand float_operand(Engine& engine, uint32_t cb) {
+    const Operand operand = engine.operand(cb);
+    if (operand.kind() != LaneKind::Float) {
+        engine.processor.fail("the matrix engine reduces floats, and circular buffer {} holds {}", cb,
+                              operand.format());
+    }
+    return operand;
+}
+
+}  // namespace
+
+TW_CALL void tw_reduce_tile(TwPool pool, TwReduce dim, uint32_t cb, uint32_t scaler_cb, uint32_t tile,
+                            uint32_t scaler_tile, uint32_t dst) {
+    Engine& engine = TILEWORK_ENGINE;
+    const Operand in = float_operand(engine, cb);
+    TileLanes values;
+    TileLanes scaler;
+    in.unpack(tile, values.data());
+    float_operand(engine, scaler_cb).unpack(scaler_tile, scaler.data());
+    reduce_into(engine, pool, {dim, values.data(), in.rows(), in.cols(), scaler.data()}, dst);
+}
+
+TW_CALL void tw_stage_rows(uint32_t cb, uint32_t scaler_cb, uint32_t tiles, uint32_t scaler_tile, uint32_t rows,
+                           uint32_t cols) {
+    Engine& engine = TILEWORK_ENGINE;
+    const Operand in = float_operand(engine, cb);
+    cols = cols != 0 ? cols : in.cols();
+    engine.staged = {cb,    scaler_cb, scaler_tile,
+                     tiles, 0,         {rows != 0 ? rows : in.rows(), cols, uint64_t{tiles} * cols}};
+}
+
+TW_CALL void tw_reduce_staged(TwPool pool, TwReduce dim, uint32_t dst) {
+    Engine& engine = TILEWORK_ENGINE;
+    StagedRows& staged = engine.staged;
+    if (staged.taken == staged.tiles) {
+        engine.processor.fail("reduce_tile_math has no tile to reduce: unpack_tilizeA_B_block supplied {}",
+                              staged.tiles);
+    }
+    const Operand in = engine.operand(staged.cb);
+    TileLanes values;
+    TileLanes scaler;
+    in.unpack_rows(in.front(0) + uint64_t{staged.taken++} * staged.shape.cols * in.value_bytes(), staged.shape,
+                   values.data());
+    // This unpacker reads one face of the scaler and uses it for all.
+    float_operand(engine, staged.scaler_cb).unpack(staged.scaler_tile, scaler.data());
+    std::copy_n(scaler.data(), kFaceSide, &scaler[kFaceSide]);
+    broadcast_lanes(TW_BROADCAST_ROW, 0, scaler.data());
+    reduce_into(engine, pool, {dim, values.data(), staged.shape.rows, staged.shape.cols, scaler.data()}, dst);
+}
+
+}  // namespace tilework::compute

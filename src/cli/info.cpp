@@ -38,7 +38,8 @@ int print_info() {
          compiler.empty() ? "missing: C++ programs need one (apt-get install g++)" : join(compiler, " "));
     line("Kernel compiler", kernel_compiler());
     line("Cache folder", settings.cache.string());
-    line("CMake prefix", install_prefix().string());
+    line("gdb commands", install_prefix() / "include/tilework/api/kernel/tilework.gdb");
+line("CMake prefix", install_prefix().string());
     return 0;
 }
 

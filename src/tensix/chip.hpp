@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/tensix/fiber.hpp"
@@ -30,11 +31,14 @@ struct NocAddress {
 /// One chip, as the kernels of a launch reach it.
 class Chip {
 public:
-    Chip(MeshDevice& device, uint32_t index);
+    using Processors = std::function<std::vector<const Processor*>()>;
+Chip(MeshDevice& device, uint32_t index, Processors processors);
 
     const ChipSpec& spec() const { return spec_; }
     int id() const { return id_; }
     const KernelPrinter& printer() const { return printer_; }
+/// Those of every core that has started and not finished.
+std::vector<const Processor*> processors() const { return processors_(); }
 
     uint32_t l1_bank(const CoreCoord& logical) const {
         return static_cast<uint32_t>(logical.y * spec_.compute_grid.x + logical.x);
@@ -61,6 +65,7 @@ private:
     std::array<std::array<Node, 64>, 64> nodes_{};
     GuardedBlock tables_;
     KernelPrinter printer_;
+Processors processors_;
 };
 
 }  // namespace tilework

@@ -53,7 +53,7 @@ std::vector<std::string> common_kernel_flags() {
         "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr", "-Wno-enum-constexpr-conversion",
         "-Wno-missing-template-arg-list-after-template-kw", "-w"};
     if (wants_debug_info()) {
-        flags.insert(flags.end(), {"-O1", "-g", "-fno-omit-frame-pointer"});
+        flags.insert(flags.end(), {"-O0", "-g"});
     } else {
         flags.insert(flags.end(), {"-O2", "-gline-tables-only"});
     }

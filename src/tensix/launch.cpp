@@ -75,15 +75,15 @@ std::vector<CoreCoord> cores_with_kernels(const ProgramSpec& program, const Chip
 /// another. So a round in which nothing progresses is a deadlock, known at once and for certain.
 class Scheduler {
 public:
-    Scheduler(const Chip& chip, const ProgramSpec& program, std::span<const uint32_t> cb_addresses)
-        : chip_(chip), program_(program), cb_addresses_(cb_addresses) {
-        for (const CoreCoord& logical : cores_with_kernels(program, chip.spec())) {
+    Scheduler(MeshDevice& device, uint32_t chip, const ProgramSpec& program, std::span<const uint32_t> cb_addresses)
+        : chip_(device, chip, [this] { return processors(); }), program_(program), cb_addresses_(cb_addresses) {
+        for (const CoreCoord& logical : cores_with_kernels(program, chip_.spec())) {
             live_.push_back({logical, nullptr, false});
         }
         for (const SemaphoreSpec& semaphore : program.semaphores) {
             for (const CoreCoord& core : corerange_to_cores(semaphore.cores)) {
                 std::memcpy(
-                    chip.l1(chip.l1_bank(core)) + TW_SEMAPHORE_BASE + size_t{semaphore.id} * TW_SEMAPHORE_STRIDE,
+                    chip_.l1(chip_.l1_bank(core)) + TW_SEMAPHORE_BASE + size_t{semaphore.id} * TW_SEMAPHORE_STRIDE,
                     &semaphore.initial_value, sizeof(uint32_t));
             }
         }
@@ -167,7 +167,7 @@ private:
         return text;
     }
 
-    const Chip& chip_;
+    Chip chip_;
     const ProgramSpec& program_;
     std::span<const uint32_t> cb_addresses_;
     std::vector<Slot> live_;
@@ -184,8 +184,7 @@ public:
           cb_addresses_(place_circular_buffers(program, device)) {}
 
     void run(uint32_t chip) override {
-        const Chip target(device_, chip);
-        Scheduler(target, program_, cb_addresses_).run();
+        Scheduler(device_, chip, program_, cb_addresses_).run();
     }
 
 private:

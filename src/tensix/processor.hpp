@@ -7,6 +7,7 @@
 #include "tilework/base/function_ref.hpp"
 #include "tilework/tensix/abi.h"
 #include "tilework/tensix/program_spec.hpp"
+#include "tilework/tile/lanes.hpp"
 
 namespace tilework {
 
@@ -33,6 +34,8 @@ struct ProcessorExtension {
     virtual ~ProcessorExtension() = default;
     /// Called on the kernel's fiber after `kernel_main` returns. It may wait and fail.
     virtual void finish() = 0;
+/// A tile of DST in row-major order, for a debugger. Throws if there is no such tile.
+virtual std::pair<const Lane*, LaneKind> inspect_dst(uint32_t tile) = 0;
 };
 
 /// One of a core's three running kernels. It may resume on another thread after any wait, so nothing thread-local,
@@ -51,7 +54,7 @@ public:
     const KernelSpec& kernel() const { return kernel_; }
     const KernelImage& image() const { return image_; }
     const void* call_site() const { return call_site_; }
-    TwProcessor& visible() { return *visible_; }
+    TwProcessor& visible() const { return *visible_; }
     std::unique_ptr<ProcessorExtension>& extension() { return extension_; }
     std::string& unprinted() { return unprinted_; }
 
@@ -86,7 +89,8 @@ public:
     enum class Step : uint8_t { Blocked, Polled, Yielded, Worked };
     Step step();
     bool finished() const { return state_ == State::Finished; }
-    bool failed() const { return state_ == State::Failed; }
+    bool waiting() const { return state_ == State::Waiting || state_ == State::Polling; }
+ bool failed() const { return state_ == State::Failed; }
     /// Which kernel this is, and on which core.
     std::string name() const;
     /// The line of the current call or fault.

@@ -1,0 +1,84 @@
+"""Kernels from outside the test process: the command, a host whose heap lies low, and gdb."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from support import run
+
+TILEWORK = str(Path(sys.executable).with_name("tilework"))
+
+HOST = """
+#include <tt-metalium/host_api.hpp>
+using namespace tt::tt_metal;
+int main(int, char** argv) {
+    IDevice* device = CreateDevice(0);
+    Program program = CreateProgram();
+    const CoreCoord core(0, 0);
+    CreateCircularBuffer(program, core, CircularBufferConfig(4096, {{0, tt::DataFormat::Float32}}).set_page_size(0, 4096));
+    CreateKernel(program, argv[1], core, WriterDataMovementConfig());
+    CreateKernel(program, argv[2], core, ReaderDataMovementConfig());
+    CreateKernel(program, argv[3], core, ComputeConfig{});
+    EnqueueProgram(device->command_queue(), program, true);
+}
+"""
+WAITER = """void kernel_main() {
+    noc_semaphore_wait((volatile uint32_t*)0xE0000, 0);
+    while (!cb_pages_available_at_front(0, 1)) {}
+    DPRINT << (uint32_t)get_noc_addr_from_bank_id<true>(1, 5) << ENDL();
+}"""
+FILLER = """uint32_t first = 7;
+void kernel_main() {
+    for (uint32_t i = 0; i < 1024; ++i) ((float*)get_write_ptr(0))[i] = first + i;
+    cb_push_back(0, 1);
+}"""
+COMPUTE = """#include "compute_kernel_api/tile_move_copy.h"
+void kernel_main() {
+    uint32_t slot = 2;
+    cb_wait_front(0, 1);
+    tile_regs_acquire();
+    copy_tile_init(0);
+    copy_tile(0, 0, slot);
+    tile_regs_commit();
+}"""
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("program")
+    sources = {"host.cpp": HOST, "waiter.cpp": WAITER, "filler.cpp": FILLER, "compute.cpp": COMPUTE}
+    for name, text in sources.items():
+        (folder / name).write_text(text)
+    run(TILEWORK, "c++", "-no-pie", folder / "host.cpp", "-o", folder / "host")
+    return [folder / "host", *(folder / name for name in list(sources)[1:])]
+
+
+@pytest.mark.parametrize("limit", ["unlimited", "20000000"])
+def test_a_host_with_a_low_heap_and_limited_address_space(program, limit):
+    result = run("sh", "-c", f'ulimit -v {limit} && exec "$@"', "sh", *program, TT_METAL_DPRINT_CORES="all")
+    assert result.stdout == f"0:(x=0,y=0):BR: {2**30 + 5}\n"
+
+
+def test_gdb_stops_in_a_kernel_and_shows_its_core(program):
+    (script,) = (line[17:] for line in run(TILEWORK, "info").stdout.splitlines() if line.startswith("gdb commands"))
+    commands = ["break compute.cpp:8", "run", "print slot", "tilework-fibers", "tilework-cb 0", "tilework-dst 2"]
+    options = [word for command in commands for word in ("-ex", command)]
+    text = " ".join(run("gdb", "-nx", "-batch", "-x", script, *options, "--args", *program).stdout.split())
+    for expected in ("$1 = 2", "* compute.cpp on core (0, 0)", "waiter.cpp on core (0, 0)", "1 of 1 pages of 4096 B"):
+        assert expected in text
+    assert text.count("7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 263 264") == 2
+
+
+def test_kernel_command(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/limit.h").write_text("constexpr uint32_t kLimit = LIMIT;")
+    kernel = tmp_path / "kernel.cpp"
+    kernel.write_text('#include "limit.h"\nstatic_assert(get_compile_time_arg_val(1) < kLimit);\nvoid kernel_main() {}')
+    command = [TILEWORK, "kernel", "--type", "dataflow", "-DLIMIT=5", f"-I{tmp_path}/include"]
+    run(*command, "--args", "9,4", kernel)
+    refused = run(*command, "--args", "9,5", kernel, check=False)
+    assert (refused.returncode, f"{kernel}:2:15: error: static assertion" in refused.stderr) == (2, True)
+
+    flags = run(*command, "--args", "9,4", "--print-flags").stdout.splitlines()
+    run("clang++-19", *flags, "-fsyntax-only", kernel)
+    assert "apt-get install clang-19" in run(*command, kernel, check=False, PATH="/nowhere").stderr

@@ -111,6 +111,28 @@ struct InterleavedPow2AddrGenFast {
 
 #undef TILEWORK_INTERLEAVED_GENERATOR
 
+template <bool InDram>
+TW_INLINE uint64_t get_noc_addr(uint32_t page, const InterleavedAddrGen<InDram>& generator, uint32_t offset = 0,
+                                uint8_t /*noc*/ = 0) {
+    return generator.get_noc_addr(page, offset);
+}
+
+template <bool InDram, uint32_t PageSize>
+TW_INLINE InterleavedAddrGen<InDram> get_interleaved_addr_gen(uint32_t address) {
+    return {address, PageSize};
+}
+
+/// If pages are a power of two, the last argument is its logarithm.
+template <bool InDram, bool PowerOfTwo>
+TW_INLINE InterleavedAddrGen<InDram> get_interleaved_addr_gen(uint32_t address, uint32_t page_size,
+                                                              uint32_t log2_page_size) {
+    return {address, PowerOfTwo ? 1U << log2_page_size : page_size};
+}
+template <bool InDram, bool PowerOfTwo>
+TW_INLINE InterleavedAddrGen<InDram> get_interleaved_addr_gen(uint32_t address, uint32_t size) {
+    return get_interleaved_addr_gen<InDram, PowerOfTwo>(address, size, size);
+}
+
 /// As on a card, pages are a tile of `data_format` apart, whatever `page_size` says.
 template <bool InDram, uint32_t TileValues = 1024>
 struct InterleavedAddrGenFast {

@@ -113,6 +113,11 @@ TW_INLINE LocalCBInterface& get_local_cb_interface(uint32_t cb) {
 TW_INLINE void invalidate_l1_cache() { tw_peek_memory(); }
 TW_INLINE void riscv_wait(uint32_t /*cycles*/) { tw_yield(); }
 
+constexpr bool is_power_of_2(uint32_t number) { return number != 0 && (number & (number - 1)) == 0; }
+constexpr uint32_t align_power_of_2(uint32_t value, uint32_t alignment) {
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
 template <class T, class Alignment>
 constexpr T align(T value, Alignment alignment) {
     return ((value - 1) | static_cast<T>(alignment - 1)) + 1;

@@ -59,9 +59,7 @@ inline constexpr uint8_t noc_index = NOC_INDEX;
 
 #ifdef COMPILE_FOR_TRISC
 constexpr tilework::PrintSource tilework::print_source() { return PrintSource::Compute; }
-#if __has_include("tilework/api/kernel/compute/configured.h")
 #include "tilework/api/kernel/compute/configured.h"
-#endif
 #else
 constexpr tilework::PrintSource tilework::print_source() {
 #ifdef COMPILE_FOR_BRISC

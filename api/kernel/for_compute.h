@@ -3,6 +3,4 @@
 // What is precompiled for compute kernels. It can depend on no kernel's macros: see configured.h.
 
 #include "tilework/api/kernel/common.h"
-#if __has_include("tilework/api/kernel/compute/compute.h")
 #include "tilework/api/kernel/compute/compute.h"
-#endif

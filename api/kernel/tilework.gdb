@@ -27,5 +27,5 @@ define tilework-dst
     call (void) tw_debug_dst($arg0)
 end
 document tilework-dst
-tilework-dst TILE: shows a tile of the current core's DST.
+tilework-dst TILE: shows a tile of the current core's DST, as floats.
 end

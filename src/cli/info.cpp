@@ -39,7 +39,7 @@ int print_info() {
     line("Kernel compiler", kernel_compiler());
     line("Cache folder", settings.cache.string());
     line("gdb commands", install_prefix() / "include/tilework/api/kernel/tilework.gdb");
-line("CMake prefix", install_prefix().string());
+    line("CMake prefix", install_prefix().string());
     return 0;
 }
 

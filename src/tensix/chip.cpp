@@ -9,7 +9,8 @@ Chip::Chip(MeshDevice& device, uint32_t index, Processors processors)
       id_(device.id() + static_cast<int>(index)),
       l1_(device.state().memory(index, BufferType::L1)),
       dram_(device.state().memory(index, BufferType::DRAM)),
-      printer_(id_), processors_(std::move(processors)) {
+      printer_(id_),
+      processors_(std::move(processors)) {
     auto* bases = reinterpret_cast<uint64_t*>(tables_.begin());
     for (uint32_t bank = 0; bank < spec_.dram_banks; ++bank) {
         const auto [node, offset] = dram_endpoint(spec_, bank);

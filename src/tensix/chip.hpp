@@ -32,13 +32,13 @@ struct NocAddress {
 class Chip {
 public:
     using Processors = std::function<std::vector<const Processor*>()>;
-Chip(MeshDevice& device, uint32_t index, Processors processors);
+    Chip(MeshDevice& device, uint32_t index, Processors processors);
 
     const ChipSpec& spec() const { return spec_; }
     int id() const { return id_; }
     const KernelPrinter& printer() const { return printer_; }
-/// Those of every core that has started and not finished.
-std::vector<const Processor*> processors() const { return processors_(); }
+    /// Those of every core that has started and not finished.
+    std::vector<const Processor*> processors() const { return processors_(); }
 
     uint32_t l1_bank(const CoreCoord& logical) const {
         return static_cast<uint32_t>(logical.y * spec_.compute_grid.x + logical.x);
@@ -65,7 +65,7 @@ private:
     std::array<std::array<Node, 64>, 64> nodes_{};
     GuardedBlock tables_;
     KernelPrinter printer_;
-Processors processors_;
+    Processors processors_;
 };
 
 }  // namespace tilework

@@ -27,7 +27,8 @@ void show_tile(const Lane* lanes, LaneKind kind) {
         if (kind == LaneKind::Float) {
             fmt::print("{:8.4g}{}", lanes[i], after);
         } else {
-            fmt::print("{:8}{}", kind == LaneKind::Signed ? std::bit_cast<int32_t>(lanes[i]) : int64_t{bits_of(lanes[i])}, after);
+            fmt::print("{:8}{}",
+                       kind == LaneKind::Signed ? std::bit_cast<int32_t>(lanes[i]) : int64_t{bits_of(lanes[i])}, after);
         }
     }
 }
@@ -56,11 +57,14 @@ TW_CALL void tw_debug_cb(uint32_t index, uint32_t page) {
         const std::span<const CircularBufferState> cbs = stopped.core().cbs();
         TT_FATAL(index < cbs.size() && cbs[index].pages != 0, "this core has no circular buffer {}", index);
         const CircularBufferState& cb = cbs[index];
-        fmt::print("circular buffer {} at {:#x}: {} of {} pages of {} B filled, {}\n", index, cb.address, cb.filled(), cb.pages,
-                   cb.spec.page_size, cb.spec.format);
+        fmt::print("circular buffer {} at {:#x}: {} of {} pages of {} B filled, {}\n", index, cb.address, cb.filled(),
+                   cb.pages, cb.spec.page_size, cb.spec.format);
         TT_FATAL(cb.spec.page_size == tile_size(cb.spec.format), "its pages are not tiles");
-        const uint32_t front = cb.consumer != nullptr ? cb.consumer->visible().cbs[index].fifo_rd_ptr << cb.consumer->cursor_shift() : cb.address;
-        const uint64_t offset = (front - cb.address + uint64_t{page} * cb.spec.page_size) % (uint64_t{cb.pages} * cb.spec.page_size);
+        const uint32_t front = cb.consumer != nullptr
+                                   ? cb.consumer->visible().cbs[index].fifo_rd_ptr << cb.consumer->cursor_shift()
+                                   : cb.address;
+        const uint64_t offset =
+            (front - cb.address + uint64_t{page} * cb.spec.page_size) % (uint64_t{cb.pages} * cb.spec.page_size);
         const Codec& codec = codec_of(cb.spec.format);
         std::vector<Lane> lanes(constants::TILE_HW);
         codec.unpack_tile(stopped.core().l1() + cb.address + offset, 0, kTileSide, lanes.data(), kTileSide, nullptr);
@@ -72,8 +76,7 @@ TW_CALL void tw_debug_dst(uint32_t tile) {
     for_stopped_kernel([&](Processor& stopped) {
         for (const auto& processor : stopped.core().processors()) {
             if (const auto& engine = processor->extension()) {
-                const auto [lanes, kind] = engine->inspect_dst(tile);
-                show_tile(lanes, kind);
+                show_tile(engine->inspect_dst(tile), LaneKind::Float);
                 return;
             }
         }

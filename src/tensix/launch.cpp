@@ -183,9 +183,7 @@ public:
           device_(device),
           cb_addresses_(place_circular_buffers(program, device)) {}
 
-    void run(uint32_t chip) override {
-        Scheduler(device_, chip, program_, cb_addresses_).run();
-    }
+    void run(uint32_t chip) override { Scheduler(device_, chip, program_, cb_addresses_).run(); }
 
 private:
     const ProgramSpec& program_;

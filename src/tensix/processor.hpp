@@ -34,8 +34,8 @@ struct ProcessorExtension {
     virtual ~ProcessorExtension() = default;
     /// Called on the kernel's fiber after `kernel_main` returns. It may wait and fail.
     virtual void finish() = 0;
-/// A tile of DST in row-major order, for a debugger. Throws if there is no such tile.
-virtual std::pair<const Lane*, LaneKind> inspect_dst(uint32_t tile) = 0;
+    /// A tile of DST in row-major order, for a debugger. Throws if there is no such tile.
+    virtual const Lane* inspect_dst(uint32_t tile) = 0;
 };
 
 /// One of a core's three running kernels. It may resume on another thread after any wait, so nothing thread-local,
@@ -90,7 +90,7 @@ public:
     Step step();
     bool finished() const { return state_ == State::Finished; }
     bool waiting() const { return state_ == State::Waiting || state_ == State::Polling; }
- bool failed() const { return state_ == State::Failed; }
+    bool failed() const { return state_ == State::Failed; }
     /// Which kernel this is, and on which core.
     std::string name() const;
     /// The line of the current call or fault.

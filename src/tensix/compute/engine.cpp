@@ -12,6 +12,11 @@ Engine& Engine::of(Processor& processor) {
     return static_cast<Engine&>(*extension);
 }
 
+const Lane* Engine::inspect_dst(uint32_t tile) {
+    TT_FATAL(tile < dst.capacity(), "DST holds {} tiles", dst.capacity());
+    return dst.tile(tile);
+}
+
 void Engine::finish() {
     packer.drain_to(0);
     dst.finish();

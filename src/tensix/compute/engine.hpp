@@ -20,6 +20,7 @@ struct Engine final : ProcessorExtension {
 
     static Engine& of(Processor& processor);
     void finish() override;
+    const Lane* inspect_dst(uint32_t tile) override;
 
     Operand operand(uint32_t cb) const { return {processor, cb}; }
 

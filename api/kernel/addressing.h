@@ -23,10 +23,26 @@ TW_INLINE uint64_t interleaved_address(bool in_dram, uint32_t base, uint32_t pag
     return bank_address(in_dram, page % bank_count(in_dram), base + page / bank_count(in_dram) * stride + offset);
 }
 
+/// Stands for one of firmware's tables: each bank's node, or where the bank starts in that node.
+template <bool InDram, uint32_t Shift>
+struct BankTable {
+    TW_INLINE uint32_t operator[](uint32_t bank) const {
+        return static_cast<uint32_t>(bank_address(InDram, bank, 0) >> Shift);
+    }
+};
+
 template <class T>
 concept PageAddresser = requires(const T& generator) { generator.get_noc_addr(0U, 0U); };
 
 }  // namespace tilework
+
+inline constexpr tilework::BankTable<true, 0> bank_to_dram_offset;
+inline constexpr tilework::BankTable<false, 0> bank_to_l1_offset;
+inline constexpr tilework::BankTable<true, 32> dram_bank_to_noc_xy[2]{};
+inline constexpr tilework::BankTable<false, 32> l1_bank_to_noc_xy[2]{};
+
+template <class T>
+inline constexpr bool has_get_aligned_page_size_v = requires(T generator) { generator.get_aligned_page_size(); };
 
 // Both NoCs use the same coordinates here, so the `noc` arguments choose nothing.
 #define NOC_X(x) (x)
@@ -35,6 +51,7 @@ concept PageAddresser = requires(const T& generator) { generator.get_noc_addr(0U
 #define DYNAMIC_NOC_Y(noc, y) (y)
 #define NOC_ADDR_LOCAL_BITS 36
 #define NOC_ADDR_NODE_ID_BITS 6
+#define NOC_ADDR_COORD_SHIFT 32
 #define NOC_XY_ADDR(x, y, address) get_noc_addr(x, y, address)
 #define NOC_XY_ENCODING(x, y) static_cast<uint32_t>(get_noc_addr(x, y, 0) >> 32)
 #define NOC_MULTICAST_ADDR get_noc_multicast_addr
@@ -216,3 +233,22 @@ struct TensorAccessor {
         return is_local_addr(get_shard_noc_addr(shard));
     }
 };
+
+/// The arguments of `Count` tensors that the host appended one after another.
+template <uint32_t Count, uint32_t First>
+constexpr auto make_tensor_accessor_args_tuple() {
+    if constexpr (Count == 0) {
+        return std::tuple();
+    } else {
+        using Args = TensorAccessorArgs<First>;
+        return std::tuple_cat(std::tuple<Args>(),
+                              make_tensor_accessor_args_tuple<Count - 1, Args::next_compile_time_args_offset()>());
+    }
+}
+
+/// Their addresses are consecutive runtime arguments.
+template <class... Args>
+TW_INLINE auto make_tensor_accessor_tuple(const std::tuple<Args...>& /*args*/, uint32_t first_address_argument) {
+    return std::tuple<TensorAccessor<Args>...>{
+        TensorAccessor(Args(), get_arg_val<uint32_t>(first_address_argument++))...};
+}

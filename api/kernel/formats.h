@@ -87,6 +87,12 @@ struct CbFormat {
 };
 constexpr CbFormat cb_format(uint32_t cb);
 
+/// Stands for one of the tables by index that upstream generates for each kernel.
+template <uint32_t CbFormat::* Side>
+struct TileSides {
+    constexpr uint32_t operator[](uint32_t cb) const { return cb_format(cb).*Side; }
+};
+
 }  // namespace tilework
 
 constexpr DataFormat get_dataformat(uint32_t cb) { return static_cast<DataFormat>(tilework::cb_format(cb).format); }
@@ -95,3 +101,6 @@ constexpr uint32_t get_tile_size(uint32_t cb) { return tilework::tile_bytes(get_
 constexpr uint32_t get_tile_num_faces(uint32_t cb) {
     return (tilework::cb_format(cb).height + 15) / 16 * (tilework::cb_format(cb).width / 16);
 }
+
+inline constexpr tilework::TileSides<&tilework::CbFormat::height> unpack_tile_r_dim;
+inline constexpr tilework::TileSides<&tilework::CbFormat::width> unpack_tile_c_dim;

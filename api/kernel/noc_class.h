@@ -107,6 +107,7 @@ public:
     TW_INLINE void async_writes_flushed(NocOptVals = {}) const {}
     TW_INLINE void async_atomic_barrier() const {}
     TW_INLINE void write_zeros_l1_barrier() const {}
+    TW_INLINE bool is_read_trid_flushed(uint32_t /*transaction*/) const { return true; }
     template <auto... Options>
     TW_INLINE void async_write_barrier(NocOptVals = {}) const {
         tw_noc_write_barrier();
@@ -152,6 +153,7 @@ struct UnicastEndpoint {
         return get_noc_addr(x, y, address);
     }
 };
+struct PrecomposedUnicastEndpoint {};
 struct MulticastEndpoint {};
 enum class AllocatorBankType : uint8_t { L1, DRAM };
 template <AllocatorBankType Type>
@@ -170,6 +172,9 @@ struct UnicastArgs {
     uint32_t noc_x = 0;
     uint32_t noc_y = 0;
     uint32_t addr = 0;
+};
+struct WholeAddressArgs {
+    uint64_t noc_addr = 0;
 };
 struct BankArgs {
     uint32_t bank_id = 0;
@@ -255,6 +260,15 @@ struct noc_traits_t<UnicastEndpoint> : tilework::AddressedBy<noc_traits_t<Unicas
     static TW_INLINE uint64_t address(UnicastEndpoint /*endpoint*/, const tilework::UnicastArgs& args,
                                       bool /*is_source*/) {
         return get_noc_addr(args.noc_x, args.noc_y, args.addr);
+    }
+};
+
+template <>
+struct noc_traits_t<PrecomposedUnicastEndpoint>
+    : tilework::AddressedBy<noc_traits_t<PrecomposedUnicastEndpoint>, tilework::WholeAddressArgs> {
+    static TW_INLINE uint64_t address(PrecomposedUnicastEndpoint /*endpoint*/, const tilework::WholeAddressArgs& args,
+                                      bool /*is_source*/) {
+        return args.noc_addr;
     }
 };
 

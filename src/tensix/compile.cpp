@@ -112,7 +112,7 @@ void define_constants(Defines& defines, const KernelSource& source, std::span<co
     }
 }
 
-/// The formats of the buffers on any of a kernel's cores, by index.
+/// The formats of the buffers on any of a kernel's cores.
 std::vector<CbIndexSpec> cbs_seen_by(const KernelSpec& kernel, const ProgramSpec& program) {
     std::vector<CbIndexSpec> seen;
     for (const CbSpec& cb : program.cbs) {
@@ -124,7 +124,7 @@ std::vector<CbIndexSpec> cbs_seen_by(const KernelSpec& kernel, const ProgramSpec
             seen.insert(seen.end(), cb.indices.begin(), cb.indices.end());
         }
     }
-    std::ranges::stable_sort(seen, {}, &CbIndexSpec::index);
+
     return seen;
 }
 

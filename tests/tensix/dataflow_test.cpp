@@ -59,6 +59,7 @@ TEST_F(Dataflow, GeneratorsAgreeWithTheHostsPlacementOnEveryBoard) {
                 const auto to = TensorAccessor(TensorAccessorArgs<0>(), get_arg_val<uint32_t>(1));
                 for (uint32_t page = 0; page < 200; ++page) {
                     noc_async_read_page(page, from, SCRATCH);
+                    ASSERT(get_noc_addr_helper(dram_bank_to_noc_xy[1][3], bank_to_dram_offset[3]) == get_noc_addr_from_bank_id<true>(3, 0));
                     Noc().async_write(CoreLocalMem<uint32_t>(SCRATCH), to, 20, {}, {.page_id = page});
                 }
             })");

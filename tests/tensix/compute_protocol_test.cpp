@@ -40,6 +40,21 @@ TEST_F(ComputeProtocol, MathMayRunAheadOfThePackerAndReleaseClears) {
     EXPECT_TRUE(holds(2, [](auto, auto) { return 0; }));
 }
 
+TEST_F(ComputeProtocol, ThePackThreadMayUseTheVectorEngine) {
+    input(0, a_);
+    place(kOut, Float32, 1);
+    compute(R"(
+        static_assert(unpack_src_format[0] == (uint32_t)DataFormat::Float16_b && pack_tile_r_dim[3] == 32);
+        tile_regs_acquire(); copy_tile(0, 0, 0); tile_regs_commit();
+        PACK(TTI_SEMWAIT(p_stall::STALL_TDMA, semaphore::t6_sem(semaphore::MATH_PACK), p_stall::STALL_ON_ZERO));
+        PACK(TT_SETC16(DEST_TARGET_REG_CFG_MATH_Offset_ADDR32, ckernel::packer::get_packer_dest_offset()));
+        PACK(_llk_math_eltwise_unary_sfpu_params_([] { for (int i = 0; i < 8; ++i) dst_reg[i] *= 2.0F; }, 0));
+        pack_tile(0, 3);
+        tile_regs_release();)");
+    run();
+    EXPECT_TRUE(holds(0, [&](auto r, auto c) { return 2 * a_(r, c); }));
+}
+
 TEST_F(ComputeProtocol, AKernelMayReserveTheFullBufferThatItWillPop) {
     input(0, a_);
     place(1, Float32, 1);

@@ -121,30 +121,36 @@ TEST_F(VectorEngine, SfpiMasksVariablesAndDst) {
         }
         return x < 1 ? x + 3 : y;
     };
-    check({{"EACH(v_if(x < 0) { v_if(y > 0.0F && x > -1) { x = 1; } v_else { x = 2; } v_endif; }"
-            "v_elseif(x < 1) { x += 3; } v_else { x = y; } v_endif; dst_reg[0] = x)",
-            branches},
-           {"EACH(v_block { v_and(x > 0); v_and(y > 0); dst_reg[0] = 9.0F; } v_endblock)",
-            TILEWORK_IS(x > 0 && y > 0 ? 9 : x)},
-           {"EACH(vInt n = 0; for (int k = 0; k < 4; ++k) { v_if(x > 0) { n++; x -= 1; } v_endif; }"
-            "dst_reg[0] = int32_to_float(n, 0))",
-            TILEWORK_IS(std::max(std::ceil(x), 0.0))},
-           {"EACH(x = abs(x) + 1; dst_reg[0] = setexp(x, exexp_nodebias(x) + 2) + addexp(x, -1))",
-            TILEWORK_IS(4.5 * (std::abs(x) + 1))},
-           {"EACH(dst_reg[0] = reinterpret<vFloat>(reinterpret<vUInt>(x) ^ 0x80000000))", TILEWORK_IS(-x)},
-           {"EACH(vec_min_max(x, y); dst_reg[0] = y - x)", TILEWORK_IS(std::abs(x - y))},
-           {"EACH(dst_reg[0] = sfpi::clamp(x, -1.0F, y * y) + sFloat16b(0x4000))",
-            TILEWORK_IS(std::clamp(x, -1.0, y * y) + 2)},
-           {"EACH(dst_reg[0] = int32_to_float(float_to_int16(x * 2, 0), 0))", TILEWORK_IS(std::round(2 * x))},
-           {"EACH(dst_reg[0] = lut(x, 0x00FF, 0x1010, 0xFF00))",
-            TILEWORK_IS(std::copysign(std::abs(x) == 2 ? 1 : std::min(std::abs(x), std::abs(x) / 2 + 0.5), x))},
-           {"vConstIntPrgm1 = 0x40400000; l_reg[LRegs::LReg3] = vConstNeg1;"
-            "EACH(dst_reg[0] = x * vConstFloatPrgm1 + l_reg[LRegs::LReg3])",
-            TILEWORK_IS(3 * x - 1)},
-           {"_llk_math_eltwise_binary_sfpu_params_<false>(subtract, 1, 0, 0, VectorMode::RC, 2.0F)",
-            TILEWORK_IS(2 * (y - x))},
-           {"by_hand(); copy_dest_values(1, 0)", TILEWORK_IS(1 - y)}},
-          a_, b_, Float32, functions);
+    check(
+        {{"EACH(v_if(x < 0) { v_if(y > 0.0F && x > -1) { x = 1; } v_else { x = 2; } v_endif; }"
+          "v_elseif(x < 1) { x += 3; } v_else { x = y; } v_endif; dst_reg[0] = x)",
+          branches},
+         {"EACH(v_block { v_and(x > 0); v_and(y > 0); dst_reg[0] = 9.0F; } v_endblock)",
+          TILEWORK_IS(x > 0 && y > 0 ? 9 : x)},
+         {"EACH(vInt n = 0; for (int k = 0; k < 4; ++k) { v_if(x > 0) { n++; x -= 1; } v_endif; }"
+          "dst_reg[0] = int32_to_float(n, 0))",
+          TILEWORK_IS(std::max(std::ceil(x), 0.0))},
+         {"EACH(x = abs(x) + 1; dst_reg[0] = setexp(x, exexp_nodebias(x) + 2) + addexp(x, -1))",
+          TILEWORK_IS(4.5 * (std::abs(x) + 1))},
+         {"EACH(dst_reg[0] = reinterpret<vFloat>(reinterpret<vUInt>(x) ^ 0x80000000))", TILEWORK_IS(-x)},
+         {"EACH(vec_min_max(x, y); dst_reg[0] = y - x)", TILEWORK_IS(std::abs(x - y))},
+         {"EACH(dst_reg[0] = sfpi::clamp(x, -1.0F, y * y) + sFloat16b(0x4000))",
+          TILEWORK_IS(std::clamp(x, -1.0, y * y) + 2)},
+         {"EACH(dst_reg[0] = int32_to_float(float_to_int16(x * 2, 0), 0))", TILEWORK_IS(std::round(2 * x))},
+         {"EACH(dst_reg[0] = lut(x, 0x00FF, 0x1010, 0xFF00))",
+          TILEWORK_IS(std::copysign(std::abs(x) == 2 ? 1 : std::min(std::abs(x), std::abs(x) / 2 + 0.5), x))},
+         {"vConstIntPrgm1 = 0x40400000; l_reg[LRegs::LReg3] = vConstNeg1;"
+          "EACH(dst_reg[0] = x * vConstFloatPrgm1 + l_reg[LRegs::LReg3])",
+          TILEWORK_IS(3 * x - 1)},
+         {"_llk_math_eltwise_binary_sfpu_params_<false>(subtract, 1, 0, 0, VectorMode::RC, 2.0F)",
+          TILEWORK_IS(2 * (y - x))},
+         {"EACH(dst_reg[0] = convert<vFloat>(convert<vInt>(convert<vSMag16>(x * 2))) + convert<vFloat16b>(y + 1e-20F))",
+          TILEWORK_IS(std::round(2 * x) + y)},
+         {"_llk_math_eltwise_binary_sfpu_params_<false>([](uint32_t apart) {"
+          "for (int i = 0; i < 8; ++i) dst_reg[i] = dst_reg[i] * dst_reg[apart * 32 + i]; }, 0, 1, VectorMode::RC)",
+          TILEWORK_IS(x * y)},
+         {"by_hand(); copy_dest_values(1, 0)", TILEWORK_IS(1 - y)}},
+        a_, b_, Float32, functions);
 }
 
 TEST_F(VectorEngine, LanesAndVectorModesLieAsOnTheCard) {
@@ -186,6 +192,33 @@ TEST_F(VectorEngine, TopkFindsTheLargestOfEachColumn) {
     EXPECT_TRUE(holds(0, [](auto r, auto) { return 63 - r; }));
     EXPECT_TRUE(
         holds(0, [&](auto r, auto c) { return distinct(static_cast<uint32_t>(get(4, position(0, r, c))), c); }));
+}
+
+TEST_F(VectorEngine, WelfordGivesEachColumnsMeanAndVariance) {
+    input(0, a_, Float16_b, 2, 1);
+    place(kOut, Float32, 2);
+    compute(R"(
+        acquire_dst();
+        copy_block(0, 0, 0, 2);
+        welford_init();
+        welford_update<0>(0, 0, {});
+        welford_save_state(2, 5);
+        welford_clear();
+        welford_restore_state(2, 5);
+        welford_update_rows<0>(1, 32, 0, 8, {});
+        welford_finalize_to_row<0>(4, 39, {});
+        pack_block(4, 3, 2);
+        release_dst();)");
+    run();
+    const auto moment = [&](uint32_t c, int power) {
+        double sum = 0;
+        for (uint32_t r = 0; r < 40; ++r) {
+            sum += std::pow(a_(r, c), power);
+        }
+        return sum / 40;
+    };
+    EXPECT_TRUE(holds(0, [&](auto r, auto c) { return r == 0 ? moment(c, 1) : 0; }, 1e-5));
+    EXPECT_TRUE(holds(1, [&](auto r, auto c) { return r == 0 ? moment(c, 2) - std::pow(moment(c, 1), 2) : 0; }, 1e-5));
 }
 
 TEST_F(VectorEngine, RandomTilesHaveTheAskedDistribution) {

@@ -6,12 +6,13 @@
 // change nothing in IEEE arithmetic, and their number differs between releases, so they are taken as `auto...`.
 
 #include "buffers.h"
+#include "descriptors.h"
 #include "eltwise.h"
 #include "llk.h"
 #include "matmul.h"
 #include "pack.h"
 #include "sfpi/calls.h"
-#include "sfpi/library.h"
+#include "sfpi/convert.h"
 #include "sfpu/activations.h"
 #include "sfpu/binary.h"
 #include "sfpu/columns.h"
@@ -19,6 +20,8 @@
 #include "sfpu/random.h"
 #include "sfpu/topk.h"
 #include "sfpu/unary.h"
+#include "sfpu/welford.h"
+#include "threads.h"
 #include "tilize.h"
 
 using namespace ckernel;

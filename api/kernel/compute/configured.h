@@ -2,6 +2,10 @@
 
 // What the kernel's ComputeConfig decides.
 
+#define UCK_CHLKC_UNPACK
+#define UCK_CHLKC_MATH
+#define UCK_CHLKC_PACK
+
 constexpr bool DST_ACCUM_MODE = TILEWORK_FP32_DEST;
 constexpr bool APPROX = TILEWORK_APPROX;
 constexpr ckernel::MathFidelity MATH_FIDELITY = static_cast<ckernel::MathFidelity>(TILEWORK_FIDELITY);

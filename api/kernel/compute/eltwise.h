@@ -70,6 +70,7 @@ template <auto...>
 TW_INLINE void binary_tiles_init(uint32_t = 0, uint32_t = 1, bool acc_to_dest = false, uint32_t = 0) {
     tw_compute_init(acc_to_dest ? TW_ACCUMULATE : 0);
 }
+TW_INIT(binary_op_specific_init, 0)
 TW_INIT(binary_dest_reuse_tiles_init, 0)
 TW_INIT(binary_reuse_dest_init, 0)
 TW_INIT(init_bcast, TW_RESET_PACKER)

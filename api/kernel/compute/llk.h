@@ -19,6 +19,20 @@ TW_INLINE void llk_pack_relu_config(uint32_t word) { pack_relu_config(word); }
 TW_INIT(llk_math_eltwise_binary_init, 0)
 TW_INIT(llk_math_eltwise_unary_datacopy_init, 0)
 TW_INIT(llk_unpack_tilizeA_B_init, 0)
+TW_INIT(llk_unpack_AB_reduce_init, 0)
+TW_INIT(llk_math_reduce_init, 0)
+
+// These say how the engines lay out what they move, which changes no value.
+enum class p_dim_stride_target { IGNORE, FACE_ROW_MAJOR };
+template <auto...>
+inline void llk_math_reconfig_remap(bool) {}
+
+enum class PackMode : uint8_t { Default, Untilize, Tilize };
+template <ReduceDim Dim, PackMode Mode = PackMode::Default>
+TW_INLINE void llk_pack_reduce_mask_config(uint32_t = 0) {
+    tw_pack_mask(static_cast<TwReduce>(Dim));
+}
+TW_INLINE void llk_pack_reduce_mask_clear() { tw_pack_mask(TW_NO_REDUCE); }
 
 template <auto...>
 TW_INLINE void llk_unpack_AB_init(uint32_t, uint32_t, uint32_t transpose = 0, uint32_t = 0) {

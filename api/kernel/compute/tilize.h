@@ -51,7 +51,7 @@ TW_INIT(untilize_init_short, 0)
 TW_INIT(untilize_uninit, 0)
 template <auto...>
 TW_INLINE void untilize_block(uint32_t in, uint32_t tiles, uint32_t out) {
-    tw_untilize(in, tiles, out);
+    tw_untilize(in, tiles, out, 0, TW_AFTER_LAST_PACK);
 }
 
 TW_INIT(pack_untilize_init, 0)
@@ -70,6 +70,14 @@ template <uint32_t block_ct_dim = 8, uint32_t full_ct_dim = block_ct_dim, auto..
 TW_INLINE void pack_untilize_block(uint32_t in, uint32_t block_rt_dim, uint32_t out, uint32_t block_c_index = 0) {
     const TwUntilize block{block_ct_dim, block_rt_dim, full_ct_dim, block_c_index, 0, 0};
     tw_pack_untilize(in, out, &block);
+}
+
+TW_INIT(fast_untilize_init, 0)
+TW_INIT(fast_untilize_init_skip_remap, 0)
+TW_INIT(fast_untilize_uninit, 0)
+template <uint32_t full_ct_dim, auto...>
+TW_INLINE void fast_untilize_block(uint32_t in, uint32_t out, uint32_t first_tile = 0, uint32_t page = 0) {
+    tw_untilize(in, full_ct_dim, out, first_tile, page);
 }
 
 /// The form that is told the faces' shape.

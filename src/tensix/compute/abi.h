@@ -32,8 +32,8 @@ enum : uint32_t {
 };
 
 enum : uint32_t {
-    TW_PACKERS_DST = 0x40000000,  // added to a `dst`: in the section that the packer holds, not the math thread
-    TW_ALL_FACES = 0xF,           // `faces` has a bit for each
+    TW_PACKERS_DST = 0x1000000,  // added to a `dst`: in the section that the packer holds, not the math thread
+    TW_ALL_FACES = 0xF,          // `faces` has a bit for each
     TW_AFTER_LAST_PACK = 0xFFFFFFFF,
 };
 
@@ -53,6 +53,9 @@ TW_CALL void tw_dst_wait();
 TW_CALL void tw_dst_release();
 /// 32 rows of 32 lanes, valid until the next release.
 TW_CALL float* tw_dst(uint32_t dst);
+/// One of SFPI's vectors of 32 lanes, counted from the first tile's first.
+TW_CALL void tw_dst_load(uint32_t vector, void* lanes);
+TW_CALL void tw_dst_store(uint32_t vector, const void* lanes);
 
 // The matrix engine. `row` is the one that a row broadcast repeats.
 TW_CALL void tw_copy_tile(uint32_t cb, uint32_t tile, uint32_t dst);
@@ -87,7 +90,7 @@ struct TwUntilize {
     uint32_t tile_cols;
 };
 TW_CALL void tw_tilize(uint32_t from_cb, uint32_t tiles, uint32_t to_cb, uint32_t first_tile, uint32_t page);
-TW_CALL void tw_untilize(uint32_t from_cb, uint32_t tiles, uint32_t to_cb);
+TW_CALL void tw_untilize(uint32_t from_cb, uint32_t tiles, uint32_t to_cb, uint32_t first_tile, uint32_t page);
 TW_CALL void tw_pack_untilize(uint32_t from_cb, uint32_t to_cb, const TwUntilize* block);
 TW_CALL void tw_pack_untilize_dst(uint32_t dst, uint32_t to_cb, const TwUntilize* block);
 

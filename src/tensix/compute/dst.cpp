@@ -78,7 +78,8 @@ void Dst::finish() const {
 }
 
 Dst::Section& Dst::section_of(uint32_t index) {
-    const bool is_packers = (index & TW_PACKERS_DST) != 0;
+    // Between a commit and the next acquire the math thread holds nothing, so whoever asks is the pack thread.
+    const bool is_packers = (index & TW_PACKERS_DST) != 0 || sections_needed_ <= commits_;
     if (const uint32_t tile = index & ~uint32_t{TW_PACKERS_DST}; tile >= capacity_) {
         const ComputeSettings& settings = processor_.kernel().source.compute;
         processor_.fail(

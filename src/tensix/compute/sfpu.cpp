@@ -1,4 +1,4 @@
-// The vector engine's library functions that are rows of the element-wise table, and its casts.
+// The vector engine's library functions that are rows of the element-wise table, its casts, and its view of DST.
 
 #include <algorithm>
 #include <cmath>
@@ -37,6 +37,18 @@ void for_lanes_of_faces(uint32_t faces, Work work) {
     }
 }
 
+/// A vector is the even or the odd columns of four rows of a face. Calls `move(lane_in_dst, lane)` for each lane.
+template <class Move>
+void for_lanes_of_vector(Engine& engine, uint32_t vector, Move move) {
+    const size_t face = vector / 8 % 4;
+    const size_t top = face / 2 * kFaceSide + size_t{vector % 8 / 2} * 4;
+    Lane* first = engine.dst.tile(vector / 32) + top * kTileSide + face % 2 * kFaceSide + vector % 2;
+#pragma GCC unroll 32
+    for (size_t lane = 0; lane < 32; ++lane) {
+        move(first[lane / 8 * kTileSide + lane % 8 * 2], lane);
+    }
+}
+
 void clamp_integers(Lane* tile, LaneKind kind, int64_t lowest, int64_t highest) {
     std::transform(tile, tile + kTileLanes, tile, [=](Lane lane) {
         const int64_t value = kind == LaneKind::Signed ? int64_t{std::bit_cast<int32_t>(lane)} : int64_t{bits_of(lane)};
@@ -45,6 +57,15 @@ void clamp_integers(Lane* tile, LaneKind kind, int64_t lowest, int64_t highest) 
 }
 
 }  // namespace
+
+TW_CALL void tw_dst_load(uint32_t vector, void* lanes) {
+    for_lanes_of_vector(TILEWORK_ENGINE, vector, [=](Lane held, size_t at) { static_cast<Lane*>(lanes)[at] = held; });
+}
+
+TW_CALL void tw_dst_store(uint32_t vector, const void* lanes) {
+    for_lanes_of_vector(TILEWORK_ENGINE, vector,
+                        [=](Lane& held, size_t at) { held = static_cast<const Lane*>(lanes)[at]; });
+}
 
 TW_CALL void tw_sfpu_unary(TwUnaryOp op, TwLanes lanes, uint32_t dst, float first, float second, uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;

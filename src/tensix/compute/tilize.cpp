@@ -40,16 +40,15 @@ TW_CALL void tw_tilize(uint32_t from_cb, uint32_t tiles, uint32_t to_cb, uint32_
     }
 }
 
-TW_CALL void tw_untilize(uint32_t from_cb, uint32_t tiles, uint32_t to_cb) {
+TW_CALL void tw_untilize(uint32_t from_cb, uint32_t tiles, uint32_t to_cb, uint32_t first_tile, uint32_t page) {
     Engine& engine = TILEWORK_ENGINE;
     const Operand in = engine.operand(from_cb);
     const uint64_t tile_row_bytes = uint64_t{in.cols()} * engine.operand(to_cb).value_bytes();
     const Operand::Rows shape{in.rows(), in.cols(), uint64_t{tiles} * in.cols()};
     TileLanes lanes;
     for (uint32_t i = 0; i < tiles; ++i) {
-        in.unpack(i, lanes.data());
-        engine.packer.pack({to_cb, TW_AFTER_LAST_PACK, i + 1 == tiles ? tiles : 0, i * tile_row_bytes, shape},
-                           lanes.data());
+        in.unpack(first_tile + i, lanes.data());
+        engine.packer.pack({to_cb, page, i + 1 == tiles ? tiles : 0, i * tile_row_bytes, shape}, lanes.data());
     }
 }
 

@@ -2,11 +2,16 @@
 
 // The low-level calls that SFPI code is wrapped in: they aim dst_reg, and run a function once for each face.
 
+#include <type_traits>
+
 #include "registers.h"
 
 namespace ckernel {
 
 namespace sfpu {
+struct Converter {
+    static constexpr float as_float(uint32_t bits) { return tw::float_of(bits); }
+};
 inline void _init_sfpu_config_reg() {}  // undoes settings that only raw instructions make
 }  // namespace sfpu
 
@@ -44,6 +49,8 @@ struct p_stall {
         STALL_CFG,
         STALL_SFPU,
         STALL_THREAD,
+        STALL_ON_ZERO,
+        STALL_ON_MAX,
     };
 };
 
@@ -154,6 +161,7 @@ TW_INLINE void llk_math_eltwise_unary_sfpu_params(Function&& function, uint32_t 
 
 /// dst_reg starts at tile 0, and the function is told the tiles.
 template <auto..., class Function, class... Args>
+    requires std::is_invocable_v<Function, uint32_t, uint32_t, uint32_t, Args&...>
 TW_INLINE void _llk_math_eltwise_binary_sfpu_params_(Function&& function, uint32_t a, uint32_t b, uint32_t out,
                                                      int mode = RC, Args&&... args) {
     tw::for_each_face(0, mode, function, a, b, out, args...);
@@ -169,6 +177,12 @@ template <auto..., class Function, class... Args>
 TW_INLINE void llk_math_eltwise_binary_sfpu_params(Function&& function, uint32_t a, uint32_t b, int mode = RC,
                                                    Args&&... args) {
     tw::for_each_face(a < b ? a : b, mode, function, a < b ? b - a : a - b, args...);
+}
+template <auto..., class Function, class... Args>
+    requires std::is_invocable_v<Function, uint32_t, Args&...>
+TW_INLINE void _llk_math_eltwise_binary_sfpu_params_(Function&& function, uint32_t a, uint32_t b, int mode = RC,
+                                                     Args&&... args) {
+    llk_math_eltwise_binary_sfpu_params(function, a, b, mode, args...);
 }
 
 }  // namespace ckernel

@@ -59,12 +59,21 @@ TW_INLINE To as(const vBase& v) {
 }
 
 TW_INLINE vInt exexp_nodebias(vFloat v) { return vInt::of(v.bits >> 23 & 0xFF); }
-TW_INLINE vInt exexp(vFloat v) { return exexp_nodebias(v) - 127; }
+enum class ExponentMode { Unbiased, Biased };
+TW_INLINE vInt exexp(vFloat v, ExponentMode mode = ExponentMode::Unbiased) {
+    return exexp_nodebias(v) - (mode == ExponentMode::Biased ? 0 : 127);
+}
 TW_INLINE vInt exman9(vFloat v) { return vInt::of(v.bits & tw::kMantissaBits); }
 TW_INLINE vInt exman8(vFloat v) { return exman9(v) | (1 << 23); }
+enum class MantissaMode { FractionOnly, ImplicitOne };
+TW_INLINE vInt exman(vFloat v, MantissaMode mode = MantissaMode::FractionOnly) {
+    return mode == MantissaMode::ImplicitOne ? exman8(v) : exman9(v);
+}
 
 TW_INLINE vFloat setexp(vFloat v, vUInt exponent) { return tw::with_field(v, tw::kExponentBits, exponent.bits << 23); }
 TW_INLINE vFloat setman(vFloat v, vUInt mantissa) { return tw::with_field(v, tw::kMantissaBits, mantissa.bits); }
+TW_INLINE vFloat copyexp(vFloat v, vFloat from) { return tw::with_field(v, tw::kExponentBits, from.bits); }
+TW_INLINE vFloat copyman(vFloat v, vFloat from) { return tw::with_field(v, tw::kMantissaBits, from.bits); }
 TW_INLINE vFloat addexp(vFloat v, int32_t amount) {
     const vInt exponent = exexp_nodebias(v);
     return setexp(v, vInt::of(exponent.bits == 255 ? exponent.bits : (exponent + amount).bits));
@@ -119,9 +128,11 @@ TW_INLINE vInt lz(const vBase& v) {
 }
 TW_INLINE vInt lz_nosgn(const vBase& v) { return lz(vBase{v.bits & ~tw::kSignBit}); }
 
+enum class ShiftMode { Logical, Arithmetic };
 /// Left by a positive amount, right by a negative one.
-TW_INLINE vUInt shft(vUInt v, vInt amount) {
-    return vUInt::of(amount.lanes() < 0 ? (v >> -amount).bits : (v << amount).bits);
+TW_INLINE vUInt shft(vUInt v, vInt amount, ShiftMode mode = ShiftMode::Logical) {
+    const tw::Bits right = mode == ShiftMode::Logical ? (v >> -amount).bits : (vInt(v) >> -amount).bits;
+    return vUInt::of(amount.lanes() < 0 ? right : (v << amount).bits);
 }
 
 /// The integer is a sign and a magnitude.

@@ -18,32 +18,16 @@ inline DstCursor dst_cursor;
 
 inline Bits local_registers[8];
 
-/// A vector is the even or the odd columns of four rows of a face.
+// Gathering the lanes here instead would make SFPI kernels several times slower to compile.
 struct DstPlace {
-    uint32_t* first_row;
-    uint32_t parity;
-
-    TW_INLINE explicit DstPlace(uint32_t vector) : parity(vector % 2) {
-        const uint32_t face = vector / 8 % 4;
-        const uint32_t row = face / 2 * 16 + vector % 8 / 2 * 4;
-        first_row = reinterpret_cast<uint32_t*>(tw_dst(vector / 32)) + row * 32 + face % 2 * 16;
-    }
-    TW_INLINE uint32_t& operator[](uint32_t lane) const { return first_row[lane / 8 * 32 + lane % 8 * 2 + parity]; }
+    uint32_t vector;
 
     TW_INLINE Bits load() const {
         Bits bits;
-#pragma unroll
-        for (uint32_t lane = 0; lane < 32; ++lane) {
-            bits[lane] = (*this)[lane];
-        }
+        tw_dst_load(vector, &bits);
         return bits;
     }
-    TW_INLINE void store(Bits bits) const {
-#pragma unroll
-        for (uint32_t lane = 0; lane < 32; ++lane) {
-            (*this)[lane] = bits[lane];
-        }
-    }
+    TW_INLINE void store(Bits bits) const { tw_dst_store(vector, &bits); }
 };
 
 struct RegisterPlace {
@@ -85,7 +69,7 @@ private:
 
 struct DstRegisters {
     TW_INLINE vReference<tw::DstPlace> operator[](int index) const {
-        return vReference(tw::DstPlace((tw::dst_cursor.base + tw::dst_cursor.counter) / 2 + index));
+        return vReference(tw::DstPlace{(tw::dst_cursor.base + tw::dst_cursor.counter) / 2 + index});
     }
     TW_INLINE void operator+=(int vectors) const { tw::dst_cursor.counter += 2 * vectors; }
     TW_INLINE void operator-=(int vectors) const { *this += -vectors; }

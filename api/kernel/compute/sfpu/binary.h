@@ -69,6 +69,17 @@ TW_SFPU_BINARY(logsigmoid_tile, tw::around(
                                     TW_UNARY_LOGSIGMOID, a, b, out, [](float x, float) { return x; },
                                     [](float y, float, float) { return y; }))
 
+// Gated activations of a gate and an up projection, with the limits that upstream fixes.
+TW_SFPU_BINARY(clamped_silu_glu_tile,
+               tw::around(
+                   TW_UNARY_SILU, a, b, out, [](float gate, float) { return gate > 10 ? 10 : gate; },
+                   [](float gated, float, float up) { return gated * tw::clamped(up, -10.0F, 10.0F); }))
+TW_SFPU_BINARY(situ_glu_tile, tw::around(
+                                  TW_UNARY_SIGMOID, a, b, out, [](float gate, float) { return gate; },
+                                  [](float open, float gate, float up) {
+                                      return 4 * __builtin_tanhf(gate / 4) * open * 25 * __builtin_tanhf(up / 25);
+                                  }))
+
 TW_SFPU_INIT(isclose_binary_tile_init)
 template <bool equal_nan = false>
 TW_INLINE void isclose_binary_tile(uint32_t a, uint32_t b, uint32_t out, uint32_t relative, uint32_t absolute) {

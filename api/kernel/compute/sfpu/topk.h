@@ -6,7 +6,11 @@
 
 namespace ckernel {
 enum class TopkTieOrder : uint8_t { Unset, Ascending, Descending };
+
+constexpr TopkTieOrder topk_tie_order_from_global_direction(bool descending) {
+    return descending ? TopkTieOrder::Descending : TopkTieOrder::Ascending;
 }
+}  // namespace ckernel
 
 namespace tw {
 
@@ -116,6 +120,32 @@ TW_INLINE void topk_rebuild(uint32_t dst, bool ascending, int m_iter, int k, int
     }
 }
 
+template <auto...>
+TW_INLINE void topk_canonicalize_negzero_values(uint32_t dst) {
+    for (const uint32_t tile : {dst, dst + 1}) {
+        tw::each_lane(tile, [](float x) { return x == 0 ? 0 : x; }, tile);
+    }
+}
+
+/// A 16-bit integer needs no moving here: a lane holds its value.
+template <auto...>
+inline void topk_uint16_move_dest_tile_to_pack_half(uint32_t) {}
+inline void topk_uint16_prepare_value_tile_for_pack(uint32_t) {}
+
+// Declared so that a kernel may name them in a branch that it does not take.
+#define TW_NOT_EMULATED(name)                                                   \
+    template <auto..., class... Args>                                           \
+    void name(Args...) {                                                        \
+        static_assert(sizeof...(Args) < 0, "Tilework does not emulate " #name); \
+    }
+TW_NOT_EMULATED(topk_fuse_tile)
+TW_NOT_EMULATED(topk_defuse_tile)
+TW_NOT_EMULATED(topk_stamp_local_positions)
+TW_NOT_EMULATED(topk_stamp_tile_rank_range)
+TW_NOT_EMULATED(topk_strip_rank_tags)
+TW_NOT_EMULATED(topk_finalize_uint16_indices)
+
+#undef TW_NOT_EMULATED
 #undef TW_TOPK_NETWORK
 #undef TW_TOPK_FLAGS
 

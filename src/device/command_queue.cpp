@@ -46,7 +46,7 @@ void MeshCommandQueue::enqueue_write_mesh_buffer(const std::shared_ptr<MeshBuffe
                                                  bool /*blocking*/) const {
     constexpr std::string_view kOp = "EnqueueWriteMeshBuffer";
     own(kOp, *tilework::require_buffer(kOp, buffer).get_backing_buffer());
-    tilework::write_mesh_buffer(kOp, *buffer, from);
+    tilework::write_mesh_buffer(kOp, *buffer, {static_cast<const std::byte*>(from), buffer->size()});
 }
 
 void MeshCommandQueue::enqueue_read_mesh_buffer(void* to, const std::shared_ptr<MeshBuffer>& buffer,

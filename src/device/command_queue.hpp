@@ -35,8 +35,10 @@ void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const v
 void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, void* to, bool blocking);
 
 template <class T>
-void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const std::vector<T>& values, bool blocking) {
-    EnqueueWriteBuffer(queue, buffer, tilework::first_bytes(__func__, values, buffer->size()).data(), blocking);
+void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const std::vector<T>& values,
+                        bool /*blocking*/) {
+    tilework::write_pages(__func__, queue.own(__func__, *buffer), buffer->chips(),
+                          tilework::first_bytes(values, buffer->size()));
 }
 
 template <class T>
@@ -93,9 +95,9 @@ using tt::tt_metal::current::Synchronize;
 
 template <class T>
 void EnqueueWriteMeshBuffer(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer,
-                            const std::vector<T>& values, bool blocking = false) {
-    const uint64_t size = tilework::require_buffer(__func__, buffer).size();
-    queue.enqueue_write_mesh_buffer(buffer, tilework::first_bytes(__func__, values, size).data(), blocking);
+                            const std::vector<T>& values, bool /*blocking*/ = false) {
+    queue.own(__func__, *tilework::require_buffer(__func__, buffer).get_backing_buffer());
+    tilework::write_mesh_buffer(__func__, *buffer, tilework::first_bytes(values, buffer->size()));
 }
 
 template <class T>
@@ -109,7 +111,7 @@ template <class T>
 void WriteShard(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer, const std::vector<T>& values,
                 const MeshCoordinate& chip, bool /*blocking*/ = false) {
     const Buffer& part = queue.own(__func__, *tilework::require_buffer(__func__, buffer).get_device_buffer(chip));
-    tilework::write_pages(__func__, part, part.chips(), tilework::first_bytes(__func__, values, part.size()));
+    tilework::write_pages(__func__, part, part.chips(), tilework::first_bytes(values, part.size()));
 }
 
 template <class T>

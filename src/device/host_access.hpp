@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -44,13 +45,11 @@ private:
     const Buffer* buffer_;
 };
 
-/// The first `size` bytes of the values. Throws if there are fewer.
+/// At most `size` bytes of the values. There may be fewer: upstream reads on past a short vector's end, and its own
+/// examples pass one.
 template <class T>
-std::span<const std::byte> first_bytes(std::string_view op, const std::vector<T>& values, uint64_t size) {
-    const auto bytes = std::as_bytes(std::span(values));
-    TT_FATAL(bytes.size() >= size, "{}: the source vector has {} B, too few for a buffer of {} B", op, bytes.size(),
-             size);
-    return bytes.first(size);
+std::span<const std::byte> first_bytes(const std::vector<T>& values, uint64_t size) {
+    return std::as_bytes(std::span(values)).first(std::min<uint64_t>(values.size() * sizeof(T), size));
 }
 
 /// Resizes the vector to hold `size` bytes, and gives its data.

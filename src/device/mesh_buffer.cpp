@@ -79,20 +79,21 @@ const MeshBuffer& require_buffer(std::string_view op, const std::shared_ptr<Mesh
     return *buffer;
 }
 
-void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, const void* from) {
+void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, std::span<const std::byte> bytes) {
     const Buffer& memory = *buffer.get_backing_buffer();
-    const auto* bytes = static_cast<const std::byte*>(from);
     const auto* config = std::get_if<ShardedOverChips>(&buffer.global_config());
     if (config == nullptr) {
-        write_pages(op, memory, memory.chips(), {bytes, memory.size()});
+        write_pages(op, memory, memory.chips(), bytes);
         return;
     }
-    TT_FATAL(from != nullptr, "{}: the source is a null pointer", op);
+    TT_FATAL(bytes.size() == buffer.size(), "{}: {} B are too few for a sharded buffer of {} B", op, bytes.size(),
+             buffer.size());
+    TT_FATAL(bytes.data() != nullptr, "{}: the source is a null pointer", op);
     const ChipShards shards(*config, *buffer.device());
     std::vector<std::byte> part(shards.bytes());
     for (size_t shard = 0; shard < shards.count(); ++shard) {
         shards.for_each_row(shard, [&](size_t in_whole, size_t in_part, size_t length) {
-            std::memcpy(&part[in_part], bytes + in_whole, length);
+            std::memcpy(&part[in_part], &bytes[in_whole], length);
         });
         for (const uint32_t chip : shards.chips_of(shard)) {
             write_pages(op, memory, {chip, 1}, part);

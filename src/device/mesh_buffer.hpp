@@ -94,8 +94,8 @@ using tt::tt_metal::current::distributed::MeshBuffer;
 /// Throws if it is null.
 const MeshBuffer& require_buffer(std::string_view op, const std::shared_ptr<MeshBuffer>& buffer);
 
-/// All `size()` bytes, spread over the chips as the buffer's config says.
-void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, const void* from);
+/// Spreads the bytes over the chips as the buffer's config says. Too few fill the start of a replicated buffer.
+void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, std::span<const std::byte> bytes);
 void read_mesh_buffer(std::string_view op, const MeshBuffer& buffer, void* to);
 
 }  // namespace tilework

@@ -50,6 +50,16 @@ std::map<int, std::shared_ptr<MeshDevice>> MeshDevice::create_unit_meshes(const 
     return meshes;
 }
 
+SystemMesh& SystemMesh::instance() {
+    static SystemMesh mesh;
+    return mesh;
+}
+
+MeshShape SystemMesh::shape() const {
+    const tilework::Board board = tilework::System::from_settings().board;
+    return {board.rows, board.cols};
+}
+
 }  // namespace distributed
 
 IDevice* CreateDevice(int device_id, uint8_t num_command_queues, size_t l1_small_size, size_t trace_region_size,

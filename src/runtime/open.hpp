@@ -20,6 +20,18 @@ void CloseDevices(const std::map<int, IDevice*>& devices);
 
 }  // namespace detail
 
+namespace distributed {
+
+/// All the chips of the board.
+class SystemMesh {
+public:
+    static SystemMesh& instance();
+    MeshShape shape() const;
+    MeshShape local_shape() const { return shape(); }
+};
+
+}  // namespace distributed
+
 /// The board that the settings describe.
 namespace hal {
 

@@ -21,6 +21,7 @@
 #include "tilework/format/bfloat16.hpp"
 #include "tilework/format/tilize.hpp"
 #include "tilework/runtime/open.hpp"
+#include "tilework/tensix/host/program_descriptor.hpp"
 #include "tilework/tensix/host/tensor_accessor_args.hpp"
 #include "tilework/tensix/host/workload.hpp"
 #include "tilework/tensor/tensor.hpp"
@@ -30,6 +31,19 @@
 #define TT_ASSERT(condition, ...) TT_FATAL(condition, "" __VA_ARGS__)
 #else
 #define TT_ASSERT(condition, ...) static_cast<void>(condition)
+#endif
+
+#if defined(__GLIBCXX__) && _GLIBCXX_RELEASE < 14
+// Upstream's programs were built with libc++, which has these, as libstdc++ does from version 14.
+namespace std {
+using ::ceilf;
+using ::expf;
+using ::fabsf;
+using ::floorf;
+using ::logf;
+using ::powf;
+using ::sqrtf;
+}  // namespace std
 #endif
 
 // What programs put in semaphores.

@@ -6,6 +6,7 @@
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/ops/eltwise/binary.hpp"
 #include "tilework/ops/eltwise/unary.hpp"
+#include "tilework/ops/generic/generic_op.hpp"
 #include "tilework/ops/matmul/matmul.hpp"
 #include "tilework/ops/movement/permute.hpp"
 #include "tilework/ops/movement/reshape.hpp"

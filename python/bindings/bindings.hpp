@@ -49,5 +49,6 @@ void bind_matmul(nb::module_& module, nb::class_<Tensor>& tensor);
 void bind_reduction(nb::module_& module);
 void bind_normalization(nb::module_& module);
 void bind_transformer(nb::module_& module);
+void bind_generic(nb::module_& module);
 
 }  // namespace tilework::python

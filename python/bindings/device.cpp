@@ -31,6 +31,7 @@ void bind_device(nb::module_& module) {
         .def("get_num_devices", &MeshDevice::num_devices)
         .def("get_device_ids", &MeshDevice::get_device_ids)
         .def("compute_with_storage_grid_size", &MeshDevice::compute_with_storage_grid_size)
+        .def("worker_core_from_logical_core", &MeshDevice::worker_core_from_logical_core, "logical_core"_a)
         .def("dram_grid_size", &MeshDevice::dram_grid_size)
         .def_prop_ro("core_grid",
                      [](const MeshDevice& self) {

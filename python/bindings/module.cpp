@@ -21,4 +21,5 @@ NB_MODULE(_native, module) {
     bind_reduction(module);
     bind_normalization(module);
     bind_transformer(module);
+    bind_generic(module);
 }

@@ -15,6 +15,7 @@ from ttnn import types as types
 from ttnn._native import *
 from ttnn.core import *
 from ttnn.device import *
+from ttnn.program_descriptor import *
 from ttnn.types import *
 
 __version__ = _native._version()

@@ -92,6 +92,8 @@ void for_each_shard(std::string_view op, const Tensor& tensor, std::span<const B
     }
 }
 
+}  // namespace
+
 void require_together(std::string_view op, const Tensor& a, const Tensor& b) {
     TT_FATAL(a.storage_type() == b.storage_type(),
              "{}: the tensors must all be on a device or all on the host, but {} is on the {} and {} is not", op,
@@ -103,8 +105,6 @@ void require_together(std::string_view op, const Tensor& a, const Tensor& b) {
              "{}: the tensors {} and {} are on different chips of their mesh", op, a.logical_shape(),
              b.logical_shape());
 }
-
-}  // namespace
 
 void require_allocated(std::string_view op, const Tensor& tensor) {
     if (!tensor.is_allocated()) {

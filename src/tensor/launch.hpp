@@ -23,6 +23,9 @@ inline void launch(std::string_view op, std::initializer_list<Tensor> inputs, co
 /// Throws, naming the op and the cause, if the tensor was deallocated or its device closed.
 void require_allocated(std::string_view op, const Tensor& tensor);
 
+/// Throws unless both are on the host, or on the same chips of one device.
+void require_together(std::string_view op, const Tensor& a, const Tensor& b);
+
 enum class Access : uint8_t { Read, Write };
 
 /// Gives the host each shard's pages in turn. On a device this is a transfer command.

@@ -12,6 +12,7 @@ struct ProgramState;
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
+struct ProgramDescriptor;
 using KernelHandle = uint32_t;
 using CBHandle = uintptr_t;
 
@@ -19,6 +20,7 @@ using CBHandle = uintptr_t;
 class Program {
 public:
     Program();
+    explicit Program(const ProgramDescriptor& descriptor);
     ~Program();
     Program(Program&&) noexcept;
     Program& operator=(Program&&) noexcept;

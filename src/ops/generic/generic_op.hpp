@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tilework/ops/types.hpp"
+#include "tilework/tensix/host/program_descriptor.hpp"
+
+namespace ttnn::TILEWORK_CURRENT {
+
+/// Runs users' kernels on the tensors' chips. The caller allocates the output and lists it last; it is returned.
+Tensor generic_op(const std::vector<Tensor>& io_tensors, const tt::tt_metal::current::ProgramDescriptor& descriptor);
+
+}  // namespace ttnn::TILEWORK_CURRENT

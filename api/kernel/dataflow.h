@@ -168,6 +168,10 @@ TILEWORK_HINTS void noc_async_write_barrier(Routing...) { tw_noc_write_barrier()
 template <ProgrammableCoreType Type = ProgrammableCoreType::TENSIX>
 TW_INLINE uint32_t get_semaphore(uint32_t id) {
     static_assert(Type == ProgrammableCoreType::TENSIX, "Tilework does not emulate Ethernet cores");
+    // The 2024 API's CreateSemaphore gives the address, and some kernels of that year pass it here.
+    if (id - TW_SEMAPHORE_BASE < TW_SEMAPHORE_COUNT * TW_SEMAPHORE_STRIDE) {
+        return id;
+    }
     if (id >= TW_SEMAPHORE_COUNT) {
         tw_fail("get_semaphore takes the id that CreateSemaphore gave, which is below 16");
     }

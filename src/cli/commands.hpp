@@ -11,7 +11,10 @@ int print_info();
 int print_cmake_prefix();
 
 /// Becomes the host compiler, with Tilework's include and link flags.
-int run_compiler(const std::vector<std::string>& arguments);
+int run_compiler(std::vector<std::string> arguments);
+
+/// Writes a tree shaped like a built tt-metal checkout, and prints the variables that point to it.
+int write_home(const std::string& folder, bool api_2024);
 
 struct KernelRequest {
     std::string type;

@@ -37,9 +37,10 @@ std::vector<std::string> host_compiler() {
     return found ? std::vector{found->string()} : std::vector<std::string>{};
 }
 
-int run_compiler(const std::vector<std::string>& arguments) {
+int run_compiler(std::vector<std::string> arguments) {
+    const bool api_2024 = std::erase(arguments, "--api=2024") != 0;
     for (const std::string& argument : arguments) {
-        TT_FATAL(!argument.starts_with("--api"), "c++: {} is not implemented in this version", argument);
+        TT_FATAL(!argument.starts_with("--api"), "c++: {} is not known; the one older API is --api=2024", argument);
     }
     std::vector<std::string> command = host_compiler();
     TT_FATAL(!command.empty(), "c++: no C++ compiler was found; install one (apt-get install g++) or set CXX");
@@ -48,6 +49,9 @@ int run_compiler(const std::vector<std::string>& arguments) {
     const std::string lib = install_prefix() / "lib";
     command.emplace_back("-std=c++20");
     command.insert(command.end(), arguments.begin(), arguments.end());
+    if (api_2024) {
+        command.insert(command.end(), {"-DTILEWORK_API_2024", "-isystem", include + "/tilework/upstream_2024"});
+    }
     command.insert(command.end(), {"-isystem", include, "-isystem", include + "/tilework/upstream", "-isystem",
                                    include + "/tilework/carried"});
     if (links(arguments)) {

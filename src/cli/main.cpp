@@ -36,7 +36,15 @@ int run(int argc, char** argv) {
     kernel->add_flag("--print-flags", request.print_flags,
                      "Print the compiler's flags, one a line, as compile_flags.txt has them");
     kernel->add_option("FILE", request.file, "The kernel");
+    CLI::App* home = app.add_subcommand("home", "Write a tree for build files that look under TT_METAL_HOME");
+    std::string home_folder;
+    std::string api;
+    home->add_option("--api", api, "Use the API of 2024")->check(CLI::IsMember({"2024"}));
+    home->add_option("DIR", home_folder, "A new or empty folder, or one that this command wrote")->required();
     CLI11_PARSE(app, argc, argv);
+    if (home->parsed()) {
+        return write_home(home_folder, !api.empty());
+    }
     if (kernel->parsed()) {
         return compile_kernel(request);
     }

@@ -3,14 +3,14 @@ import argparse
 import torch
 
 import ttnn
-from bench import decode, ops
+from bench import decode, kernels, ops
 from bench.footprint import in_fresh_process
 from bench.timing import report
 from ttnn import _native
 
 
 def main() -> None:
-    groups = [*ops.NAMES, "gpt2", "open"]
+    groups = [*ops.NAMES, "kernels", "gpt2", "open"]
     parser = argparse.ArgumentParser(prog="./dev bench")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"run only these of: {', '.join(groups)}")
     wanted = parser.parse_args().names or groups
@@ -24,6 +24,8 @@ def main() -> None:
     with ttnn.manage_device(0) as device, torch.inference_mode():
         if set(wanted) & set(ops.NAMES):
             ops.run(device, wanted)
+        if "kernels" in wanted:
+            kernels.run(device)
         if "gpt2" in wanted:
             decode.run(device)
     if "open" in wanted:

@@ -3,6 +3,8 @@
 import itertools
 import sys
 import time
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -62,6 +64,42 @@ def show_transformer(device: ttnn.MeshDevice) -> None:
     print("  Decoding with the key-value cache agrees with running the whole sequence at once.")
 
 
+def show_kernel(device: ttnn.MeshDevice) -> None:
+    x = np.random.default_rng(0).uniform(-0.5, 1.5, (1024, 1024)).astype(np.float32)
+    source = ttnn.from_torch(x, ttnn.float32, layout=ttnn.TILE_LAYOUT, device=device)
+    result = ttnn.zeros_like(source)
+    count, cores, busier, _, more, fewer = ttnn.split_work_to_cores(device.compute_with_storage_grid_size(), 1024)
+    reads, computes, writes = ttnn.RuntimeArgs(), ttnn.RuntimeArgs(), ttnn.RuntimeArgs()
+    first = 0
+    for core in ttnn.corerange_to_cores(cores):
+        share = more if busier.contains(core) else fewer
+        reads[core.x][core.y] = [source.buffer_address(), first, share]
+        computes[core.x][core.y] = [share]
+        writes[core.x][core.y] = [result.buffer_address(), first, share]
+        first += share
+
+    folder = Path(__file__).parent / "metalium/kernels"
+    pages = ttnn.TensorAccessorArgs(source).get_compile_time_args()
+    kernel = partial(ttnn.KernelDescriptor, core_ranges=cores, compile_time_args=pages)
+    size = source.buffer_page_size()
+    program = ttnn.ProgramDescriptor(
+        kernels=[
+            kernel(folder / "read_tiles.cpp", runtime_args=reads, config=ttnn.ReaderConfigDescriptor()),
+            kernel(folder / "smoothstep.cpp", runtime_args=computes, config=ttnn.ComputeConfigDescriptor()),
+            kernel(folder / "write_tiles.cpp", runtime_args=writes, config=ttnn.WriterConfigDescriptor()),
+        ],
+        cbs=[ttnn.CBDescriptor(2 * size, cores, [ttnn.CBFormatDescriptor(cb, ttnn.float32, size)]) for cb in (0, 16)],
+    )
+    print(f"\nA reader, a writer and our own vector code (examples/metalium/kernels/smoothstep.cpp) on {count} cores:")
+    for which in ("first launch, which compiles what is not cached", "second launch"):
+        started = time.perf_counter()
+        ttnn.generic_op([source, result], program)
+        print(f"  {(time.perf_counter() - started) * 1e3:6.1f} ms for the {which}")
+    t = x.clip(0, 1)
+    if not np.abs(result.to_numpy() - t * t * (3 - 2 * t)).max() < 0.01:
+        sys.exit("The kernel should agree with NumPy")
+
+
 def show_refusal(device: ttnn.MeshDevice) -> None:
     a = ttnn.ones([20, 1, 32, 256], layout=ttnn.TILE_LAYOUT, device=device)
     b = ttnn.ones([2, 1, 256, 32], layout=ttnn.TILE_LAYOUT, device=device)
@@ -81,6 +119,7 @@ def main() -> None:
         )
         show_matmul(device)
         show_transformer(device)
+        show_kernel(device)
         show_refusal(device)
 
 

@@ -6,7 +6,18 @@ from support import ROOT, run_python
 import ttnn
 
 # A folder includes only from itself and the rows after its own.
-ROWS = [["api"], ["cli"], ["ops"], ["runtime"], ["tensor"], ["tensix"], ["device"], ["tile", "jit"], ["format"], ["base"]]
+ROWS = [
+    ["api"],
+    ["cli"],
+    ["ops"],
+    ["runtime"],
+    ["tensor"],
+    ["tensix"],
+    ["device"],
+    ["tile", "jit"],
+    ["format"],
+    ["base"],
+]
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
 
 

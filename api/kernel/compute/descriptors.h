@@ -6,7 +6,7 @@
 
 namespace tw {
 
-enum class Described { Format, Rows, Cols, FaceRows, Faces, IsPartial, IsNarrow, Bytes };
+enum class Described { Format, FaceRows, Faces, IsPartial, IsNarrow, Bytes };
 
 template <Described What>
 struct CbTable {
@@ -14,8 +14,6 @@ struct CbTable {
         const tilework::CbFormat tile = tilework::cb_format(cb);
         switch (What) {
             case Described::Format: return tile.format;
-            case Described::Rows: return tile.height;
-            case Described::Cols: return tile.width;
             case Described::FaceRows: return tile.height < 16 ? tile.height : 16;
             case Described::Faces: return (tile.height + 15) / 16 * (tile.width / 16);
             case Described::IsPartial: return tile.height < 32;
@@ -33,11 +31,12 @@ struct CbTable {
     inline constexpr tw::CbTable<tw::Described::WHAT> pack_##name;
 TW_TABLES(src_format, Format)
 TW_TABLES(dst_format, Format)
-TW_TABLES(tile_r_dim, Rows)
-TW_TABLES(tile_c_dim, Cols)
 TW_TABLES(tile_face_r_dim, FaceRows)
 TW_TABLES(tile_num_faces, Faces)
 TW_TABLES(partial_face, IsPartial)
 TW_TABLES(narrow_tile, IsNarrow)
 TW_TABLES(tile_size, Bytes)
 #undef TW_TABLES
+
+inline constexpr auto pack_tile_r_dim = unpack_tile_r_dim;
+inline constexpr auto pack_tile_c_dim = unpack_tile_c_dim;

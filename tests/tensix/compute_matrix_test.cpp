@@ -152,6 +152,39 @@ TEST_F(MatrixEngine, TilizesAndUntilizesEveryWay) {
     }
 }
 
+TEST_F(MatrixEngine, MovesWholeTilesThroughPagesOfOneRow) {
+    input(0, a_);
+    place(kOut, Float32, 1);
+    program_.cbs.push_back({CoreRange(CoreCoord(0, 0)), 2048, {{1, Float16_b, 64}}, address_of(1)});
+    compute(R"(
+        cb_reserve_back(1, 32);
+        pack_untilize_block<1>(0, 1, 1);
+        cb_push_back(1, 32);
+        cb_wait_front(1, 32);
+        tilize_block(1, 1, 3);)");
+    run();
+    EXPECT_TRUE(holds(0, a_));
+}
+
+TEST_F(MatrixEngine, MultipliesSignedBytesExactly) {
+    const Matrix whole = [&](auto r, auto c) { return a_(r, c) * 56; };
+    input(0, whole, Int32);
+    place(1, Int8, 1);
+    place(kOut, Int32, 1);
+    compute(R"(
+        acquire_dst(); copy_tile(0, 0, 0); pack_tile(0, 1); release_dst();
+        STEP(matmul_tiles(1, 1, 0, 0, 0)))");
+    run();
+    EXPECT_EQ(*l1<uint8_t>(address_of(1)), std::abs(whole(0, 0)) + (whole(0, 0) < 0 ? 128 : 0));
+    EXPECT_TRUE(holds(0, [&](auto r, auto c) {
+        double sum = 0;
+        for (uint32_t k = 0; k < 32; ++k) {
+            sum += whole(r, k) * whole(k, c);
+        }
+        return sum;
+    }));
+}
+
 TEST_F(MatrixEngine, PoolsRowMajorWindows) {
     place(0, Float16_b, 2);
     for (uint32_t i = 0; i < 2048; ++i) {

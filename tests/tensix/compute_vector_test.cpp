@@ -74,6 +74,8 @@ TEST_F(VectorEngine, TheLibraryOnFloats) {
            {"binary_max_tile(0, 1, 0)", TILEWORK_IS(std::max(x, y))},
            {"logaddexp_binary_tile(0, 1, 0)", TILEWORK_IS(std::log(std::exp(x) + std::exp(y)))},
            {"logaddexp2_binary_tile(0, 1, 0)", TILEWORK_IS(std::log2(std::exp2(x) + std::exp2(y)))},
+           {"clamped_silu_glu_tile(0, 1, 0)", TILEWORK_IS(x / (1 + std::exp(-x)) * y)},
+           {"xlogy_binary_tile(0, 1, 0)", TILEWORK_IS(x == 0 ? 0 : x * std::log(y))},
            {"mask_tile(0, 1)", TILEWORK_IS(y != 0 ? x : 0)},
            {"copy_dest_values(1, 0)", TILEWORK_IS(y)},
            {"where_tile<DataFormat::Float32>(0, 1, 2, 0)", TILEWORK_IS(x != 0 ? y : 0)},

@@ -16,7 +16,10 @@ TW_INLINE void llk_pack_reconfig_l1_acc(uint32_t enabled) { pack_reconfig_l1_acc
 TW_INLINE void llk_pack_relu_config(const ReluConfig& config) { pack_relu_config(config); }
 TW_INLINE void llk_pack_relu_config(uint32_t word) { pack_relu_config(word); }
 
-TW_INIT(llk_math_eltwise_binary_init, 0)
+template <auto...>
+TW_INLINE void llk_math_eltwise_binary_init(uint32_t a = 0, uint32_t b = 1, uint32_t acc_to_dest = 0) {
+    binary_tiles_init(a, b, acc_to_dest != 0);
+}
 TW_INIT(llk_math_eltwise_unary_datacopy_init, 0)
 TW_INIT(llk_unpack_tilizeA_B_init, 0)
 TW_INIT(llk_unpack_AB_reduce_init, 0)

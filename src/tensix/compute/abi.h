@@ -99,7 +99,7 @@ TW_CALL void tw_sfpu_unary(TwUnaryOp op, TwLanes lanes, uint32_t dst, float firs
 TW_CALL void tw_sfpu_binary(TwBinaryOp op, TwLanes lanes, uint32_t a, uint32_t b, uint32_t out, uint32_t faces);
 TW_CALL void tw_sfpu_scalar(TwBinaryOp op, TwLanes lanes, uint32_t dst, uint32_t bits, uint32_t scalar_is_first,
                             uint32_t faces);
-/// Applies a function to any 1024 floats, so that kernels can build others from it.
+/// Applies a function to any 1024 floats, so that kernels can build others from it. Its parameters are 1 and infinity.
 TW_CALL void tw_sfpu_map(TwUnaryOp op, float* lanes);
 TW_CALL void tw_sfpu_special(TwSpecial function, uint32_t dst, uint32_t order);
 TW_CALL void tw_sfpu_typecast(uint32_t dst, uint32_t from_format, uint32_t to_format);

@@ -26,7 +26,7 @@ struct TakingSmallest {
 
 struct Reduction {
     TwReduce dim;
-    Lane* tile;
+    const Lane* tile;
     uint32_t rows;
     uint32_t cols;
     const Lane* scaler;
@@ -36,15 +36,19 @@ struct Reduction {
 template <class Pool, class Weight>
 Line fold_rows(const Lane* tile, size_t depth, Weight weight) {
     Line line;
-    line.fill(Pool::kNothing);
-    for (size_t row = 0; row < depth; ++row) {
-        for (size_t left = 0; left < kTileSide; left += kFaceSide) {
+    for (size_t left = 0; left < kTileSide; left += kFaceSide) {
+        std::array<float, kFaceSide> half;  // small enough to stay in registers
+        half.fill(Pool::kNothing);
+        for (size_t row = 0; row < depth; ++row) {
             if (const float factor = weight(row, left); factor != 0) {
-                for (size_t col = left; col < left + kFaceSide; ++col) {
-                    line[col] = Pool::of(line[col], tile[row * kTileSide + col] * factor);
+                const Lane* values = tile + row * kTileSide + left;
+#pragma GCC unroll 4
+                for (size_t col = 0; col < kFaceSide; ++col) {
+                    half[col] = Pool::of(half[col], values[col] * factor);
                 }
             }
         }
+        std::ranges::copy(half, &line[left]);
     }
     return line;
 }
@@ -54,8 +58,9 @@ void reduce_with(const Reduction& how, bool dst_is_clear, Lane* out) {
     // A cleared DST counts as nothing, not as zero: the largest of some negative numbers is negative.
     const auto store = [&](size_t at, float value) { out[at] = dst_is_clear ? value : Pool::of(out[at], value); };
     if (how.dim == TW_REDUCE_ROW) {
-        transpose_in_place(TW_TRANSPOSE_FACES | TW_TRANSPOSE_WITHIN_FACES, how.tile);
-        const Line line = fold_rows<Pool>(how.tile, how.cols,
+        TileLanes columns;
+        transpose_lanes(how.tile, kTileSide, columns.data(), kTileSide, kTileSide, kTileSide);
+        const Line line = fold_rows<Pool>(columns.data(), how.cols,
                                           [&](size_t col, size_t top) { return how.scaler[top * kTileSide + col]; });
         for (size_t row = 0; row < how.rows; ++row) {
             store(row * kTileSide, line[row]);

@@ -137,6 +137,13 @@ inline std::set<CoreRange> num_cores_to_corerange_set(uint32_t count, const Core
 }  // namespace tt_metal
 }  // namespace tt
 
+// Programs of that year were built with libc++, which let this mistake compile.
+template <std::integral T>
+class std::uniform_real_distribution<T> : public std::uniform_int_distribution<T> {
+public:
+    using std::uniform_int_distribution<T>::uniform_int_distribution;
+};
+
 // Its headers leaked these, and programs count on it.
 using namespace tt::tt_metal;
 using std::map;

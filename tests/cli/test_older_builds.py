@@ -14,6 +14,7 @@ PROGRAM_OF_2024 = r"""
 
 int main() {
     tt::tt_metal::Device* device = tt::tt_metal::CreateDevice(0);
+    [[maybe_unused]] std::uniform_real_distribution<int> accepted_by_libcxx(0, 9);
     Program program = CreateProgram();
     const CoreCoord core = {0, 0};
     auto buffer = CreateBuffer(InterleavedBufferConfig{device, 32, 32, BufferType::DRAM});

@@ -40,7 +40,12 @@ struct DescribedFormatter {
     static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
     template <class T>
     auto format(const T& value, fmt::format_context& context) const {
-        return fmt::format_to(context.out(), "{}", describe(value));
+        // Not format_to: clang 19 and a libfmt 9 built by GCC disagree on the name of what that calls.
+        auto out = context.out();
+        for (const char letter : describe(value)) {
+            *out++ = letter;
+        }
+        return out;
     }
 };
 

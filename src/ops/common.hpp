@@ -31,7 +31,10 @@ Tensor make_output(std::string_view op, const Tensor& like, const OutputSpec& sp
 
 /// The dtype asked for, or else the supplied output's, or else the op's own choice.
 inline DataType result_dtype(const OptionalDataType& asked, const OptionalTensor& supplied, DataType otherwise) {
-    return asked.value_or(supplied ? supplied->dtype() : otherwise);
+    if (asked) {
+        return *asked;
+    }
+    return supplied ? supplied->dtype() : otherwise;
 }
 
 }  // namespace tilework

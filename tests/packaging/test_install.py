@@ -21,7 +21,12 @@ def assert_builds_the_example(prefix, folder):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_install(tmp_path, source):
+def test_pip_install(tmp_path, source, monkeypatch):
+    # With its build folder as deep as the checkout's, wherever pip puts the sources, ccache serves most of the build.
+    monkeypatch.setenv("SKBUILD_BUILD_DIR", "build/wheel")
+    monkeypatch.setenv("CCACHE_BASEDIR", str(ROOT if source == "wheel" else tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    shutil.rmtree(ROOT / "build/wheel", ignore_errors=True)
     run(sys.executable, "-m", "venv", tmp_path / "env")
     python = tmp_path / "env/bin/python"
     if source == "wheel":

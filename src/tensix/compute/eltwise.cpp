@@ -23,10 +23,10 @@ BinaryRoutine matrix_engine_routine(Engine& engine, TwBinaryOp op, LaneKind kind
 void broadcast_lanes(TwBroadcast broadcast, uint32_t row, Lane* tile) {
     switch (broadcast) {
         case TW_NO_BROADCAST: break;
-        case TW_BROADCAST_SCALAR: std::fill_n(tile, kTileLanes, Lane{tile[0]}); break;
+        case TW_BROADCAST_SCALAR: std::fill_n(tile, kTileLanes, *tile); break;
         case TW_BROADCAST_COLUMN:
             for (Lane* first = tile; first != tile + kTileLanes; first += kTileSide) {
-                std::fill_n(first, kTileSide, Lane{*first});
+                std::fill_n(first, kTileSide, *first);
             }
             break;
         case TW_BROADCAST_ROW: {

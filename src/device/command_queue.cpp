@@ -14,7 +14,7 @@ const Buffer& CommandQueue::own(std::string_view op, const Buffer& buffer) const
     buffer.device()->state().require_open(op);
     TT_FATAL(buffer.device() == &device_.mesh(), "{}: the buffer is on device {}, but the queue belongs to device {}",
              op, buffer.device()->id(), device_.id());
-    return buffer;
+    return buffer;  // NOLINT(bugprone-return-const-ref-from-parameter): buffers are never temporaries
 }
 
 void Synchronize(IDevice* device, std::optional<uint8_t> queue_id) {

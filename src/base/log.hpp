@@ -4,10 +4,12 @@
 
 #include "tilework/base/error.hpp"
 
-#define TILEWORK_LOG_TYPES(X)                                                                                   \
-    X(Always)                                                                                                   \
-    X(Test) X(Timer) X(Device) X(Distributed) X(LLRuntime) X(Loader) X(BuildKernels) X(Verif) X(Op) X(Dispatch) \
-        X(Fabric) X(Metal) X(TTNN) X(MetalTrace) X(SiliconDriver)
+#define TILEWORK_LOG_TYPES(X)                                                                                     \
+    X(Always)                                                                                                     \
+    X(Test)                                                                                                       \
+    X(Timer)                                                                                                      \
+    X(Device) X(Distributed) X(LLRuntime) X(Loader) X(BuildKernels) X(Verif) X(Op) X(Dispatch) X(Fabric) X(Metal) \
+        X(TTNN) X(MetalTrace) X(SiliconDriver)
 
 namespace tt::TILEWORK_CURRENT {
 

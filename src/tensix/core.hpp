@@ -36,7 +36,7 @@ private:
     CoreCoord logical_;
     std::byte* l1_;
     std::vector<CircularBufferState> cbs_;  // by index, up to the highest in use
-    std::vector<Mail> mail_;  // unread, oldest first
+    std::vector<Mail> mail_;                // unread, oldest first
     std::vector<std::unique_ptr<Processor>> processors_;
 };
 

@@ -139,7 +139,7 @@ TEST_F(Kernels, FilesWorkAsPeopleSaveThemAndAChangedHeaderRecompiles) {
 
 TEST_F(Kernels, CtrlCStopsAnEndlessOne) {
     add_kernel(DataMovement0,
-"void kernel_main() {\n\nfor (uint32_t i = 1;; i = i * 3 + 2) *(volatile uint32_t*)SCRATCH = i;\n}");
+               "void kernel_main() {\n\nfor (uint32_t i = 1;; i = i * 3 + 2) *(volatile uint32_t*)SCRATCH = i;\n}");
     const auto before = std::signal(SIGINT, [](int) {});
     std::thread user([&] {
         while (*l1<volatile uint32_t>() == 0) {

@@ -27,6 +27,11 @@ endif()
 file(GLOB tile_sources CONFIGURE_DEPENDS tile/*.cpp)
 set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno)
 
+if(TILEWORK_SANITIZE)
+    # Instrumenting its unrolled loops takes GCC many minutes.
+    set_property(SOURCE tile/product.cpp APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()
+
 if(LLVM_INCLUDE_DIR)
     # clang has LLVM loaded already, so nothing is linked.
     add_library(tilework_pass MODULE jit/pass/plugin.cpp)

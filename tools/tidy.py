@@ -54,7 +54,8 @@ def check(unity: Path, sources: list[Path], flags: list[str]) -> bool:
     )
     # One SIMD target shows all the code.
     flags = [*flags, "-DHWY_COMPILE_ONLY_STATIC", *(["-march=haswell"] if os.uname().machine == "x86_64" else [])]
-    config = ROOT / ("tests/.clang-tidy" if unity.stem == "tests" else ".clang-tidy")
+    own_config = ROOT / sources[0].relative_to(ROOT).parts[0] / ".clang-tidy"
+    config = own_config if own_config.exists() else ROOT / ".clang-tidy"
 
     # Comments are kept, since NOLINT is one.
     text = subprocess.run(["clang++-19", "-E", "-C", "-dD", *flags, unity], capture_output=True, check=False).stdout
@@ -67,7 +68,7 @@ def check(unity: Path, sources: list[Path], flags: list[str]) -> bool:
     if result.returncode == 0:
         clean.write_text(fingerprint)
     else:
-        print(result.stdout or result.stderr)
+        print(result.stdout or result.stderr, flush=True)
     return result.returncode == 0
 
 

@@ -4,12 +4,14 @@
 
 #include "tilework/base/error.hpp"
 
+// clang-format off
 #define TILEWORK_LOG_TYPES(X)                                                                                     \
     X(Always)                                                                                                     \
     X(Test)                                                                                                       \
     X(Timer)                                                                                                      \
     X(Device) X(Distributed) X(LLRuntime) X(Loader) X(BuildKernels) X(Verif) X(Op) X(Dispatch) X(Fabric) X(Metal) \
         X(TTNN) X(MetalTrace) X(SiliconDriver)
+// clang-format on
 
 namespace tt::TILEWORK_CURRENT {
 

@@ -136,8 +136,8 @@ void tw_noc_write_barrier() {
 void tw_semaphore_wait(uint64_t word, uint32_t value, uint32_t at_least) {
     Processor& processor = TILEWORK_CALLER;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): above 4 GiB it is the address of one of the kernel's own variables
-    const auto semaphore =
-        word_at(processor, word >> 32 == 0 ? processor.l1(word, sizeof(value)) : reinterpret_cast<std::byte*>(word));
+    auto* memory = word >> 32 == 0 ? processor.l1(word, sizeof(value)) : reinterpret_cast<std::byte*>(word);
+    const auto semaphore = word_at(processor, memory);
     processor.wait_until(
         [&] { return at_least != 0 ? semaphore.load() >= value : semaphore.load() == value; },
         [&] {

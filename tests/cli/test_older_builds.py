@@ -20,7 +20,8 @@ int main() {
     auto buffer = CreateBuffer(InterleavedBufferConfig{device, 32, 32, BufferType::DRAM});
     const uint32_t semaphore = CreateSemaphore(program, core, pack_two_bfloat16_into_uint32({1.999f, 0x4040}));
     auto kernel = CreateKernelFromString(program, R"(void kernel_main() {
-        const uint64_t dram = get_noc_addr(get_arg_val<uint32_t>(1), get_arg_val<uint32_t>(2), get_arg_val<uint32_t>(3));
+        const uint64_t dram = get_noc_addr(get_arg_val<uint32_t>(1), get_arg_val<uint32_t>(2),
+                                           get_arg_val<uint32_t>(3));
         noc_async_write(get_arg_val<uint32_t>(0), dram, 4);
         noc_async_write(get_semaphore(get_arg_val<uint32_t>(0)), dram + 16, 4);
         noc_async_write_barrier();

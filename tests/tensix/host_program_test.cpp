@@ -39,7 +39,8 @@ protected:
         return CircularBufferConfig(bytes, {{index, DataFormat::UInt32}}).set_page_size(index, 64);
     }
 
-    std::shared_ptr<MeshDevice> device_ = MeshDevice::create(distributed::MeshDeviceConfig(MeshShape(2, 2)));
+    std::shared_ptr<MeshDevice> device_ =
+        MeshDevice::create(tt::tt_metal::distributed::MeshDeviceConfig(MeshShape(2, 2)));
     std::shared_ptr<Buffer> results_ = CreateBuffer(BufferConfig{device_.get(), 256, 256, BufferType::L1});
     Program program_;
 };
@@ -110,7 +111,7 @@ TEST_F(HostProgram, KernelsThatCannotShareACoreAreRefused) {
 }
 
 TEST_F(HostProgram, AWorkloadRunsEachProgramOnItsOwnChips) {
-    distributed::MeshWorkload workload;
+    tt::tt_metal::distributed::MeshWorkload workload;
     for (const uint32_t col : {0, 1}) {
         SetRuntimeArgs(program_, add_storing("get_arg_val<uint32_t>(0)"), kCore, {10 + col});
         workload.add_program({{col, col}, {1, col}}, std::exchange(program_, {}));

@@ -15,7 +15,8 @@ int main(int, char** argv) {
     IDevice* device = CreateDevice(0);
     Program program = CreateProgram();
     const CoreCoord core(0, 0);
-    CreateCircularBuffer(program, core, CircularBufferConfig(4096, {{0, tt::DataFormat::Float32}}).set_page_size(0, 4096));
+    CircularBufferConfig tiles(4096, {{0, tt::DataFormat::Float32}});
+    CreateCircularBuffer(program, core, tiles.set_page_size(0, 4096));
     CreateKernel(program, argv[1], core, WriterDataMovementConfig());
     CreateKernel(program, argv[2], core, ReaderDataMovementConfig());
     CreateKernel(program, argv[3], core, ComputeConfig{});

@@ -38,6 +38,6 @@ int main() {
     run(*device, std::move(program));
 
     std::vector<float> expected(a.size());
-    std::ranges::transform(a, b, expected.begin(), std::plus<float>());
+    std::ranges::transform(a, b, expected.begin(), std::plus<>());
     return check("sharded_add", read_back(sums), expected, 0.008F);
 }

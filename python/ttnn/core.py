@@ -4,6 +4,9 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+# Imported now and not at first use: a fork during that import, on another thread, would leave the child waiting for it.
+import numpy  # noqa: F401
+
 from ttnn import _native
 from ttnn._native import DataType, Layout, MemoryConfig, MeshDevice, StorageType, Tensor, TensorSpec, Tile
 

@@ -13,19 +13,21 @@ namespace {
 /// The part of a block that lies in one tile.
 struct TilePart {
     std::byte* tile;
-    const std::byte* upcoming;
+    const std::byte* upcoming;  // or the same
     uint32_t row;
     uint32_t col;
     uint32_t rows;
     uint32_t cols;
-    size_t lane;
+    uint32_t down;    // the block's rows above it
     uint32_t across;  // the block's columns to its left
 
-    const std::byte* ahead() const { return upcoming != nullptr ? upcoming : tile; }
+    size_t lane(size_t stride) const { return down * stride + across; }
 };
 
 constexpr uint32_t kTilesAhead = 4;
 constexpr size_t kCacheLine = 64;
+// With its source, a copy this large would not stay in the last-level cache anyway.
+constexpr uint64_t kLeastUncachedCopy = uint64_t{24} << 20;
 
 std::atomic<Lane> padding_filler = 0;
 
@@ -69,7 +71,7 @@ uint64_t Pages::first_row(uint64_t matrix) const {
 }
 
 template <class Visit>
-void Pages::for_each_tile(const Block& block, size_t stride, Visit visit) const {
+void Pages::for_each_tile(const Block& block, Visit visit) const {
     const PageGrid& grid = layout_->placement.grid();
     const uint32_t tiles_across = div_up(block.cols, kTileSide);
     const uint64_t top = first_row(block.matrix) + block.row;
@@ -88,10 +90,14 @@ void Pages::for_each_tile(const Block& block, size_t stride, Visit visit) const 
             if (block.rows > kTileSide) {
                 ahead = tiles_across <= kTilesAhead ? tiles_across : grid.cols;
             }
-            const uint64_t ahead_row = tile_row + (tile_col + ahead) / grid.cols;
-            const std::byte* upcoming =
-                ahead_row < grid.rows ? page(ahead_row, (tile_col + ahead) % grid.cols) : nullptr;
-            visit(TilePart{page(tile_row, tile_col), upcoming, row, col, rows, cols, down * stride + across, across});
+            uint64_t ahead_row = tile_row;
+            uint64_t ahead_col = tile_col + ahead;
+            for (; ahead_col >= grid.cols; ahead_col -= grid.cols) {
+                ++ahead_row;
+            }
+            std::byte* tile = page(tile_row, tile_col);
+            visit(TilePart{tile, ahead_row < grid.rows ? page(ahead_row, ahead_col) : tile, row, col, rows, cols, down,
+                           across});
             across += cols;
         }
         down += rows;
@@ -122,13 +128,13 @@ void Pages::read(const Block& block, Lane* to, size_t stride) const {
         });
         return;
     }
-    for_each_tile(block, stride, [&](const TilePart& part) {
+    for_each_tile(block, [&](const TilePart& part) {
         if (part.cols == kTileSide) {
-            codec_->unpack_tile(part.tile, part.row, part.rows, to + part.lane, stride, part.upcoming);
+            codec_->unpack_tile(part.tile, part.row, part.rows, to + part.lane(stride), stride, part.upcoming);
         } else {
             alignas(64) std::array<Lane, constants::TILE_HW> whole;
             codec_->unpack_tile(part.tile, part.row, part.rows, whole.data(), kTileSide, part.upcoming);
-            copy_lanes(whole.data() + part.col, kTileSide, to + part.lane, stride, part.rows, part.cols);
+            copy_lanes(whole.data() + part.col, kTileSide, to + part.lane(stride), stride, part.rows, part.cols);
         }
     });
 }
@@ -137,8 +143,8 @@ void Pages::read_pairs(Pairing pairing, const Block& block, Lane* to, size_t str
     const bool across = pairing == Pairing::Across;
     const bool is_direct = format() == DataFormat::Float16_b && (across ? block.col : block.row) % 2 == 0;
     if (is_direct && tiled()) {
-        for_each_tile(block, across ? 2 * stride : stride, [&](const TilePart& part) {
-            Lane* first = to + (across ? part.lane / 2 : (part.lane - part.across) / 2 + part.across);
+        for_each_tile(block, [&](const TilePart& part) {
+            Lane* first = to + (across ? part.down * stride + part.across / 2 : part.down / 2 * stride + part.across);
             if (part.cols == kTileSide && (across || part.rows % 2 == 0)) {
                 pair_tile(pairing, part.tile, part.row, part.rows, first, stride, part.upcoming);
             } else {
@@ -163,11 +169,23 @@ void Pages::read_pairs(Pairing pairing, const Block& block, Lane* to, size_t str
     }
 }
 
-void Pages::list_tiles(uint64_t matrix, uint32_t tile_row, uint32_t first, uint32_t count,
-                       std::vector<const std::byte*>& tiles) const {
-    const uint64_t row = first_row(matrix) / kTileSide + tile_row;
-    for (uint32_t col = first; col < first + count; ++col) {
-        tiles.push_back(page(row, col));
+void Pages::list_tiles(const Block& block, Onward onward, std::vector<std::byte*>& tiles) const {
+    const PageGrid& grid = layout_->placement.grid();
+    uint64_t first = block.col / kTileSide;
+    uint64_t end = first + div_up(block.cols, kTileSide);
+    const size_t own = div_up(block.rows, kTileSide) * (end - first);
+    tiles.resize(own + kUpcomingTiles);
+    uint64_t row = (first_row(block.matrix) + block.row) / kTileSide;
+    for (uint64_t i = 0, col = first; i < tiles.size(); ++i, ++col) {
+        if (i == own && onward == Onward::Across) {
+            first = 0;
+            end = grid.cols;
+        }
+        if (col == end) {
+            ++row;
+            col = first;
+        }
+        tiles[i] = row < grid.rows ? page(row, col) : tiles[i - 1];
     }
 }
 
@@ -188,7 +206,7 @@ void Pages::prefetch(Block block) const {
     }
     const size_t header = codec_->unpack_run == nullptr ? kCacheLine : 0;
     const size_t group_bytes = (page_bytes - header) / (constants::TILE_HW / kFaceSide);
-    for_each_tile(block, 0, [&](const TilePart& part) {
+    for_each_tile(block, [&](const TilePart& part) {
         for (uint32_t row = part.row; row < part.row + part.rows; row = round_down(row, kFaceSide) + kFaceSide) {
             const size_t bytes = std::min(part.row + part.rows - row, kFaceSide - row % kFaceSide) * group_bytes;
             fetch(part.tile + header + face_row_index(row, 0) * group_bytes, bytes);
@@ -222,14 +240,12 @@ bool Pages::copy(const Block& to, const Pages& source, const Block& from) const 
     if ((to.row | to.col | to.rows | to.cols | from.row | from.col) % kTileSide != 0) {
         return false;
     }
-    for (uint32_t row = 0; row < to.rows; row += kTileSide) {
-        for_each_tile({to.matrix, to.row + row, to.col, kTileSide, to.cols}, 0, [&](const TilePart& written) {
-            source.for_each_tile({from.matrix, from.row + row, from.col + written.across, kTileSide, kTileSide}, 0,
-                                 [&](const TilePart& read) {
-                                     move_bytes(written.tile, read.tile, page_bytes, written.ahead(), read.ahead());
-                                 });
-        });
-    }
+    thread_local std::vector<std::byte*> written;
+    thread_local std::vector<std::byte*> read;
+    list_tiles(to, Onward::Across, written);
+    source.list_tiles(from, Onward::Across, read);
+    copy_tiles(written.data(), read.data(), written.size() - kUpcomingTiles, page_bytes,
+               layout_->placement.grid().pages() * page_bytes >= kLeastUncachedCopy);
     return true;
 }
 
@@ -253,14 +269,14 @@ void Pages::store(const Block& block, const Lane* from, size_t stride) const {
         return;
     }
     TT_FATAL(block.col % kTileSide == 0, "a write starts at column {}, inside a tile", block.col);
-    for_each_tile(block, stride, [&](const TilePart& part) {
+    for_each_tile(block, [&](const TilePart& part) {
         if (part.cols == kTileSide) {
-            codec_->pack_tile(part.tile, part.row, part.rows, from + part.lane, stride, part.upcoming);
+            codec_->pack_tile(part.tile, part.row, part.rows, from + part.lane(stride), stride, part.upcoming);
         } else {
             alignas(64) std::array<Lane, constants::TILE_HW> whole;
             const bool shares_exponents = format() == DataFormat::Bfp8_b || format() == DataFormat::Bfp4_b;
             std::fill_n(whole.data(), part.rows * kTileSide, shares_exponents ? 0 : padding_filler.load());
-            copy_lanes(from + part.lane, stride, whole.data(), kTileSide, part.rows, part.cols);
+            copy_lanes(from + part.lane(stride), stride, whole.data(), kTileSide, part.rows, part.cols);
             codec_->pack_tile(part.tile, part.row, part.rows, whole.data(), kTileSide, part.upcoming);
         }
     });

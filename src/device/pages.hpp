@@ -70,9 +70,11 @@ public:
     /// So a block float's shared exponent never comes from stale memory.
     void write(const Block& block, const Lane* from, size_t stride) const;
 
-    /// Appends `count` stored tiles of one row of a matrix's tiles.
-    void list_tiles(uint64_t matrix, uint32_t tile_row, uint32_t first, uint32_t count,
-                    std::vector<const std::byte*>& tiles) const;
+    /// Where a walk over tiles goes after a block.
+    enum class Onward : uint8_t { Down, Across };
+    /// Sets `tiles` to the stored tiles of a block that starts at a tile's corner, row by row, and `kUpcomingTiles`
+    /// more.
+    void list_tiles(const Block& block, Onward onward, std::vector<std::byte*>& tiles) const;
 
 private:
     void store(const Block& block, const Lane* from, size_t stride) const;
@@ -80,7 +82,7 @@ private:
     std::byte* page(uint64_t row, uint64_t col) const { return memory_ + layout_->placement.offset(row, col); }
 
     template <class Visit>
-    void for_each_tile(const Block& block, size_t stride, Visit visit) const;
+    void for_each_tile(const Block& block, Visit visit) const;
     template <class Visit>
     void for_each_run(const Block& block, size_t stride, Visit visit) const;
 

@@ -1,5 +1,8 @@
 #include "tilework/tile/bytes.hpp"
 
+#include <hwy/cache_control.h>
+
+#include <cstdint>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -43,6 +46,33 @@ void move_lines(std::byte* to, const std::byte* from, size_t count, const std::b
     copy_line(to + last, from + last);
 }
 
+void copy_listed_tiles(std::byte* const* to, TileList from, size_t count, size_t bytes, bool past_caches) {
+    // A buffer in DRAM is aligned to no more than this.
+    const hn::CappedTag<uint32_t, 8> d;
+    const size_t vector_bytes = hn::Lanes(d) * sizeof(uint32_t);
+    const size_t piece_bytes = bytes / 32;
+    for (size_t tile = 0; tile < count; ++tile) {
+        std::byte* const place = to[tile];
+        const std::byte* const source = from[tile];
+        if (!past_caches || reinterpret_cast<uintptr_t>(place) % vector_bytes != 0) {
+            move_lines(place, source, bytes, to[tile + kUpcomingTiles / 2], from[tile + kUpcomingTiles / 2]);
+            continue;
+        }
+        for (size_t step = 0, at = 0; step < 32; ++step) {
+            const std::byte* piece = upcoming_piece(from + tile + 1, step, piece_bytes);
+            __builtin_prefetch(piece, 0, 2);
+            __builtin_prefetch(piece + piece_bytes / 2, 0, 2);
+            for (; at < (step + 1) * piece_bytes; at += vector_bytes) {
+                hn::Stream(hn::LoadU(d, reinterpret_cast<const uint32_t*>(source + at)), d,
+                           reinterpret_cast<uint32_t*>(place + at));
+            }
+        }
+    }
+    if (past_caches) {
+        hwy::FlushStream();
+    }
+}
+
 }  // namespace tilework::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -50,6 +80,11 @@ HWY_AFTER_NAMESPACE();
 namespace tilework {
 
 HWY_EXPORT(move_lines);
+HWY_EXPORT(copy_listed_tiles);
+
+void copy_tiles(std::byte* const* to, TileList from, size_t count, size_t bytes, bool past_caches) {
+    HWY_DYNAMIC_DISPATCH(copy_listed_tiles)(to, from, count, bytes, past_caches);
+}
 
 void move_bytes(std::byte* to, const std::byte* from, size_t count, const std::byte* next_to,
                 const std::byte* next_from) {

@@ -14,6 +14,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "tilework/tile/products-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace tilework::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -70,17 +72,6 @@ HWY_INLINE StepVector added_to_narrow_dst(StepVector dst, StepVector term) {
     const StepVector rounder = hn::BitCast(d, hn::Add(exponent, step_bits(13 << 23 | 0x400000)));
     const StepVector sum = hn::Sub(hn::Add(hn::Add(dst, rounder), term), rounder);
     return masked(hn::BitCast(d, hn::Add(hn::BitCast(StepBitsTag(), sum), step_bits(0x8000))), 0xFFFF0000);
-}
-
-template <bool Paired>
-HWY_INLINE StepVector add_products(StepVector left, StepVector right, StepVector sum) {
-#if HWY_TARGET == HWY_AVX3
-    if constexpr (Paired) {
-        asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw));
-        return sum;
-    }
-#endif
-    return hn::MulAdd(left, right, sum);
 }
 
 enum class Steps : uint8_t { WideDst, NarrowDst, NarrowDstInPairs };

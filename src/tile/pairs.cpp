@@ -10,14 +10,13 @@
 #include <array>
 
 #include "tilework/format/constants.hpp"
-#include "tilework/tile/product.hpp"
 #include "tilework/tile/target.hpp"
 
-// Highway 1.0 has no target with these instructions.
-#define TILEWORK_PAIRS_TARGET [[gnu::target("avx512f,avx512bw,avx512vl,avx512bf16")]]
+// Highway 1.0 cannot permute words across two vectors.
+#define TILEWORK_PAIRS_TARGET [[gnu::target("avx512f,avx512bw,avx512vl")]]
 #define TILEWORK_PAIRS_INLINE TILEWORK_PAIRS_TARGET [[gnu::always_inline]] inline
 
-// NOLINTBEGIN(portability-simd-intrinsics, modernize-avoid-c-arrays)
+// NOLINTBEGIN(portability-simd-intrinsics)
 namespace tilework {
 namespace {
 
@@ -112,51 +111,6 @@ TILEWORK_PAIRS_TARGET void pair_values(const std::byte* values, size_t count, La
                              swapped_halves(_mm512_maskz_loadu_epi16((1U << count) - 1, values)));
 }
 
-template <size_t Rows>
-TILEWORK_PAIRS_INLINE void multiply_paired_rows(const Product& product, size_t first_row, const Lane* panel) {
-    const size_t left_stride = product.left_stride;
-    const size_t sums_stride = product.sums_stride;
-    const Lane* left = product.left + first_row * left_stride;
-    Lane* stored = product.sums + first_row * sums_stride;
-
-    __m512 sums[Rows][2];
-#pragma GCC unroll 16
-    for (size_t row = 0; row < Rows; ++row) {
-        sums[row][0] = _mm512_loadu_ps(stored + row * sums_stride);
-        sums[row][1] = _mm512_loadu_ps(stored + row * sums_stride + kFaceSide);
-        __builtin_prefetch(stored + (Rows + row) * sums_stride);
-        __builtin_prefetch(stored + (Rows + row) * sums_stride + kFaceSide);
-    }
-#pragma GCC unroll 2
-    for (const Lane* end = left + product.depth; left != end; ++left, panel += kTileSide) {
-        const auto first = reinterpret_cast<__m512bh>(_mm512_loadu_ps(panel));
-        const auto second = reinterpret_cast<__m512bh>(_mm512_loadu_ps(panel + kFaceSide));
-#pragma GCC unroll 16
-        for (size_t row = 0; row < Rows; ++row) {
-            const auto factor = reinterpret_cast<__m512bh>(_mm512_set1_ps(left[row * left_stride]));
-            sums[row][0] = _mm512_dpbf16_ps(sums[row][0], factor, first);
-            sums[row][1] = _mm512_dpbf16_ps(sums[row][1], factor, second);
-        }
-    }
-#pragma GCC unroll 16
-    for (size_t row = 0; row < Rows; ++row) {
-        _mm512_storeu_ps(stored + row * sums_stride, sums[row][0]);
-        _mm512_storeu_ps(stored + row * sums_stride + kFaceSide, sums[row][1]);
-    }
-}
-
-template <size_t Rows>
-TILEWORK_PAIRS_TARGET void multiply_pairs_from(const Product& product, size_t row, const Lane* panel) {
-    for (; row + Rows <= product.rows; row += Rows) {
-        multiply_paired_rows<Rows>(product, row, panel);
-    }
-    if constexpr (Rows > 1) {
-        if (row < product.rows) {
-            multiply_pairs_from<Rows / 2>(product, row, panel);
-        }
-    }
-}
-
 bool fits_bfloat16(DataFormat format) {
     return format == DataFormat::Float16_b || format == DataFormat::Bfp8_b || format == DataFormat::Bfp4_b;
 }
@@ -177,16 +131,13 @@ void pair_lanes(Pairing pairing, const Lane* from, size_t from_stride, Lane* to,
 
 void pair_tile(Pairing pairing, const std::byte* tile, uint32_t first_row, uint32_t rows, Lane* to, size_t stride,
                const std::byte* upcoming) {
-    (pairing == Pairing::Across ? pair_tile_across : pair_tile_down)(tile, first_row, rows, to, stride,
-                                                                     upcoming != nullptr ? upcoming : tile);
+    (pairing == Pairing::Across ? pair_tile_across : pair_tile_down)(tile, first_row, rows, to, stride, upcoming);
 }
 
 void pair_run(const std::byte* values, size_t count, Lane* to) { pair_values(values, count, to); }
 
-void multiply_pairs(const Product& product, const Lane* panel) { multiply_pairs_from<8>(product, 0, panel); }
-
 }  // namespace tilework
-// NOLINTEND(portability-simd-intrinsics, modernize-avoid-c-arrays)
+// NOLINTEND(portability-simd-intrinsics)
 
 #else
 
@@ -201,7 +152,6 @@ bool multiplies_pairs(DataFormat, DataFormat) { return false; }
 void pair_lanes(Pairing, const Lane*, size_t, Lane*, size_t, size_t, size_t) { refuse_pairs(); }
 void pair_tile(Pairing, const std::byte*, uint32_t, uint32_t, Lane*, size_t, const std::byte*) { refuse_pairs(); }
 void pair_run(const std::byte*, size_t, Lane*) { refuse_pairs(); }
-void multiply_pairs(const Product&, const Lane*) { refuse_pairs(); }
 
 }  // namespace tilework
 

@@ -3,13 +3,11 @@
 #include "tilework/format/data_format.hpp"
 #include "tilework/tile/lanes.hpp"
 
-// Products of operands that hold two bfloat16 values in a lane, at twice the speed of fp32 where the CPU has
-// AVX512-BF16. The earlier value is in the upper half, which makes each sum that of `multiply_by_panel` bit for bit,
-// except that denormals count as zero. Call nothing else here unless `multiplies_pairs`.
+// Operands that hold two bfloat16 values in a lane, which `multiply_pairs` takes at twice the speed of fp32 where the
+// CPU has AVX512-BF16. The earlier value is in the upper half, which makes each sum that of `multiply_by_panel` bit for
+// bit, except that denormals count as zero. Call nothing else here unless `multiplies_pairs`.
 
 namespace tilework {
-
-struct Product;
 
 /// Whether this CPU gains by it, and bfloat16 holds every value of both formats.
 bool multiplies_pairs(DataFormat left, DataFormat right);
@@ -22,13 +20,11 @@ void pair_lanes(Pairing pairing, const Lane* from, size_t from_stride, Lane* to,
                 size_t cols);
 
 /// As a codec's `unpack_tile`, of a Float16_b tile. To pair down, `first_row` and `rows` must be even.
+/// `upcoming` is not null.
 void pair_tile(Pairing pairing, const std::byte* tile, uint32_t first_row, uint32_t rows, Lane* to, size_t stride,
                const std::byte* upcoming);
 
 /// Of consecutive Float16_b values.
 void pair_run(const std::byte* values, size_t count, Lane* to);
-
-/// As `multiply_by_panel`, with the depth counted in pairs.
-void multiply_pairs(const Product& product, const Lane* panel);
 
 }  // namespace tilework

@@ -6,6 +6,7 @@
 #include <hwy/highway.h>
 
 #include "tilework/tile/formats-inl.hpp"
+#include "tilework/tile/products-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilework::HWY_NAMESPACE {
@@ -19,7 +20,11 @@ constexpr size_t kVectorsPerRow = kTileSide / kWidth;
 /// As many rows of sums as leave registers for the operands.
 constexpr size_t kRowsInRegisters = kWidth == 16 ? 8 : kWidth == 8 ? 3 : 1;
 
+template <bool Paired>
 struct PanelOperand {
+    static constexpr bool kIsPaired = Paired;
+    static constexpr bool kIsStored = false;
+
     const Lane* panel;
 
     HWY_INLINE void prefetch(size_t /*row*/) const {}
@@ -30,17 +35,16 @@ struct PanelOperand {
 
 template <class Format>
 struct TileOperand {
+    static constexpr bool kIsPaired = false;
+    static constexpr bool kIsStored = true;
     static constexpr size_t kBytes = Format::kHeaderBytes + 2 * kTileSide * Format::kGroupBytes;
 
     const std::byte* tile;
-    const std::byte* const* upcoming;
+    TileList upcoming;
 
-    /// A part of each upcoming tile, the nearest one's last. Memory serves several streams faster than one.
     HWY_INLINE void prefetch(size_t row) const {
-        const size_t which = row % kUpcomingTiles;
-        const size_t piece = (kUpcomingTiles - 1 - which) * (kTileSide / kUpcomingTiles) + row / kUpcomingTiles;
         for (size_t byte = 0; byte < kBytes / kTileSide; byte += 64) {
-            __builtin_prefetch(upcoming[which] + piece * (kBytes / kTileSide) + byte);
+            __builtin_prefetch(upcoming_piece(upcoming, row, kBytes / kTileSide) + byte);
         }
     }
     HWY_INLINE ProductVector load(size_t row, size_t col) const {
@@ -57,16 +61,25 @@ HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand 
     const Lane* left = product.left + first_row * left_stride;
     Lane* stored = product.sums + first_row * sums_stride;
 
-    std::array<ProductVector, Rows * kVectorsPerRow> sums;
-#pragma GCC unroll 32
-    for (size_t i = 0; i < sums.size(); ++i) {
-        sums[i] = hn::LoadU(d, stored + i / kVectorsPerRow * sums_stride + i % kVectorsPerRow * kWidth);
-    }
+    // One pointer walks the rows. GCC would otherwise keep an address for each, and spill them.
+    const auto for_each_row = [&](auto visit) HWY_ATTR __attribute__((always_inline)) {
+        Lane* lanes = stored;
 #pragma GCC unroll 8
-    for (size_t row = 0; row < Rows; ++row) {
-        __builtin_prefetch(stored + (Rows + row) * sums_stride);
-        __builtin_prefetch(stored + (Rows + row) * sums_stride + kFaceSide);
-    }
+        for (size_t row = 0; row < Rows; ++row, lanes += sums_stride) {
+            asm volatile("" : "+r"(lanes));
+#pragma GCC unroll 32
+            for (size_t vector = 0; vector < kVectorsPerRow; ++vector) {
+                visit(row * kVectorsPerRow + vector, lanes + vector * kWidth, vector * kWidth % kFaceSide == 0);
+            }
+        }
+    };
+    std::array<ProductVector, Rows * kVectorsPerRow> sums;
+    for_each_row([&](size_t i, const Lane* lanes, bool starts_line) HWY_ATTR __attribute__((always_inline)) {
+        sums[i] = hn::LoadU(d, lanes);
+        if (starts_line) {
+            __builtin_prefetch(lanes + Rows * sums_stride);
+        }
+    });
     const auto add_term = [&](size_t k) HWY_ATTR __attribute__((always_inline)) {
         right.prefetch(k);
         std::array<ProductVector, Rows> factors;
@@ -80,13 +93,13 @@ HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand 
 #pragma GCC unroll 8
             for (size_t row = 0; row < Rows; ++row) {
                 ProductVector& sum = sums[row * kVectorsPerRow + vector];
-                sum = hn::MulAdd(factors[row], values, sum);
+                sum = add_products<Operand::kIsPaired>(factors[row], values, sum);
             }
         }
     };
     const size_t depth = product.depth;
     // One row has too little maths to hide the working out of a tile's addresses.
-    if (Rows == 1 && kWidth >= 8 && !std::is_same_v<Operand, PanelOperand> && depth == kTileSide) {
+    if (Rows == 1 && kWidth >= 8 && Operand::kIsStored && depth == kTileSide) {
 #pragma GCC unroll 32
         for (size_t k = 0; k < kTileSide; ++k) {
             add_term(k);
@@ -97,42 +110,98 @@ HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand 
             add_term(k);
         }
     }
-#pragma GCC unroll 32
-    for (size_t i = 0; i < sums.size(); ++i) {
-        hn::StoreU(sums[i], d, stored + i / kVectorsPerRow * sums_stride + i % kVectorsPerRow * kWidth);
-    }
+    for_each_row([&](size_t i, Lane* lanes, bool) HWY_ATTR
+                 __attribute__((always_inline)) { hn::StoreU(sums[i], d, lanes); });
 }
 
 template <size_t Rows, class Operand>
-HWY_INLINE void multiply_from(const Product& product, size_t row, Operand right) {
-    for (; row + Rows <= product.rows; row += Rows) {
+HWY_NOINLINE void multiply_blocks(const Product& given, size_t row, size_t blocks, Operand right) {
+    const Product product = given;
+    for (; blocks > 0; --blocks, row += Rows) {
         multiply_rows<Rows>(product, row, right);
-    }
-    if constexpr (Rows > 1) {
-        multiply_from<(Rows + 1) / 2>(product, row, right);
     }
 }
 
+/// In blocks that differ by at most a row, since one of few rows waits on its own sums.
+template <class Operand, size_t... Fewer>
+HWY_INLINE void multiply_evenly(const Product& product, Operand right, std::index_sequence<Fewer...> /*heights*/) {
+    constexpr uint32_t kMost = sizeof...(Fewer);
+    static constexpr std::array kByHeight{multiply_blocks<Fewer + 1, Operand>...};
+    const uint32_t blocks = (product.rows + kMost - 1) / kMost;
+    if (product.rows % kMost == 0) {
+        kByHeight.back()(product, 0, blocks, right);
+        return;
+    }
+    const uint32_t height = product.rows / blocks;
+    const uint32_t taller = product.rows % blocks;
+    if (taller != 0) {
+        kByHeight.at(height)(product, 0, taller, right);
+    }
+    kByHeight.at(height - 1)(product, size_t{taller} * (height + 1), blocks - taller, right);
+}
+
 template <class Format>
-void multiply_by_tile(const Product& product, const std::byte* const* tiles) {
+void multiply_by_tile(const Product& product, TileList tiles) {
     // Decoding needs registers too.
-    multiply_from<(kRowsInRegisters + 1) / 2>(product, 0, TileOperand<Format>{*tiles, tiles + 1});
+    multiply_evenly(product, TileOperand<Format>{*tiles, tiles + 1},
+                    std::make_index_sequence<(kRowsInRegisters + 1) / 2>());
+}
+
+template <class Format>
+void add_tile(TileList tiles, uint32_t rows, Lane* sums, size_t stride) {
+    const ProductTag d;
+    const TileOperand<Format> tile{*tiles, tiles + 1};
+    const auto add_row = [&](size_t row) HWY_ATTR __attribute__((always_inline)) {
+        tile.prefetch(row);
+#pragma GCC unroll 4
+        for (size_t col = 0; col < kTileSide; col += kWidth) {
+            hn::StoreU(hn::Add(hn::LoadU(d, sums + col), tile.load(row, col)), d, sums + col);
+        }
+        sums += stride;
+    };
+    if (kWidth >= 8 && rows == kTileSide) {
+#pragma GCC unroll 32
+        for (size_t row = 0; row < kTileSide; ++row) {
+            add_row(row);
+        }
+        return;
+    }
+    for (size_t row = 0; row < rows; ++row) {
+        add_row(row);
+    }
+}
+
+template <class Choose>
+auto for_float_format(DataFormat format, Choose choose) {
+    switch (format) {
+        case DataFormat::Float32: return choose(Bits32Format());
+        case DataFormat::Float16_b: return choose(Bfloat16Format<true>());
+        case DataFormat::Bfp8_b: return choose(BlockFloatFormat<7>());
+        case DataFormat::Bfp4_b: return choose(BlockFloatFormat<3>());
+        default: TT_THROW("a sum or a matrix product on the data format {} is not implemented", format);
+    }
 }
 
 }  // namespace
 
 void panel_product(const Product& product, const Lane* panel) {
-    multiply_from<kRowsInRegisters>(product, 0, PanelOperand{panel});
+    multiply_evenly(product, PanelOperand<false>{panel}, std::make_index_sequence<kRowsInRegisters>());
+}
+
+void paired_product([[maybe_unused]] const Product& product, [[maybe_unused]] const Lane* panel) {
+#if HWY_TARGET == HWY_AVX3
+    multiply_evenly(product, PanelOperand<true>{panel}, std::make_index_sequence<kRowsInRegisters>());
+#else
+    TT_THROW("products of pairs need AVX-512");
+#endif
 }
 
 TileProduct find_tile_product(DataFormat format) {
-    switch (format) {
-        case DataFormat::Float32: return multiply_by_tile<Bits32Format>;
-        case DataFormat::Float16_b: return multiply_by_tile<Bfloat16Format<true>>;
-        case DataFormat::Bfp8_b: return multiply_by_tile<BlockFloatFormat<7>>;
-        case DataFormat::Bfp4_b: return multiply_by_tile<BlockFloatFormat<3>>;
-        default: TT_THROW("a matrix product on the data format {} is not implemented", format);
-    }
+    return for_float_format(format, []<class Format>(Format) -> TileProduct { return multiply_by_tile<Format>; });
+}
+
+TileSum find_tile_sum(DataFormat format) {
+    return for_float_format(format, []<class Format>(Format) -> TileSum { return add_tile<Format>; });
 }
 
 double multiply_adds(size_t rounds) {
@@ -164,12 +233,18 @@ HWY_AFTER_NAMESPACE();
 namespace tilework {
 
 HWY_EXPORT(panel_product);
+HWY_EXPORT(paired_product);
 HWY_EXPORT(find_tile_product);
+HWY_EXPORT(find_tile_sum);
 HWY_EXPORT(multiply_adds);
 
 void multiply_by_panel(const Product& product, const Lane* panel) {
     HWY_DYNAMIC_DISPATCH(panel_product)(product, panel);
 }
+
+void multiply_pairs(const Product& product, const Lane* panel) { HWY_DYNAMIC_DISPATCH(paired_product)(product, panel); }
+
+TileSum tile_sum_for(DataFormat format) { return HWY_DYNAMIC_DISPATCH(find_tile_sum)(format); }
 
 TileProduct tile_product_for(DataFormat format) { return HWY_DYNAMIC_DISPATCH(find_tile_product)(format); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tilework/format/data_format.hpp"
+#include "tilework/tile/bytes.hpp"
 #include "tilework/tile/lanes.hpp"
 
 namespace tilework {
@@ -19,12 +20,16 @@ struct Product {
 /// The right operand is `depth` consecutive rows of 32 lanes.
 void multiply_by_panel(const Product& product, const Lane* panel);
 
-inline constexpr size_t kUpcomingTiles = 8;
+/// The same of operands that are paired as in pairs.hpp, with the depth counted in pairs.
+void multiply_pairs(const Product& product, const Lane* panel);
 
-/// The right operand is the first `depth` rows of the stored tile `tiles[0]`, read in place. `kUpcomingTiles` more
-/// follow it in the list, to be prefetched.
-using TileProduct = void (*)(const Product& product, const std::byte* const* tiles);
+/// The right operand is the first `depth` rows of the first of the tiles, read in place.
+using TileProduct = void (*)(const Product& product, TileList tiles);
 TileProduct tile_product_for(DataFormat format);
+
+/// Adds the first `rows` rows of the first of the tiles to `sums`, reading it in place.
+using TileSum = void (*)(TileList tiles, uint32_t rows, Lane* sums, size_t stride);
+TileSum tile_sum_for(DataFormat format);
 
 /// Runs multiply-adds on registers alone and returns how many floating-point operations that was, to find the peak.
 double run_multiply_adds(size_t rounds);

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -143,6 +145,49 @@ def test_conv_transpose2d(device, data, channels, size, kernel, stride, dilation
         return F.conv_transpose2d(x, flipped, b.flatten(), stride, padding, extra, groups, dilation)
 
     assert_convolved(result, convolve, x, w, b)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize(
+    ("inputs", "groups", "size", "kernel", "stride", "dilation", "padding"),
+    [
+        (6, 1, (3, 900), (2, 3), (1, 1), (1, 300), (0, 7)),  # a patch for each column of the kernel
+        (6, 6, (3, 900), (2, 3), (1, 2), (1, 301), (0, 7)),
+        (2, 1, (2, 40), (1, 2), (1, 500), (1, 1), (0, 0)),
+        (1, 1, (1, 30000), (1, 5), (1, 3), (1, 1), (0, 1)),
+        (33, 1, (400, 1), (3, 1), (1, 1), (1, 1), (1, 0)),  # runs that go on from line to line
+        (301, 1, (20, 21), (1, 1), (1, 1), (1, 1), (0, 0)),
+        (261, 1, (5, 6), (2, 5), (1, 1), (1, 1), (1, 1)),
+        (3, 1, (3, 200), (1, 130), (1, 1), (1, 1), (0, 60)),  # more columns than a panel holds
+    ],
+)
+def test_extreme_windows(device, transposed, inputs, groups, size, kernel, stride, dilation, padding):
+    outputs = 6
+    x = torch.randn(2, inputs, *size).bfloat16()
+    shape = (inputs, outputs // groups) if transposed else (outputs, inputs // groups)
+    w, b = torch.randn(*shape, *kernel).bfloat16(), torch.randn(outputs).bfloat16()
+    result = (ttnn.conv_transpose2d if transposed else ttnn.conv2d)(
+        input_tensor=ttnn.from_torch(x.movedim(1, -1), device=device),
+        weight_tensor=ttnn.from_torch(w),
+        bias_tensor=ttnn.from_torch(b.reshape(1, 1, 1, -1)),
+        device=device,
+        in_channels=inputs,
+        out_channels=outputs,
+        batch_size=2,
+        input_height=size[0],
+        input_width=size[1],
+        kernel_size=kernel,
+        stride=stride,
+        padding=padding,
+        dilation=dilation,
+        groups=groups,
+        dtype=ttnn.float32,
+        conv_config=config(),
+    )
+    convolve = partial(
+        F.conv_transpose2d if transposed else F.conv2d, stride=stride, padding=padding, dilation=dilation, groups=groups
+    )
+    assert_convolved(result, convolve, x.double(), w.double(), b.double())
 
 
 @FEWER

@@ -106,6 +106,12 @@ def test_concat_and_split(device, data):
         assert_moved(piece, values)
 
 
+def test_a_concat_too_large_for_the_caches(device):
+    parts = [torch.randn(2048, width) for width in (1504, 1600)]
+    joined = ttnn.concat([ttnn.from_torch(part, layout=ttnn.TILE_LAYOUT, device=device) for part in parts], 1)
+    assert torch.equal(ttnn.to_torch(joined), torch.cat(parts, 1))
+
+
 @given(data=st.data())
 def test_repeat(device, data):
     tensor, x = draw_tensor(data, device, data.draw(shapes(max_rank=4)), strategies=())

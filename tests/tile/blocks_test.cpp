@@ -98,10 +98,10 @@ TEST_P(Blocks, ArgmaxFindsTheFirstLargestOrTheFirstNan) {
     }
 }
 
-TEST_P(Blocks, ProductsMatchTheirTwinAndEachOther) {
+TEST_P(Blocks, SumsAndProductsMatchTheirTwinAndEachOther) {
     constexpr size_t kStride = 35;
-    const std::vector<Lane> left = uniform_values(20 * kStride, -1, 1, 1);
-    const std::vector<Lane> start = uniform_values(20 * kStride, -1, 1, 2);
+    const std::vector<Lane> left = uniform_values(33 * kStride, -1, 1, 1);
+    const std::vector<Lane> start = uniform_values(33 * kStride, -1, 1, 2);
     for (const DataFormat format :
          {DataFormat::Float32, DataFormat::Float16_b, DataFormat::Bfp8_b, DataFormat::Bfp4_b}) {
         std::vector<Lane> right = uniform_values(1024, -1, 1, 3);
@@ -109,7 +109,13 @@ TEST_P(Blocks, ProductsMatchTheirTwinAndEachOther) {
         codec_of(format).pack_tile(tile.data(), 0, 32, right.data(), 32, nullptr);
         codec_of(format).unpack_tile(tile.data(), 0, 32, right.data(), 32, nullptr);
         const std::vector<const std::byte*> tiles(1 + kUpcomingTiles, tile.data());
-        for (const uint32_t rows : {1, 2, 3, 4, 7, 8, 19}) {
+        for (const uint32_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 19, 32}) {
+            std::vector<Lane> added = start;
+            tile_sum_for(format)(tiles.data(), rows, added.data(), kStride);
+            for (size_t i = 0; i < start.size(); ++i) {
+                const bool is_inside = i / kStride < rows && i % kStride < 32;
+                ASSERT_EQ(added[i], start[i] + (is_inside ? right[i / kStride * 32 + i % kStride] : 0)) << format;
+            }
             for (const uint32_t depth : {1, 17, 32}) {
                 std::vector<Lane> by_panel = start;
                 std::vector<Lane> by_tile = start;

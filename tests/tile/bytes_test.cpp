@@ -24,5 +24,28 @@ TEST_P(Bytes, MoveAsMemmoveDoes) {
     }
 }
 
+TEST_P(Bytes, CopyTilesAndNothingAroundThem) {
+    for (const size_t bytes : {576, 1088, 2048, 4096}) {
+        for (const size_t start : {16, 32, 64}) {
+            for (const bool past_caches : {false, true}) {
+                alignas(64) std::array<std::byte, 20000> memory;
+                for (size_t i = 0; i < memory.size(); ++i) {
+                    memory[i] = static_cast<std::byte>(i % 251);
+                }
+                std::vector<std::byte*> to(2 + kUpcomingTiles, &memory[start]);
+                std::vector<std::byte*> from(2 + kUpcomingTiles, &memory[10000]);
+                to[0] += 4224;
+                from[1] += 5000;
+                auto expected = memory;
+                for (size_t tile = 0; tile < 2; ++tile) {
+                    std::memcpy(&expected[to[tile] - memory.data()], from[tile], bytes);
+                }
+                copy_tiles(to.data(), from.data(), 2, bytes, past_caches);
+                EXPECT_TRUE(memory == expected) << bytes << " bytes to " << start << ", " << past_caches;
+            }
+        }
+    }
+}
+
 }  // namespace
 }  // namespace tilework::test

@@ -29,7 +29,7 @@ struct ConvolutionOperands {
     const UnaryChain& activation;
 };
 
-/// Runs on all workers. Each gathers only a few hundred windows' worth of input at a time.
+/// Runs on all workers. Each holds only a few hundred windows' worth of input at a time.
 void convolve(const Convolution& convolution, const ConvolutionOperands& operands);
 
 }  // namespace tilework

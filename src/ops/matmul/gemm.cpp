@@ -2,7 +2,7 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/device/workers.hpp"
-#include "tilework/tile/card_product.hpp"
+#include "tilework/ops/matmul/panels.hpp"
 #include "tilework/tile/matrix_engine.hpp"
 #include "tilework/tile/target.hpp"
 
@@ -38,12 +38,14 @@ public:
           groups_(matrix_count(gemm.b.shape())),
           rows_(matrix_count(gemm.out.shape()) / groups_ * gemm.out.height()),
           direct_(rows_ <= kMostDirectRows && !gemm.transposed.b && gemm.out.card() == nullptr),
-          paired_(!direct_ && gemm.out.card() == nullptr && multiplies_pairs(gemm.a.format(), gemm.b.format())) {
+          panels_(gemm.a, gemm.b, gemm.out, !direct_) {
         const uint64_t width = gemm.out.width();
         const uint64_t most_rows = kRowsPerHalfMegabyte * second_level_cache_bytes() >> 19;
         task_rows_ = std::min(rows_, round_up(div_up(rows_, div_up(rows_, most_rows)), kRowMultiple));
         down_ = div_up(rows_, task_rows_);
-        uint64_t across = div_up(width, direct_ ? kMostDirectSums / rows_ : paired_ ? 2 * kMostCols : kMostCols);
+        uint64_t across = div_up(width, direct_               ? kMostDirectSums / rows_
+                                        : panels_.is_paired() ? 2 * kMostCols
+                                                              : kMostCols);
         // Few tasks must divide evenly among the workers.
         const uint64_t workers = worker_count();
         while (groups_ * down_ * across < 8 * workers && groups_ * down_ * across % workers != 0 &&
@@ -72,16 +74,14 @@ private:
         if (const CardMath* card = gemm_.out.card(); card != nullptr && card->l1_depth != 0) {
             return round_up(kDepth, card->l1_depth);
         }
-        return direct_ ? kDirectDepth : paired_ ? 2 * kDepth : kDepth;
+        return direct_ ? kDirectDepth : panels_.is_paired() ? 2 * kDepth : kDepth;
     }
-
-    uint32_t lanes_for(uint32_t depth) const { return paired_ ? div_up(depth, 2U) : depth; }
 
     void compute(const Part& part) const {
         const CardMath* card = gemm_.out.card();
         const uint32_t step = depth_of_a_step();
         // Odd numbers of cache lines, so that rows do not share sets.
-        const size_t left_stride = lanes_for(step) + kLaneGroup;
+        const size_t left_stride = panels_.lanes_for(step) + kLaneGroup;
         const size_t sums_stride = task_cols_ + kLaneGroup;
         const Scratch left(part.rows * left_stride);
         const Scratch sums(part.rows * sums_stride);
@@ -94,12 +94,13 @@ private:
         }
         for (uint64_t k = 0; k < depth_; k += step) {
             const auto depth = static_cast<uint32_t>(std::min<uint64_t>(step, depth_ - k));
-            const Product product{left.data(), left_stride, sums.data(), sums_stride, part.rows, lanes_for(depth)};
+            const Product product{left.data(), left_stride, sums.data(),
+                                  sums_stride, part.rows,   panels_.lanes_for(depth)};
             for_each_matrix(part, [&](Block block, size_t row) {
                 block.matrix = matrix_count(gemm_.a.shape()) == 1 ? 0 : block.matrix;
                 block.col = static_cast<uint32_t>(k);
                 block.cols = depth;
-                read_operand(gemm_.a, gemm_.transposed.a, Pairing::Across, block, left.data() + row * left_stride,
+                panels_.read(gemm_.a, gemm_.transposed.a, Pairing::Across, block, left.data() + row * left_stride,
                              left_stride);
             });
             if (direct_) {
@@ -118,23 +119,11 @@ private:
     }
 
     void add_panels(const Part& part, uint32_t k, uint32_t depth, Product product) const {
-        const CardMath* card = gemm_.out.card();
-        // Only a float32 result shows how the products themselves are rounded.
-        const bool is_exact = card != nullptr && card->wide_dst && gemm_.out.format() == DataFormat::Float32;
         const Scratch panel(size_t{product.depth} * kTileSide);
         for (uint32_t col = 0; col < part.cols; col += kTileSide, product.sums += kTileSide) {
-            const Block block{part.group, k, part.col + col, depth, std::min(kTileSide, part.cols - col)};
-            read_operand(gemm_.b, gemm_.transposed.b, Pairing::Down, block, panel.data(), kTileSide);
-            if (card != nullptr) {  // stale lanes might not be finite, which changes the routine
-                fill_lanes(panel.data() + block.cols, kTileSide, product.depth, kTileSide - block.cols, 0);
-            }
-            if (paired_) {
-                multiply_pairs(product, panel.data());
-            } else if (is_exact) {
-                multiply_exactly(product, panel.data(), *card);
-            } else {
-                multiply_by_panel(product, panel.data(), card);
-            }
+            panels_.read_panel({part.group, k, part.col + col, depth, std::min(kTileSide, part.cols - col)},
+                               gemm_.transposed.b, panel.data());
+            panels_.multiply(product, panel.data());
         }
     }
 
@@ -148,17 +137,9 @@ private:
 
     void add_tiles(const Part& part, uint32_t k, const Product& product) const {
         const TileProduct multiply = tile_product_for(gemm_.b.format());
-        const uint32_t across = div_up(part.cols, kTileSide);
-        const uint32_t down = div_up(product.depth, kTileSide);
-        const size_t listed = size_t{down} * across + kUpcomingTiles;
-        thread_local std::vector<const std::byte*> tiles;
-        tiles.clear();
-        for (uint32_t row = k / kTileSide; tiles.size() < listed && row * kTileSide < depth_; ++row) {
-            gemm_.b.list_tiles(part.group, row, part.col / kTileSide, across, tiles);
-        }
-        tiles.resize(listed, tiles.back());
-
-        const std::byte* const* next = tiles.data();
+        thread_local std::vector<std::byte*> tiles;
+        gemm_.b.list_tiles({part.group, k, part.col, product.depth, part.cols}, Pages::Onward::Down, tiles);
+        TileList next = tiles.data();
         for (uint32_t done = 0; done < product.depth; done += kTileSide) {
             for (size_t col = 0; col < part.cols; col += kTileSide) {
                 multiply({product.left + done, product.left_stride, product.sums + col, product.sums_stride,
@@ -180,31 +161,12 @@ private:
         }
     }
 
-    /// `pairing` is along the depth.
-    void read_operand(const Pages& pages, bool transposed, Pairing pairing, const Block& block, Lane* lanes,
-                      size_t stride) const {
-        const auto read = [&](Pairing along, const Block& what, Lane* to, size_t pitch) {
-            paired_ ? pages.read_pairs(along, what, to, pitch) : pages.read(what, to, pitch);
-        };
-        if (!transposed) {
-            read(pairing, block, lanes, stride);
-            return;
-        }
-        const bool across = pairing == Pairing::Across;
-        const uint32_t rows = across ? block.rows : lanes_for(block.rows);
-        const uint32_t cols = across ? lanes_for(block.cols) : block.cols;
-        const Scratch stored(size_t{rows} * cols);
-        read(across ? Pairing::Down : Pairing::Across, {block.matrix, block.col, block.row, block.cols, block.rows},
-             stored.data(), rows);
-        transpose_lanes(stored.data(), rows, lanes, stride, cols, rows);
-    }
-
     const Gemm& gemm_;
     uint32_t depth_;
     uint64_t groups_;  // how many matrices `b` has
     uint64_t rows_;    // of the result, for each of them
     bool direct_;
-    bool paired_;
+    PanelMultiplier panels_;
     uint64_t task_rows_;
     uint64_t task_cols_;
     uint64_t down_;

@@ -3,6 +3,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/device/blocks.hpp"
 #include "tilework/device/workers.hpp"
+#include "tilework/tile/product.hpp"
 
 namespace tilework {
 namespace {
@@ -23,6 +24,9 @@ public:
           out_(out),
           fold_(fold),
           combine_(binary_routine(fold.combine, in.kind())),
+          add_tile_(fold.combine == BinaryOpType::ADD && in.tiled() && in.kind() == LaneKind::Float
+                        ? tile_sum_for(in.format())
+                        : nullptr),
           down_(in.height() != out.height()),
           across_(in.width() != out.width()),
           rows_(std::clamp(in.height(), 1U, kTileSide)),
@@ -68,26 +72,42 @@ private:
 
         const Index origin = matrix_position(out_.shape(), result.matrix);
         const uint64_t bottom = down_ ? in_.height() : result.row + result.rows;
-        const uint64_t right = across_ ? in_.width() : result.col + result.cols;
+        const uint32_t width = across_ ? in_.width() : result.cols;
+        thread_local std::vector<std::byte*> tiles;
         for (uint64_t folded = 0; folded < matrix_count(folded_); ++folded) {
             Index position = matrix_position(folded_, folded);
             std::ranges::transform(position, origin, position.begin(), std::plus());
             const uint64_t matrix = matrix_at(in_.shape(), position);
             for (uint64_t row = result.row; row < bottom; row += rows_) {
-                for (uint64_t col = result.col; col < right; col += cols_) {
-                    const Block block{matrix, static_cast<uint32_t>(row), static_cast<uint32_t>(col),
-                                      static_cast<uint32_t>(std::min<uint64_t>(rows_, bottom - row)),
-                                      static_cast<uint32_t>(std::min<uint64_t>(cols_, right - col))};
-                    in_.read(block, incoming, stride_);
-                    if (block.cols != cols_) {
-                        fill_lanes(incoming + block.cols, stride_, block.rows, cols_ - block.cols, fold_.identity);
-                    }
-                    combine_(partial, incoming, partial, block.rows * stride_);
+                const Block band{matrix, static_cast<uint32_t>(row), result.col,
+                                 static_cast<uint32_t>(std::min<uint64_t>(rows_, bottom - row)), width};
+                if (add_tile_ != nullptr) {
+                    in_.list_tiles(band, across_ ? Pages::Onward::Across : Pages::Onward::Down, tiles);
+                }
+                for (uint64_t col = 0; col < width; col += cols_) {
+                    take_term(band, static_cast<uint32_t>(col), tiles, partial, incoming);
                     carry();
                 }
             }
         }
         fold_rows(partial, levels, lanes);
+    }
+
+    /// Combines `partial` with the block of a band that starts `start` columns into it.
+    void take_term(const Block& band, uint32_t start, std::span<std::byte* const> tiles, Lane* partial,
+                   Lane* incoming) const {
+        const uint32_t cols = std::min(cols_, band.cols - start);
+        uint32_t done = 0;
+        for (; add_tile_ != nullptr && done + kTileSide <= cols; done += kTileSide) {
+            add_tile_(&tiles[(start + done) / kTileSide], band.rows, partial + done, stride_);
+        }
+        if (done == cols) {
+            return;
+        }
+        in_.read({band.matrix, band.row, band.col + start + done, band.rows, cols - done}, incoming + done, stride_);
+        fill_lanes(incoming, stride_, band.rows, done, fold_.identity);
+        fill_lanes(incoming + cols, stride_, band.rows, cols_ - cols, fold_.identity);
+        combine_(partial, incoming, partial, band.rows * stride_);
     }
 
     void finish(const Block& result, Lane* lanes, Lane* spare) const {
@@ -119,6 +139,7 @@ private:
     const Pages& out_;
     const Fold& fold_;
     BinaryRoutine combine_;
+    TileSum add_tile_;  // null unless stored tiles can be added in place
     bool down_;
     bool across_;
     uint32_t rows_;

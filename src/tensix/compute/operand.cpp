@@ -115,7 +115,7 @@ void Operand::unpack_pairs(Pairing pairing, uint32_t page, Lane* to) const {
     const std::byte* tile = processor_.l1(front(page), tt::tile_size(format()));
     const size_t stride = pairing == Pairing::Across ? kFaceSide : kTileSide;
     if (format() == DataFormat::Float16_b) {
-        pair_tile(pairing, tile, 0, kTileSide, to, stride, nullptr);
+        pair_tile(pairing, tile, 0, kTileSide, to, stride, tile);
     } else {
         codec_->unpack_tile(tile, 0, kTileSide, to, kTileSide, nullptr);
         pair_lanes(pairing, to, kTileSide, to, stride, kTileSide, kTileSide);

@@ -3,59 +3,16 @@
 #include "tilework/tensix/kernel_image.hpp"
 
 namespace tilework {
-namespace {
-
-/// A cursor wraps only on landing exactly on the end.
-void advance(uint32_t& cursor, const TwCbCursors& cursors, uint32_t pages) {
-    cursor += pages * cursors.fifo_page_size;
-    cursor -= cursor == cursors.fifo_limit ? cursors.fifo_size : 0;
-}
-
-}  // namespace
-
 void Processor::fail_for_cb(uint32_t index) {
     fail("it uses circular buffer {}, which the program did not create on this core", index);
 }
 
-void Processor::reserve_back(uint32_t index, uint32_t pages) {
-    CircularBufferState& buffer = cb(index);
-    buffer.producer = this;
-    if (buffer.free() < pages) {
-        wait_until([&] { return buffer.free() >= pages; }, [&] { return describe_wait(index, pages, true); },
-                   {Awaited::Kind::Room, index, pages});
-    }
-    announce(CbStep::Reserved, index, pages);
-}
-
-void Processor::wait_front(uint32_t index, uint32_t pages) {
-    CircularBufferState& buffer = cb(index);
-    buffer.consumer = this;
-    if (buffer.filled() < pages) {
-        wait_until([&] { return buffer.filled() >= pages; }, [&] { return describe_wait(index, pages, false); },
-                   {Awaited::Kind::Pages, index, pages});
-    }
-    announce(CbStep::Waited, index, pages);
-}
-
-void Processor::push_back(uint32_t index, uint32_t pages) {
-    CircularBufferState& buffer = cb(index);
-    buffer.producer = this;
-    announce(CbStep::Pushes, index, pages);
-    buffer.pushed = static_cast<uint16_t>(buffer.pushed + pages);
-    TwCbCursors& cursors = visible_->cbs[index];
-    advance(cursors.fifo_wr_ptr, cursors, pages);
-    cursors.fifo_wr_tile_ptr = 0;
-    yield_by_chance();
-}
-
-void Processor::pop_front(uint32_t index, uint32_t pages) {
-    CircularBufferState& buffer = cb(index);
-    buffer.consumer = this;
-    announce(CbStep::Pops, index, pages);
-    buffer.popped = static_cast<uint16_t>(buffer.popped + pages);
-    TwCbCursors& cursors = visible_->cbs[index];
-    advance(cursors.fifo_rd_ptr, cursors, pages);
-    yield_by_chance();
+void Processor::wait_for_cb(uint32_t index, uint32_t pages, bool to_write) {
+    const CircularBufferState& buffer = cbs_[index];
+    wait_until([&] { return (to_write ? buffer.free() : buffer.filled()) >= pages; },
+               [&] { return describe_wait(index, pages, to_write); },
+               {to_write ? Awaited::Kind::Room : Awaited::Kind::Pages, index, pages});
+    announce(to_write ? CbStep::Reserved : CbStep::Waited, index, pages);
 }
 
 bool Processor::peek(uint32_t index, uint32_t pages, bool to_write) {

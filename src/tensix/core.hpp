@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tilework/tensix/chip.hpp"
+#include "tilework/tensix/lookahead.hpp"
 #include "tilework/tensix/processor.hpp"
 
 namespace tilework {
@@ -23,6 +24,7 @@ public:
     const CoreCoord& logical() const { return logical_; }
     std::byte* l1() const { return l1_; }
     std::span<CircularBufferState> cbs() { return cbs_; }
+    Lookahead& lookahead() { return lookahead_; }
     std::vector<Mail>& mail() { return mail_; }
     std::span<const std::unique_ptr<Processor>> processors() const { return processors_; }
 
@@ -38,6 +40,7 @@ private:
     std::vector<CircularBufferState> cbs_;  // by index, up to the highest in use
     std::vector<Mail> mail_;                // unread, oldest first
     std::vector<std::unique_ptr<Processor>> processors_;
+    Lookahead lookahead_;
 };
 
 }  // namespace tilework

@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <boost/context/detail/fcontext.hpp>
 #include <cerrno>
 #include <cstring>
 #include <mutex>
@@ -12,21 +11,6 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/process.hpp"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#define TILEWORK_TELL_ASAN(call) call
-#else
-#define TILEWORK_TELL_ASAN(call)
-#endif
-
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#define TILEWORK_TELL_TSAN(call) call
-#else
-#define TILEWORK_TELL_TSAN(call)
-#endif
-
-// Boost's bare contexts, because its fibers can only be dropped by unwinding them, which a crashed kernel cannot be.
 namespace context = boost::context::detail;
 
 namespace tilework {
@@ -89,22 +73,6 @@ Fiber::Fiber(void (*function)(void*), void* argument, size_t reserved)
 }
 
 Fiber::~Fiber() { TILEWORK_TELL_TSAN(__tsan_destroy_fiber(tsan_self_)); }  // NOLINT(modernize-use-equals-default)
-
-void Fiber::resume() {
-    [[maybe_unused]] void* fake_stack = nullptr;
-    TILEWORK_TELL_ASAN(__sanitizer_start_switch_fiber(&fake_stack, stack_.begin(), GuardedBlock::kBytes));
-    TILEWORK_TELL_TSAN(tsan_resumer_ = __tsan_get_current_fiber(); __tsan_switch_to_fiber(tsan_self_, 0));
-    context_ = context::jump_fcontext(context_, this).fctx;
-    TILEWORK_TELL_ASAN(__sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr));
-}
-
-void Fiber::suspend() {
-    TILEWORK_TELL_ASAN(void* fake_stack = nullptr;
-                       __sanitizer_start_switch_fiber(&fake_stack, resumer_stack_, resumer_stack_bytes_));
-    TILEWORK_TELL_TSAN(__tsan_switch_to_fiber(tsan_resumer_, 0));
-    resumer_ = context::jump_fcontext(resumer_, nullptr).fctx;
-    TILEWORK_TELL_ASAN(__sanitizer_finish_switch_fiber(fake_stack, &resumer_stack_, &resumer_stack_bytes_));
-}
 
 void Fiber::arrive(void* from) {
     resumer_ = from;

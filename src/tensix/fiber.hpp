@@ -1,6 +1,22 @@
 #pragma once
 
+// Boost's bare contexts, because its fibers can only be dropped by unwinding them, which a crashed kernel cannot be.
+#include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define TILEWORK_TELL_ASAN(call) call
+#else
+#define TILEWORK_TELL_ASAN(call)
+#endif
+
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define TILEWORK_TELL_TSAN(call) call
+#else
+#define TILEWORK_TELL_TSAN(call)
+#endif
 
 namespace tilework {
 
@@ -52,5 +68,23 @@ private:
     [[maybe_unused]] void* tsan_self_ = nullptr;
     [[maybe_unused]] void* tsan_resumer_ = nullptr;
 };
+
+// Inline, like their callers: after a switch the CPU mispredicts every return to a frame from before it.
+
+inline void Fiber::resume() {
+    [[maybe_unused]] void* fake_stack = nullptr;
+    TILEWORK_TELL_ASAN(__sanitizer_start_switch_fiber(&fake_stack, stack_.begin(), GuardedBlock::kBytes));
+    TILEWORK_TELL_TSAN(tsan_resumer_ = __tsan_get_current_fiber(); __tsan_switch_to_fiber(tsan_self_, 0));
+    context_ = boost::context::detail::jump_fcontext(context_, this).fctx;
+    TILEWORK_TELL_ASAN(__sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr));
+}
+
+inline void Fiber::suspend() {
+    TILEWORK_TELL_ASAN(void* fake_stack = nullptr;
+                       __sanitizer_start_switch_fiber(&fake_stack, resumer_stack_, resumer_stack_bytes_));
+    TILEWORK_TELL_TSAN(__tsan_switch_to_fiber(tsan_resumer_, 0));
+    resumer_ = boost::context::detail::jump_fcontext(resumer_, nullptr).fctx;
+    TILEWORK_TELL_ASAN(__sanitizer_finish_switch_fiber(fake_stack, &resumer_stack_, &resumer_stack_bytes_));
+}
 
 }  // namespace tilework

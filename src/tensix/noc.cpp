@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "tilework/tensix/core.hpp"
-#include "tilework/tile/bytes.hpp"
 
 namespace tilework {
 namespace {
@@ -85,21 +84,20 @@ std::atomic_ref<uint32_t> word_at(Processor& processor, std::byte* memory) {
     return std::atomic_ref(*reinterpret_cast<uint32_t*>(memory));
 }
 
-/// What to prefetch. Kernels mostly take pages in order, and so come to a bank's next page a few transfers later. Those
-/// lie too far apart in time for the hardware's prefetcher, and each would wait for memory.
-inline const std::byte* next_page(const NocPlace& place, const std::byte* memory, uint32_t bytes) {
-    constexpr uint32_t kLargestPage = 4096;
-    return memory + (place.in_dram && bytes <= kLargestPage ? bytes : 0);
+inline void look_ahead(Processor& processor, const NocPlace& place, const std::byte* memory, uint32_t bytes) {
+    if (place.in_dram) {
+        processor.core().lookahead().note_transfer(memory, bytes);
+    }
 }
 
 /// A single word may be a flag for data that went before, so it is stored whole and last.
-void deliver(std::byte* to, const std::byte* from, uint32_t bytes, const std::byte* next_to) {
+void deliver(std::byte* to, const std::byte* from, uint32_t bytes) {
     if (bytes == sizeof(uint32_t) && reinterpret_cast<uintptr_t>(to) % sizeof(uint32_t) == 0) {
         uint32_t word = 0;
         std::memcpy(&word, from, sizeof(word));
         std::atomic_ref(*reinterpret_cast<uint32_t*>(to)).store(word, std::memory_order_release);
     } else {
-        move_bytes(to, from, bytes, next_to, from);
+        std::memmove(to, from, bytes);
     }
 }
 
@@ -114,7 +112,8 @@ inline void write(Processor& processor, const Transfer& transfer, const NocPlace
         }
         processor.in_flight().make_way(transfer.route, to, transfer.announced.has_value());
     }
-    deliver(memory, from, transfer.bytes, next_page(to, memory, transfer.bytes));
+    look_ahead(processor, to, memory, transfer.bytes);
+    deliver(memory, from, transfer.bytes);
 }
 
 void increment(Processor& processor, const Transfer& transfer, const NocPlace& word, uint32_t amount) {
@@ -135,8 +134,8 @@ void tw_noc_read(uint64_t from, uint32_t to, uint32_t bytes, uint32_t route) {
     if (processor.core().chip().is_seeded() && !processor.core().chip().by_chance(4)) {
         processor.in_flight().add({processor.l1(to, bytes), source, bytes, true, false, Route(route), place});
     } else {
-        std::byte* destination = processor.l1(to, bytes);
-        move_bytes(destination, source, bytes, destination, next_page(place, source, bytes));
+        look_ahead(processor, place, source, bytes);
+        std::memmove(processor.l1(to, bytes), source, bytes);
     }
 }
 

@@ -20,16 +20,11 @@ size_t reserved_bytes(const KernelImage& image) {
     return kVisibleBytes + image.globals().size();
 }
 
-Work work_of(Awaited::Kind kind) {
-    return kind == Awaited::Kind::Pages  ? Work::WaitsForPages
-           : kind == Awaited::Kind::Room ? Work::WaitsForRoom
-                                         : Work::WaitsForSignals;
-}
-
 }  // namespace
 
 Processor::Processor(Core& core, const KernelSpec& kernel, const KernelImage& image)
     : core_(core),
+      l1_(core.l1(), core.chip().spec().l1_bytes),
       cbs_(core.cbs()),
       kernel_(&kernel),
       image_(image),
@@ -95,67 +90,30 @@ void Processor::run_kernel() {
     pause(State::Finished);
 }
 
-void Processor::pause(State state) {
-    state_ = state;
-    fiber_->suspend();
-}
-
 void Processor::abandon() {
     pause(State::Failed);
     std::abort();
 }
 
-Processor::Step Processor::step() {
-    if (finished() || (state_ == State::Waiting && !(*ready_)())) {
-        return Step::Blocked;
-    }
-    running_ = this;
-    if (meter_ == nullptr) {
-        fiber_->resume();
-    } else {
-        meter_->resumes();
-        fiber_->resume();
-        meter_->pauses();
-    }
-    running_ = nullptr;
+void Processor::announce_pause() {
     if (listener_ != nullptr) {
         listener_->pauses(*this);
     }
     if ((finished() || failed()) && !unprinted_.empty()) {
         core_.chip().printer().print(*this, "\n");
     }
-    if (state_ == State::Polling) {
-        return Step::Polled;
-    }
-    return state_ == State::Yielding ? Step::Yielded : Step::Worked;
-}
-
-void Processor::wait_until(FunctionRef<bool()> ready, FunctionRef<std::string()> reason, const Awaited& awaited) {
-    if (!ready()) {
-        count(work_of(awaited.kind));
-        awaited_ = awaited;
-        ready_ = &ready;
-        reason_ = &reason;
-        pause(State::Waiting);
-        ready_ = nullptr;
-        reason_ = nullptr;
-        awaited_ = {};
-    }
 }
 
 void Processor::yield(bool progressed) { pause(progressed ? State::Yielding : State::Polling); }
 
-void Processor::yield_by_chance() {
-    if (listener_ != nullptr && core_.chip().by_chance(4)) {
+void Processor::yield_if_drawn() {
+    if (core_.chip().by_chance(4)) {
         yield(true);
     }
 }
 
-std::byte* Processor::l1(uint64_t address, uint64_t bytes) {
-    if (const uint32_t size = core_.chip().spec().l1_bytes; address + bytes > size) {
-        fail("{} B at address {:#x} do not lie in the core's {:#x} B of L1", bytes, address, size);
-    }
-    return core_.l1() + address;
+void Processor::fail_for_l1(uint64_t address, uint64_t bytes) {
+    fail("{} B at address {:#x} do not lie in the core's {:#x} B of L1", bytes, address, l1_.size());
 }
 
 bool Processor::overflowed(const void* address) const { return fiber_->overflowed(address); }

@@ -6,6 +6,7 @@
 
 #include "tilework/base/function_ref.hpp"
 #include "tilework/tensix/abi.h"
+#include "tilework/tensix/fiber.hpp"
 #include "tilework/tensix/in_flight.hpp"
 #include "tilework/tensix/meter.hpp"
 #include "tilework/tensix/program_spec.hpp"
@@ -14,7 +15,6 @@
 namespace tilework {
 
 class Core;
-class Fiber;
 
 /// What a core's processors share of a circular buffer.
 struct CircularBufferState {
@@ -38,11 +38,19 @@ struct Awaited {
     Kind kind = Kind::Other;
     uint32_t which = 0;  // a circular buffer, or a word's address
     uint32_t pages = 0;
+
+    Work work() const {
+        return kind == Kind::Pages  ? Work::WaitsForPages
+               : kind == Kind::Room ? Work::WaitsForRoom
+                                    : Work::WaitsForSignals;
+    }
 };
 
 /// What a compute kernel keeps between calls. The compute engine derives from it.
 struct ProcessorExtension {
     virtual ~ProcessorExtension() = default;
+    /// Does any work that it has put off, before other kernels run.
+    virtual void settle() = 0;
     /// Called on the kernel's fiber after `kernel_main` returns. It may wait and fail.
     virtual void finish() = 0;
     /// A tile of DST in row-major order, for a debugger. Throws if there is no such tile.
@@ -91,7 +99,12 @@ public:
     std::vector<std::shared_ptr<void>>& heap() { return heap_; }
 
     /// This core's memory. Fails unless the range lies in L1.
-    std::byte* l1(uint64_t address, uint64_t bytes);
+    std::byte* l1(uint64_t address, uint64_t bytes) {
+        if (address + bytes > l1_.size()) {
+            fail_for_l1(address, bytes);
+        }
+        return l1_.data() + address;
+    }
 
     /// Fails unless the program has that buffer on this core.
     CircularBufferState& cb(uint32_t index) {
@@ -118,7 +131,11 @@ public:
     /// Lets others run once. A poll that only re-read what it read before is not progress.
     void yield(bool progressed);
     /// Under a seeded schedule, lets others run now and then.
-    void yield_by_chance();
+    void yield_by_chance() {
+        if (listener_ != nullptr) {
+            yield_if_drawn();
+        }
+    }
 
     /// Ends the launch with an error that names the kernel, the core and the line of the current call.
     template <class... Args>
@@ -158,16 +175,26 @@ private:
             listener_->steps_cb(*this, step, index, pages);
         }
     }
+    /// A cursor wraps only on landing exactly on the end.
+    static void advance(uint32_t& cursor, const TwCbCursors& cursors, uint32_t pages) {
+        cursor += pages * cursors.fifo_page_size;
+        cursor -= cursor == cursors.fifo_limit ? cursors.fifo_size : 0;
+    }
+    void wait_for_cb(uint32_t index, uint32_t pages, bool to_write);
+    void announce_pause();
+    void yield_if_drawn();
     void load_arguments();
     void run_kernel();
     void pause(State state);
     std::string describe_wait(uint32_t index, uint32_t pages, bool to_write) const;
     [[noreturn]] void abandon();
+    [[noreturn]] void fail_for_l1(uint64_t address, uint64_t bytes);
     [[noreturn]] void fail_for_cb(uint32_t index);
 
     [[gnu::tls_model("initial-exec")]] static inline thread_local Processor* running_ = nullptr;
 
     Core& core_;
+    std::span<std::byte> l1_;
     std::span<CircularBufferState> cbs_;
     const KernelSpec* kernel_;
     const KernelImage& image_;
@@ -193,6 +220,83 @@ private:
     std::vector<std::shared_ptr<void>> heap_;
     std::unique_ptr<ProcessorExtension> extension_;
 };
+
+[[gnu::always_inline]] inline void Processor::pause(State state) {
+    if (extension_ && state != State::Failed) {
+        extension_->settle();
+    }
+    state_ = state;
+    fiber_->suspend();
+}
+
+[[gnu::always_inline]] inline Processor::Step Processor::step() {
+    if (finished() || (state_ == State::Waiting && !(*ready_)())) {
+        return Step::Blocked;
+    }
+    running_ = this;
+    if (meter_ == nullptr) {
+        fiber_->resume();
+    } else {
+        meter_->resumes();
+        fiber_->resume();
+        meter_->pauses();
+    }
+    running_ = nullptr;
+    if (listener_ != nullptr || finished() || failed()) {
+        announce_pause();
+    }
+    if (state_ == State::Polling) {
+        return Step::Polled;
+    }
+    return state_ == State::Yielding ? Step::Yielded : Step::Worked;
+}
+
+[[gnu::always_inline]] inline void Processor::wait_until(FunctionRef<bool()> ready, FunctionRef<std::string()> reason,
+                                                         const Awaited& awaited) {
+    if (!ready()) {
+        count(awaited.work());
+        awaited_ = awaited;
+        ready_ = &ready;
+        reason_ = &reason;
+        pause(State::Waiting);
+        ready_ = nullptr;
+        reason_ = nullptr;
+        awaited_ = {};
+    }
+}
+
+inline void Processor::reserve_back(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.producer = this;
+    buffer.free() < pages ? wait_for_cb(index, pages, true) : announce(CbStep::Reserved, index, pages);
+}
+
+inline void Processor::wait_front(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.consumer = this;
+    buffer.filled() < pages ? wait_for_cb(index, pages, false) : announce(CbStep::Waited, index, pages);
+}
+
+inline void Processor::push_back(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.producer = this;
+    announce(CbStep::Pushes, index, pages);
+    buffer.pushed = static_cast<uint16_t>(buffer.pushed + pages);
+    TwCbCursors& cursors = visible_->cbs[index];
+    advance(cursors.fifo_wr_ptr, cursors, pages);
+    cursors.fifo_wr_tile_ptr = 0;
+    yield_by_chance();
+}
+
+inline void Processor::pop_front(uint32_t index, uint32_t pages) {
+    CircularBufferState& buffer = cb(index);
+    buffer.consumer = this;
+    announce(CbStep::Pops, index, pages);
+    buffer.popped = static_cast<uint16_t>(buffer.popped + pages);
+    TwCbCursors& cursors = visible_->cbs[index];
+    advance(cursors.fifo_rd_ptr, cursors, pages);
+    yield_by_chance();
+}
 
 }  // namespace tilework
 

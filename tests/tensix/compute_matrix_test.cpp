@@ -85,6 +85,36 @@ TEST_F(MatrixEngine, MultipliesTilesAndBlocksOfEitherShape) {
     }));
 }
 
+TEST_F(MatrixEngine, ProductsThatWerePutOffSeeWhatTheirCallsSaw) {
+    input(0, a_, Float16_b, 1, 7);
+    input(1, b_, Float16_b, 7, 1);
+    input(2, b_, Float32, 7, 1);
+    place(kOut, Float32, 5);
+    compute(R"(
+        mm_init(0, 1, 3);
+        STEP(for (uint32_t k = 0; k < 7; ++k) matmul_tiles(0, 1, k, k, 0))
+        STEP(for (uint32_t k = 0; k < 7; ++k) matmul_tiles(0, k < 2 ? 1 : 2, k, k, 0))
+        STEP(for (uint32_t k = 0; k < 7; ++k) matmul_tiles(0, 1, k, k, k == 3 || k == 4))
+        STEP(matmul_tiles(0, 1, 0, 0, 0); negative_tile(0); matmul_tiles(0, 1, 1, 1, 0))
+        STEP(matmul_tiles(0, 1, 0, 0, 0); tensix_sync(); __builtin_memset((void*)0x40000, 0, 2048)))");
+    run();
+    const auto sum_of = [&](const std::vector<int>& weights) {
+        return [=, this](uint32_t r, uint32_t c) {
+            double sum = 0;
+            for (uint32_t k = 0; k < 32 * weights.size(); ++k) {
+                sum += weights[k / 32] * a_(r, k) * b_(k, c);
+            }
+            return sum;
+        };
+    };
+    EXPECT_TRUE(holds(0, sum_of({1, 1, 1, 1, 1, 1, 1})));
+    EXPECT_TRUE(holds(1, sum_of({1, 1, 1, 1, 1, 1, 1})));
+    EXPECT_TRUE(holds(2, sum_of({1, 1, 1, 0, 0, 1, 1})));
+    EXPECT_TRUE(holds(3, sum_of({-1, 1})));
+    EXPECT_TRUE(holds(4, sum_of({1})));
+    EXPECT_EQ(get(0, 5), 0);
+}
+
 TEST_F(MatrixEngine, ReducesWithTheScalerAndMasksThePack) {
     const Matrix negative = [&](auto r, auto c) { return a_(r, c) - 4 + r % 2 + c % 3 / 4.0; };
     input(0, negative, Float16_b, 1, 2);

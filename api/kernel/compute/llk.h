@@ -8,7 +8,7 @@
 
 namespace ckernel {
 
-inline void tensix_sync() {}
+inline void tensix_sync() { tw_compute_sync(); }
 constexpr uint32_t get_operand_id(uint32_t cb) { return cb; }
 constexpr uint32_t get_output_id(uint32_t cb) { return cb; }
 

@@ -72,6 +72,9 @@ TW_CALL void tw_compute_wait_front(uint32_t cb, uint32_t pages);
 TW_CALL void tw_compute_pop_front(uint32_t cb, uint32_t pages);
 TW_CALL uint32_t tw_tile_address(uint32_t cb, uint32_t tile);
 
+/// Finishes the products that were put off, as any other call but `tw_matmul` does too.
+TW_CALL void tw_compute_sync();
+
 TW_CALL void tw_dst_acquire();
 TW_CALL void tw_dst_commit();
 TW_CALL void tw_dst_wait();

@@ -55,7 +55,7 @@ void transpose_in_place(uint32_t modes, Lane* tile) {
 TW_CALL void tw_copy_tile(const char* call, uint32_t cb, uint32_t tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
     const DstTile out = engine.dst.overwrite(dst);
-    const Operand in = engine.operand(cb);
+    const Operand& in = engine.operand(cb);
     engine.check<&Configuration::expect_copy>(call, in);
     out.unwritten = in.unpack(tile, out.lanes);
     transpose_in_place(engine.modes, out.lanes);
@@ -65,7 +65,7 @@ TW_CALL void tw_copy_tile(const char* call, uint32_t cb, uint32_t tile, uint32_t
 TW_CALL void tw_broadcast_tile(const char* call, TwBroadcast broadcast, uint32_t cb, uint32_t tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
     const DstTile out = engine.dst.overwrite(dst);
-    const Operand in = engine.operand(cb);
+    const Operand& in = engine.operand(cb);
     engine.check<&Configuration::expect_broadcast>(call, broadcast, in);
     out.unwritten = in.unpack(tile, out.lanes);
     broadcast_lanes(broadcast, 0, out.lanes);
@@ -75,7 +75,7 @@ TW_CALL void tw_broadcast_tile(const char* call, TwBroadcast broadcast, uint32_t
 TW_CALL void tw_transpose_tile(const char* call, uint32_t cb, uint32_t tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
     const DstTile out = engine.dst.overwrite(dst);
-    const Operand in = engine.operand(cb);
+    const Operand& in = engine.operand(cb);
     engine.check<&Configuration::expect_transpose>(call, in);
     TileLanes values;
     out.unwritten = in.unpack(tile, values.data());
@@ -95,8 +95,8 @@ TW_CALL void tw_binary_tiles(const char* call, TwBinaryOp op, TwBroadcast broadc
                              uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
     engine.processor.count(Work::MatrixTiles);
-    const Operand a = engine.operand(cb_a);
-    const Operand b = engine.operand(cb_b);
+    const Operand& a = engine.operand(cb_a);
+    const Operand& b = engine.operand(cb_b);
     if ((a.kind() == LaneKind::Float) != (b.kind() == LaneKind::Float)) {
         engine.processor.fail("the matrix engine cannot mix {} (circular buffer {}) with {} (circular buffer {})",
                               a.format(), cb_a, b.format(), cb_b);
@@ -138,7 +138,7 @@ TW_CALL void tw_binary_with_dst(const char* call, TwBinaryOp op, uint32_t dst_is
                                 uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
     engine.processor.count(Work::MatrixTiles);
-    const Operand operand = engine.operand(cb);
+    const Operand& operand = engine.operand(cb);
     engine.check<&Configuration::expect_binary_with_dst>(call, op, dst_is_first != 0, operand);
     TileLanes other;
     const Unwritten unwritten = operand.unpack(tile, other.data());

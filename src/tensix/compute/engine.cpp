@@ -15,22 +15,24 @@ std::optional<CardMath> card_math_of(Processor& processor) {
 }  // namespace
 
 Engine::Engine(Processor& owner)
-    : processor(owner), card(card_math_of(owner)), dst(owner), packer(owner, card ? &*card : nullptr) {
+    : processor(owner),
+      card(card_math_of(owner)),
+      operands(owner, card ? &*card : nullptr),
+      dst(owner),
+      packer(owner, operands) {
     if (owner.listener() != nullptr) {
         configuration = std::make_unique<Configuration>(owner);
     }
 }
 
-Engine& Engine::of(Processor& processor) {
-    std::unique_ptr<ProcessorExtension>& extension = processor.extension();
-    if (extension == nullptr) {
-        extension = std::make_unique<Engine>(processor);
-    }
-    return static_cast<Engine&>(*extension);
+Engine& Engine::start(Processor& processor) {
+    processor.extension() = std::make_unique<Engine>(processor);
+    return static_cast<Engine&>(*processor.extension());
 }
 
 const Lane* Engine::inspect_dst(uint32_t tile) {
     TT_FATAL(tile < dst.capacity(), "DST holds {} tiles", dst.capacity());
+    products.run();
     return dst.accumulator(tile, DstUser::Observer).lanes;
 }
 
@@ -86,6 +88,8 @@ TW_CALL uint32_t tw_tile_address(uint32_t cb, uint32_t tile) {
     const TwCbCursors& cursors = processor.visible().cbs[cb];
     return (cursors.fifo_rd_ptr + tile * cursors.fifo_page_size) << processor.cursor_shift();
 }
+
+TW_CALL void tw_compute_sync() { TILEWORK_ENGINE; }
 
 TW_CALL void tw_dst_acquire() { TILEWORK_ENGINE.dst.acquire(); }
 TW_CALL void tw_dst_commit() { TILEWORK_ENGINE.dst.commit(); }

@@ -2,6 +2,7 @@
 
 #include "tilework/tensix/compute/configuration.hpp"
 #include "tilework/tensix/compute/packer.hpp"
+#include "tilework/tensix/compute/product_batch.hpp"
 
 namespace tilework::compute {
 
@@ -19,11 +20,21 @@ struct StagedRows {
 struct Engine final : ProcessorExtension {
     explicit Engine(Processor& owner);
 
-    static Engine& of(Processor& processor);
+    static Engine& of(Processor& processor) {
+        Engine& engine = in_mid_product(processor);
+        engine.products.run();
+        return engine;
+    }
+    /// Its DST may still lack the products that were put off.
+    static Engine& in_mid_product(Processor& processor) {
+        return processor.extension() != nullptr ? static_cast<Engine&>(*processor.extension()) : start(processor);
+    }
+    static Engine& start(Processor& processor);
+    void settle() override { products.run(); }
     void finish() override;
     const Lane* inspect_dst(uint32_t tile) override;
 
-    Operand operand(uint32_t cb) const { return {processor, cb, card ? &*card : nullptr}; }
+    const Operand& operand(uint32_t cb) { return operands[cb]; }
 
     /// Calls a member of the configuration, if one is kept.
     template <auto Member, class... Args>
@@ -35,11 +46,13 @@ struct Engine final : ProcessorExtension {
 
     Processor& processor;
     const std::optional<CardMath> card;
+    Operands operands;
     Dst dst;
     Packer packer;
     std::unique_ptr<Configuration> configuration;  // null unless something listens
     uint32_t modes = 0;                            // of the last init
     StagedRows staged;
+    ProductBatch products;
 };
 
 /// Repeats one row, the first column or the first element over a tile.

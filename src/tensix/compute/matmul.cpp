@@ -26,10 +26,10 @@ void multiply_integer_tiles(const Lane* left, const Lane* right, Lane* sums) {
 
 TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst,
                        uint32_t transpose, uint32_t cols, uint32_t rows, uint32_t a_row_stride) {
-    Engine& engine = TILEWORK_ENGINE;
+    Engine& engine = Engine::in_mid_product(TILEWORK_CALLER);
     engine.processor.count(Work::MatrixTiles, uint64_t{rows} * cols);
-    const Operand a = engine.operand(cb_a);
-    const Operand b = engine.operand(cb_b);
+    const Operand& a = engine.operand(cb_a);
+    const Operand& b = engine.operand(cb_b);
     if (uint64_t{rows} * cols > engine.dst.capacity()) {
         engine.dst.refuse(fmt::format("a block of {}x{} tiles does not fit", rows, cols));
     }
@@ -41,20 +41,17 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
     engine.check<&Configuration::expect_matmul>(call, a, b, transpose != 0, cols, rows, a_row_stride);
 
     // The sanitizer looks at the lanes.
-    const bool paired = engine.processor.listener() == nullptr && a.card() == nullptr && !transposes &&
-                        a.is_full_tile() && b.is_full_tile() && multiplies_pairs(a.format(), b.format());
+    if (engine.processor.listener() == nullptr && a.kind() == LaneKind::Float && a.card() == nullptr && !transposes &&
+        a.is_full_tile() && b.is_full_tile() && rows != 0 && cols != 0) {
+        engine.products.add({a, b, tile_a, tile_b, a_row_stride, dst, rows, cols}, engine.dst);
+        return;
+    }
+    engine.products.run();
+
     const auto unpack_left = [&](uint32_t row, Factor& to) {
-        if (paired) {
-            a.unpack_pairs(Pairing::Across, tile_a + row * a_row_stride, to.lanes.data());
-            return;
-        }
         to.unwritten = a.unpack(tile_a + row * a_row_stride, to.lanes.data());
     };
     const auto unpack_right = [&](uint32_t col, Factor& to) {
-        if (paired) {
-            b.unpack_pairs(Pairing::Down, tile_b + col, to.lanes.data());
-            return;
-        }
         to.unwritten = b.unpack(tile_b + col, to.lanes.data());
         if (transposes) {
             transpose_in_place(kWholeTranspose, to.lanes.data());
@@ -68,10 +65,7 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
                                                      {right.lanes.data(), right.unwritten});
         }
         const Product product{left.lanes.data(), kTileSide, sums.lanes, kTileSide, a.rows(), a.cols()};
-        if (paired) {
-            multiply_pairs({left.lanes.data(), kFaceSide, sums.lanes, kTileSide, kTileSide, kFaceSide},
-                           right.lanes.data());
-        } else if (a.card() != nullptr) {
+        if (a.card() != nullptr) {
             multiply_exactly(product, right.lanes.data(), *a.card());
         } else if (a.kind() == LaneKind::Float) {
             multiply_by_panel(product, right.lanes.data());

@@ -22,6 +22,7 @@ Operand::Operand(Processor& processor, uint32_t cb, const CardMath* card)
         processor.fail("circular buffer {} has {}x{} tiles; a tile has 1 to 32 rows, and 16 or 32 columns", cb, rows(),
                        cols());
     }
+    full_tile_bytes_ = tt::tile_size(format());
     if (card != nullptr && kind() == LaneKind::Float) {
         if (format() == DataFormat::Float16) {
             processor.fail("circular buffer {} holds Float16, for which card numerics are not implemented", cb);
@@ -43,22 +44,17 @@ void Operand::narrow(Lane* lanes) const {
     }
 }
 
-uint64_t Operand::front(uint32_t page) const {
-    const TwCbCursors& cursors = processor_.visible().cbs[cb_];
-    return (cursors.fifo_rd_ptr + uint64_t{page} * cursors.fifo_page_size) << processor_.cursor_shift();
-}
-
 uint32_t Operand::value_bytes() const {
     if (codec_->unpack_run == nullptr) {
         processor_.fail("circular buffer {} has the data format {}, which cannot hold row-major data", cb_, format());
     }
-    return tt::tile_size(format()) / kTileLanes;
+    return full_tile_bytes_ / kTileLanes;
 }
 
 StoredLayout Operand::tile_layout(uint64_t address) const {
     constexpr uint32_t kGroups = kTileLanes / kFaceSide;
     const bool shares_exponents = codec_->unpack_run == nullptr;
-    const uint32_t group_bytes = tt::tile_size(format()) / kGroups - (shares_exponents ? 1 : 0);
+    const uint32_t group_bytes = full_tile_bytes_ / kGroups - (shares_exponents ? 1 : 0);
     const uint32_t groups = rows() * cols() / kFaceSide;
     const uint32_t header = shares_exponents ? (groups + 15) / 16 * 16 : 0;
     const uint32_t bytes = header + groups * group_bytes;
@@ -98,7 +94,7 @@ Unwritten Operand::unpack_at(uint64_t address, Lane* to, bool by_packer) const {
     Unwritten unwritten =
         processor_.listener() != nullptr ? announce_read(processor_, tile_layout(address), by_packer) : Unwritten();
     if (is_full_tile()) {
-        codec_->unpack_tile(processor_.l1(address, tt::tile_size(format())), 0, kTileSide, to, kTileSide, nullptr);
+        codec_->unpack_tile(processor_.l1(address, full_tile_bytes_), 0, kTileSide, to, kTileSide, nullptr);
     } else {
         StoredTile full{};
         for_small_tile(
@@ -111,24 +107,12 @@ Unwritten Operand::unpack_at(uint64_t address, Lane* to, bool by_packer) const {
     return unwritten;
 }
 
-void Operand::unpack_pairs(Pairing pairing, uint32_t page, Lane* to) const {
-    const std::byte* tile = processor_.l1(front(page), tt::tile_size(format()));
-    const size_t stride = pairing == Pairing::Across ? kFaceSide : kTileSide;
-    if (format() == DataFormat::Float16_b) {
-        pair_tile(pairing, tile, 0, kTileSide, to, stride, tile);
-    } else {
-        codec_->unpack_tile(tile, 0, kTileSide, to, kTileSide, nullptr);
-        pair_lanes(pairing, to, kTileSide, to, stride, kTileSide, kTileSide);
-    }
-}
-
 void Operand::pack_at(uint64_t address, TileView from) const {
     if (processor_.listener() != nullptr) {
         announce_pack(processor_, tile_layout(address), from.unwritten);
     }
     if (is_full_tile()) {
-        codec_->pack_tile(processor_.l1(address, tt::tile_size(format())), 0, kTileSide, from.lanes, kTileSide,
-                          nullptr);
+        codec_->pack_tile(processor_.l1(address, full_tile_bytes_), 0, kTileSide, from.lanes, kTileSide, nullptr);
         return;
     }
     StoredTile full;

@@ -4,7 +4,6 @@
 #include "tilework/tensix/compute/stored_layout.hpp"
 #include "tilework/tile/card_math.hpp"
 #include "tilework/tile/codec.hpp"
-#include "tilework/tile/pairs.hpp"
 
 namespace tilework::compute {
 
@@ -32,9 +31,12 @@ public:
     uint32_t source_bits() const;
 
     /// The address of a page, counted from the read cursor.
-    uint64_t front(uint32_t page) const;
-    /// A full tile, in rows of 16 pairs across or 32 down. It announces nothing.
-    void unpack_pairs(Pairing pairing, uint32_t page, Lane* to) const;
+    uint64_t front(uint32_t page) const {
+        const TwCbCursors& cursors = processor_.visible().cbs[cb_];
+        return (cursors.fifo_rd_ptr + uint64_t{page} * cursors.fifo_page_size) << processor_.cursor_shift();
+    }
+    /// A full tile, as it is stored. It announces nothing.
+    const std::byte* stored_tile(uint32_t page) const { return processor_.l1(front(page), full_tile_bytes_); }
     /// Fails for block floats, which have no row-major form.
     uint32_t value_bytes() const;
 
@@ -64,7 +66,24 @@ private:
     uint32_t cb_;
     const CbIndexSpec& spec_;
     const Codec* codec_;
+    uint32_t full_tile_bytes_ = 0;
     const CardMath* card_ = nullptr;
+};
+
+/// A kernel's operands, each made when it is first used.
+class Operands {
+public:
+    Operands(Processor& processor, const CardMath* card) : processor_(processor), card_(card) {}
+
+    const Operand& operator[](uint32_t cb) {
+        processor_.cb(cb);  // fails unless it exists
+        return made_[cb] ? *made_[cb] : made_[cb].emplace(processor_, cb, card_);
+    }
+
+private:
+    Processor& processor_;
+    const CardMath* card_;
+    std::array<std::optional<Operand>, std::extent_v<decltype(TwProcessor::cbs)>> made_;
 };
 
 }  // namespace tilework::compute

@@ -31,7 +31,9 @@ void rectify(const PackerSettings& settings, LaneKind kind, Lane* tile) {
 }  // namespace
 
 void Packer::reserve_back(uint32_t cb, uint32_t pages) {
-    drain_to(kMostQueuedSteps);
+    if (!queue_.empty()) {
+        drain_to(kMostQueuedSteps);
+    }
     const CircularBufferState& state = processor_.cb(cb);
     if (queue_.empty()) {
         if (state.free() < pages && state.consumer == nullptr) {
@@ -68,7 +70,7 @@ void Packer::pack(const PackTarget& target, TileView tile) {
     std::copy_n(tile.lanes, kTileLanes, queue_.back().tile->data());
 }
 
-void Packer::wait_front(uint32_t cb, uint32_t pages) {
+void Packer::wait_front_while_packing(uint32_t cb, uint32_t pages) {
     CircularBufferState& state = processor_.cb(cb);
     for (catch_up(); !queue_.empty() && state.filled() < pages; catch_up()) {
         state.consumer = &processor_;
@@ -81,7 +83,7 @@ void Packer::wait_front(uint32_t cb, uint32_t pages) {
     processor_.wait_front(cb, pages);
 }
 
-void Packer::catch_up() {
+void Packer::run_queue() {
     const void* current_site = processor_.call_site();
     for (; !queue_.empty() && can_go_on(); queue_.pop_front()) {
         const Step& step = queue_.front();
@@ -116,7 +118,7 @@ std::string Packer::blockage() {
 }
 
 void Packer::pack_now(const PackTarget& target, const PackerSettings& settings, TileView packed) {
-    const Operand out(processor_, target.cb, card_);
+    const Operand& out = operands_[target.cb];
     TwCbCursors& cursors = processor_.visible().cbs[target.cb];
     uint64_t place = uint64_t{target.page} * cursors.fifo_page_size;
     if (target.page == TW_AFTER_LAST_PACK) {

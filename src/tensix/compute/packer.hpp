@@ -28,7 +28,7 @@ struct PackTarget {
 /// room. So when it would wait for its own kernel, its work queues in order instead.
 class Packer {
 public:
-    Packer(Processor& processor, const CardMath* card) : processor_(processor), card_(card) {}
+    Packer(Processor& processor, Operands& operands) : processor_(processor), operands_(operands) {}
 
     PackerSettings& settings() { return settings_; }
 
@@ -38,9 +38,15 @@ public:
     void pack(const PackTarget& target, TileView tile);
 
     /// The unpacker's wait, during which queued work goes on.
-    void wait_front(uint32_t cb, uint32_t pages);
+    void wait_front(uint32_t cb, uint32_t pages) {
+        queue_.empty() ? processor_.wait_front(cb, pages) : wait_front_while_packing(cb, pages);
+    }
     /// Does the queued work that has room now.
-    void catch_up();
+    void catch_up() {
+        if (!queue_.empty()) {
+            run_queue();
+        }
+    }
     /// Waits until no more than `steps` are queued.
     void drain_to(size_t steps);
 
@@ -55,12 +61,14 @@ private:
         Unwritten unwritten{};
     };
 
+    void run_queue();
+    void wait_front_while_packing(uint32_t cb, uint32_t pages);
     bool can_go_on();
     std::string blockage();
     void pack_now(const PackTarget& target, const PackerSettings& settings, TileView packed);
 
     Processor& processor_;
-    const CardMath* card_;
+    Operands& operands_;
     PackerSettings settings_;
     std::list<Step> queue_;  // empty, or begins with a Reserve
 };

@@ -163,7 +163,7 @@ void reduce_into(Engine& engine, TwPool pool, const Reduction& how, uint32_t dst
 }
 
 Operand float_operand(Engine& engine, uint32_t cb) {
-    const Operand operand = engine.operand(cb);
+    const Operand& operand = engine.operand(cb);
     if (operand.kind() != LaneKind::Float) {
         engine.processor.fail("the matrix engine reduces floats, and circular buffer {} holds {}", cb,
                               operand.format());
@@ -206,7 +206,7 @@ TW_CALL void tw_reduce_staged(TwPool pool, TwReduce dim, uint32_t dst) {
         engine.processor.fail("reduce_tile_math has no tile to reduce: unpack_tilizeA_B_block supplied {}",
                               staged.tiles);
     }
-    const Operand in = engine.operand(staged.cb);
+    const Operand& in = engine.operand(staged.cb);
     TileLanes values;
     TileLanes weights;
     const Unwritten unwritten = in.unpack_rows(

@@ -29,7 +29,7 @@ void pack_as_rows(Engine& engine, const Operand& out, const TwUntilize& block, T
 TW_CALL void tw_tilize(const char* call, uint32_t from_cb, uint32_t tiles, uint32_t to_cb, uint32_t first_tile,
                        uint32_t page) {
     Engine& engine = TILEWORK_ENGINE;
-    const Operand in = engine.operand(from_cb);
+    const Operand& in = engine.operand(from_cb);
     engine.check<&Configuration::expect_tilize>(call, in, tiles, engine.operand(to_cb));
     const Operand::Rows shape{in.rows(), in.cols(), uint64_t{tiles} * in.cols()};
     TileLanes lanes;
@@ -44,8 +44,8 @@ TW_CALL void tw_tilize(const char* call, uint32_t from_cb, uint32_t tiles, uint3
 TW_CALL void tw_untilize(const char* call, uint32_t from_cb, uint32_t tiles, uint32_t to_cb, uint32_t first_tile,
                          uint32_t page) {
     Engine& engine = TILEWORK_ENGINE;
-    const Operand in = engine.operand(from_cb);
-    const Operand out = engine.operand(to_cb);
+    const Operand& in = engine.operand(from_cb);
+    const Operand& out = engine.operand(to_cb);
     engine.check<&Configuration::expect_untilize>(call, in, tiles, out);
     const uint64_t tile_row_bytes = uint64_t{in.cols()} * out.value_bytes();
     const Operand::Rows shape{in.rows(), in.cols(), uint64_t{tiles} * in.cols()};
@@ -59,8 +59,8 @@ TW_CALL void tw_untilize(const char* call, uint32_t from_cb, uint32_t tiles, uin
 
 TW_CALL void tw_pack_untilize(const char* call, uint32_t from_cb, uint32_t to_cb, const TwUntilize* block) {
     Engine& engine = TILEWORK_ENGINE;
-    const Operand in = engine.operand(from_cb);
-    const Operand out = engine.operand(to_cb);
+    const Operand& in = engine.operand(from_cb);
+    const Operand& out = engine.operand(to_cb);
     engine.check<&Configuration::expect_pack_untilize>(call, &in, *block, out);
     TileLanes lanes;
     Unwritten unwritten;
@@ -72,7 +72,7 @@ TW_CALL void tw_pack_untilize(const char* call, uint32_t from_cb, uint32_t to_cb
 
 TW_CALL void tw_pack_untilize_dst(const char* call, uint32_t dst, uint32_t to_cb, const TwUntilize* block) {
     Engine& engine = TILEWORK_ENGINE;
-    const Operand out = engine.operand(to_cb);
+    const Operand& out = engine.operand(to_cb);
     engine.check<&Configuration::expect_pack_untilize>(call, nullptr, *block, out);
     pack_as_rows(engine, out, *block,
                  [&](uint32_t index) { return engine.dst.input((dst + index) | TW_PACKERS_DST).view(); });

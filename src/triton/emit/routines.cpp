@@ -6,7 +6,6 @@
 #include "tilework/base/math.hpp"
 #include "tilework/format/constants.hpp"
 #include "tilework/tile/elementwise.hpp"
-#include "tilework/tile/pairs.hpp"
 #include "tilework/tile/product.hpp"
 #include "tilework/triton/abi.h"
 
@@ -16,7 +15,7 @@ namespace {
 
 // A product goes in steps of a panel by a few rows, with a little prefetching before each. These are whole multiples of
 // the rows that the routines keep in registers, on any target.
-constexpr uint32_t kPairedRowsAStep = 8;
+constexpr uint32_t kPairedRowsAStep = 32;
 constexpr uint32_t kRowsAStep = 24;
 
 // Out of line, GCC would take it to have no effect and drop the call.

@@ -13,6 +13,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/triton/ir/verify.hpp"
 #include "tilework/triton/passes/passes.hpp"
+#include "tilework/triton/syntax/encoding.hpp"
 #include "tilework/triton/syntax/parse.hpp"
 #include "tilework/triton/syntax/print.hpp"
 

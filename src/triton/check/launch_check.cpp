@@ -6,6 +6,7 @@
 #include "tilework/base/text.hpp"
 #include "tilework/check/session.hpp"
 #include "tilework/triton/check/races.hpp"
+#include "tilework/triton/run/printing.hpp"
 
 namespace tilework::triton::checks {
 namespace {
@@ -30,13 +31,7 @@ std::string_view verb_for(const Site& site) { return !site.writes ? "reads" : si
 
 /// `lane [3, 12] of the load`.
 std::string lane_of(const Operation& op, uint64_t lane) {
-    const Type& type = op.operands[0]->type;
-    std::vector<uint64_t> indices;
-    uint64_t step = type.size();
-    for (const int64_t side : type.shape()) {
-        step /= side;
-        indices.push_back(lane / step % side);
-    }
+    const std::vector<uint64_t> indices = indices_of_lane(op.operands[0]->type, lane);
     return fmt::format("{}the {}", indices.empty() ? "" : fmt::format("lane [{}] of ", join(indices)), noun_for(op));
 }
 
@@ -58,7 +53,6 @@ public:
         races_.begin_program(program_);
         ++progress_;
     }
-    void program_finished(const TwProgram& /*program*/) override {}
 
     uint64_t hook(const TwProgram& program, const Operation& /*hook*/, uint64_t lane, const TwU64* operands) override {
         const Site& site = sites_[operands[0]];

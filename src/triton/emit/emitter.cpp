@@ -4,6 +4,7 @@
 #include <array>
 
 #include "tilework/base/text.hpp"
+#include "tilework/triton/ir/blocks.hpp"
 
 namespace tilework::triton {
 namespace {
@@ -17,8 +18,6 @@ constexpr size_t kLongestCode = size_t{16} << 20;
 constexpr uint32_t kDeepestOp = 48;
 // Shorter rows are not worth a loop of their own.
 constexpr uint32_t kLeastRowBits = 3;
-
-const Block* block_of(const Value* value) { return value->definer != nullptr ? value->definer->parent : value->owner; }
 
 bool is_costly(const Operation& op) {
     const bool only_widens = op.kind == OpKind::ExtF && bytes_of(op.operands[0]->type) > 1;

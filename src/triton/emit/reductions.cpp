@@ -2,6 +2,7 @@
 #include <array>
 
 #include "tilework/triton/emit/emitter.hpp"
+#include "tilework/triton/ir/op_table.hpp"
 
 namespace tilework::triton {
 namespace {
@@ -25,12 +26,9 @@ struct AxisBits {
 };
 
 bool is_commutative(const Block& combiner) {
-    using enum OpKind;
-    static constexpr std::array kKinds{AddI,  MulI, AndI, OrI,     XOrI,    MinSI,    MinUI,   MaxSI,
-                                       MaxUI, AddF, MulF, MinNumF, MaxNumF, MinimumF, MaximumF};
     const Operation& only = combiner.operations.front();
     return combiner.operations.size() == 2 && combiner.arguments.size() == 2 &&
-           std::ranges::count(kKinds, only.kind) != 0 &&
+           has_trait(only.kind, Trait::Commutative) &&
            std::ranges::is_permutation(only.operands,
                                        std::array{combiner.arguments[0].get(), combiner.arguments[1].get()}) &&
            combiner.operations.back().operands[0] == only.result();
@@ -194,11 +192,8 @@ void Emitter::emit_scan(const Operation& op) {
 }
 
 void Emitter::emit_map(const Operation& op) {
-    const int64_t pack = op.integer("pack", 1);
+    const int64_t pack = op.integer("pack");
     const int64_t size = op.operands[0]->type.size();
-    if (pack < 1 || size % pack != 0) {
-        module_.refuse(op, fmt::format("a pack of {} does not divide its {} lanes", pack, size));
-    }
     const std::vector<Tile> results = define_storage(op.results);
     const auto packs = code_.loop(bits_in(size / pack), "TW_ROLLED");
     const auto position = [&](size_t member) {

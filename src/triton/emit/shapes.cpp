@@ -19,13 +19,9 @@ std::vector<int> bits_of_view(const Operation& op) {
     const Type& from = op.operands[0]->type;
     std::vector<int> bits(bits_in(from.size()));
     std::iota(bits.begin(), bits.end(), 0);
-    const auto* order = op.find<IntegerArray>("order");
     const size_t rank = op.kind == OpKind::Broadcast || op.kind == OpKind::Trans ? from.shape().size() : 0;
     for (size_t dimension = 0; dimension < rank; ++dimension) {
-        size_t source = dimension;
-        if (op.kind == OpKind::Trans) {
-            source = order != nullptr ? order->values[dimension] : rank - 1 - dimension;
-        }
+        const size_t source = op.kind == OpKind::Trans ? op.find<IntegerArray>("order")->values[dimension] : dimension;
         const auto first = bits.begin() + first_bit_of(from, source);
         std::iota(first, first + bits_in(from.shape()[source]), first_bit_of(op.result()->type, dimension));
     }

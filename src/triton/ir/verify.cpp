@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tilework/base/text.hpp"
+#include "tilework/triton/ir/blocks.hpp"
 #include "tilework/triton/ir/diagnostic.hpp"
 #include "tilework/triton/ir/op_rules.hpp"
 #include "tilework/triton/ir/op_table.hpp"
@@ -15,9 +16,10 @@ namespace {
 /// Which of a region's blocks are passed on every way to another.
 class BlockDominance {
 public:
-    explicit BlockDominance(const Region& region) {
-        sort_reachable(region.front());
-        reachable_ = blocks_.size();
+    explicit BlockDominance(const Region& region) : blocks_(reachable_blocks(region)), reachable_(blocks_.size()) {
+        for (size_t i = 0; i < reachable_; ++i) {
+            numbers_[blocks_[i]] = i;
+        }
         for (const Block& block : region) {
             if (numbers_.emplace(&block, blocks_.size()).second) {
                 blocks_.push_back(&block);
@@ -35,36 +37,13 @@ public:
     }
 
 private:
-    static std::span<const Successor> successors(const Block& block) {
-        return block.operations.empty() ? std::span<const Successor>() : block.operations.back().successors;
-    }
-
-    void sort_reachable(const Block& entry) {
-        std::vector<std::pair<const Block*, size_t>> path{{&entry, 0}};
-        numbers_[&entry] = 0;
-        while (!path.empty()) {
-            const Block* block = path.back().first;
-            const size_t next = path.back().second++;
-            if (next == successors(*block).size()) {
-                blocks_.push_back(block);
-                path.pop_back();
-            } else if (const Block* to = successors(*block)[next].block; numbers_.emplace(to, 0).second) {
-                path.emplace_back(to, 0);
-            }
-        }
-        std::ranges::reverse(blocks_);
-        for (size_t i = 0; i < blocks_.size(); ++i) {
-            numbers_[blocks_[i]] = i;
-        }
-    }
-
     std::vector<size_t> immediate_dominators() const {
         std::vector<size_t> parents(reachable_, SIZE_MAX);
         parents[0] = 0;
         for (bool changed = true; changed;) {
             changed = false;
             for (size_t from = 0; from < reachable_; ++from) {
-                for (const Successor& successor : successors(*blocks_[from])) {
+                for (const Successor& successor : successors_of(*blocks_[from])) {
                     size_t& parent = parents[numbers_.at(successor.block)];
                     size_t a = from;
                     for (size_t b = parent == SIZE_MAX ? a : parent; a != b;) {
@@ -93,7 +72,7 @@ private:
 
     std::vector<const Block*> blocks_;
     std::unordered_map<const Block*, size_t> numbers_;
-    size_t reachable_ = 0;
+    size_t reachable_;
     // Each block's subtree, as a range of a depth-first order.
     std::vector<size_t> starts_;
     std::vector<size_t> sizes_;

@@ -45,7 +45,7 @@ Parts access_block(Builder& build, const Operation& op, const Parts& operands) {
     return {build.value(OpKind::Load, plain, op.result()->type, attributes)};
 }
 
-std::optional<Parts> lower_block_pointer_op(const Module& module, Builder& build, const Operation& op,
+std::optional<Parts> lower_block_pointer_op(const Module& /*module*/, Builder& build, const Operation& op,
                                             const Parts& operands) {
     Parts parts = operands;
     switch (op.kind) {
@@ -67,9 +67,6 @@ std::optional<Parts> lower_block_pointer_op(const Module& module, Builder& build
         case OpKind::Store:
             if (block_pointer_parts(op.operands[0]->type).empty()) {
                 return std::nullopt;
-            }
-            if (op.operands.size() > (op.kind == OpKind::Load ? 1 : 2)) {
-                module.refuse(op, "a block pointer takes boundaryCheck, not a mask");
             }
             return access_block(build, op, operands);
         default: return std::nullopt;

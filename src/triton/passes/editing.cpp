@@ -24,26 +24,6 @@ void Replacements::update_all_within(Operation& op) {
     for_each_op(op, [&](Operation& inner) { update(inner); });
 }
 
-std::vector<Block*> reachable_blocks(Region& region) {
-    if (region.size() <= 1) {
-        return region.empty() ? std::vector<Block*>{} : std::vector{&region.front()};
-    }
-    std::vector<Block*> order;
-    std::unordered_set<const Block*> seen{&region.front()};
-    for (std::vector<std::pair<Block*, size_t>> path{{&region.front(), 0}}; !path.empty();) {
-        Block* block = path.back().first;
-        const size_t next = path.back().second++;
-        if (block->operations.empty() || next == block->operations.back().successors.size()) {
-            order.push_back(block);
-            path.pop_back();
-        } else if (Block* target = block->operations.back().successors[next].block; seen.insert(target).second) {
-            path.emplace_back(target, 0);
-        }
-    }
-    std::ranges::reverse(order);
-    return order;
-}
-
 void remove_unreachable_blocks(Operation& root) {
     for_each_op(root, [](Operation& op) {
         for (Region& region : op.regions) {

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "tilework/triton/ir/blocks.hpp"
 #include "tilework/triton/ir/op_table.hpp"
 #include "tilework/triton/passes/builder.hpp"
 
@@ -26,8 +27,6 @@ private:
     std::vector<std::unique_ptr<Value>> removed_values_;
 };
 
-/// Each block comes after those that dominate it. Blocks that cannot be reached are left out.
-std::vector<Block*> reachable_blocks(Region& region);
 /// In every region of `root`, at any depth.
 void remove_unreachable_blocks(Operation& root);
 

@@ -24,10 +24,7 @@ bool is_harmless(const Operation& op) {
 bool uses_only_outer_values(Operation& op, const Operation& loop) {
     bool is_invariant = true;
     for_each_op(op, [&](Operation& inner) {
-        for_each_use(inner, [&](Value*& use) {
-            const Block* block = use->definer != nullptr ? use->definer->parent : use->owner;
-            is_invariant = is_invariant && block->parent != &loop;
-        });
+        for_each_use(inner, [&](Value*& use) { is_invariant = is_invariant && block_of(use)->parent != &loop; });
     });
     return is_invariant;
 }

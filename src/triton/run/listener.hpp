@@ -25,7 +25,6 @@ public:
     virtual void program_started(const TwProgram& program) = 0;
     /// For each lane of a tt.extern_elementwise of the library "tilework", with its operands' bits. Gives the result's.
     virtual uint64_t hook(const TwProgram& program, const Operation& site, uint64_t lane, const TwU64* operands) = 0;
-    virtual void program_finished(const TwProgram& program) = 0;
 };
 
 /// What the sanitizer knows of a function that it has instrumented. The module outlives it.

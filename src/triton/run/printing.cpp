@@ -25,14 +25,23 @@ std::string printed_value(const Operation& print, uint32_t operand, uint64_t bit
 
 std::string program_label(const TwProgram& program) { return fmt::format("pid ({})", join(program.id)); }
 
-std::string lane_label(const Type& type, uint64_t lane) {
-    std::vector<std::string> indices;
+std::vector<uint64_t> indices_of_lane(const Type& type, uint64_t lane) {
+    std::vector<uint64_t> indices;
     uint64_t step = type.size();
     for (const int64_t side : type.shape()) {
         step /= side;
-        indices.push_back(fmt::format("{:{}}", lane / step % side, std::to_string(side - 1).size()));
+        indices.push_back(lane / step % side);
     }
-    return fmt::format("idx ({})", join(indices));
+    return indices;
+}
+
+std::string lane_label(const Type& type, uint64_t lane) {
+    std::vector<std::string> padded;
+    for (const uint64_t index : indices_of_lane(type, lane)) {
+        const int64_t last = type.shape()[padded.size()] - 1;
+        padded.push_back(fmt::format("{:{}}", index, std::to_string(last).size()));
+    }
+    return fmt::format("idx ({})", join(padded));
 }
 
 std::string printed_line(const TwProgram& program, const Operation& print, uint32_t operand, uint64_t lane,

@@ -8,6 +8,9 @@ namespace tilework::triton {
 /// `pid (1, 0, 0)`.
 std::string program_label(const TwProgram& program);
 
+/// Along each axis.
+std::vector<uint64_t> indices_of_lane(const Type& type, uint64_t lane);
+
 /// `idx ( 3, 12)`.
 std::string lane_label(const Type& type, uint64_t lane);
 

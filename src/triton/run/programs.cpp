@@ -142,9 +142,6 @@ private:
                 listener->program_started(program_);
             }
             progress_.image.run(program_);
-            if (listener != nullptr) {
-                listener->program_finished(program_);
-            }
             x = x + 1 != grid.x ? x + 1 : 0;
             y = x != 0 ? y : y + 1 != grid.y ? y + 1 : 0;
             z += x == 0 && y == 0 ? 1 : 0;

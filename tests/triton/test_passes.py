@@ -181,6 +181,18 @@ def test_expressions_merge_within_their_scope_and_loads_until_a_store():
     assert_becomes("-cse", "f32", before, body.format(second_load="", second_sum="", again="%sum"))
 
 
+def test_loops_merge_only_if_they_use_the_same_values_from_outside():
+    def loop(name, factors):
+        return f"""%{name} = scf.for %k = %i to %j step %j iter_args(%a = %x) -> (f32) : i32 {{
+          %product = arith.mulf {factors} : f32
+          scf.yield %product : f32 }}
+        """
+
+    both = "%y = math.exp %x : f32\n" + loop("first", "%a, %x") + loop("other", "%a, %y")
+    before = both + loop("again", "%x, %a") + "%r = math.fma %first, %other, %again : f32"
+    assert_becomes("-cse", "f32", before, both + "%r = math.fma %first, %other, %first : f32")
+
+
 @pytest.mark.parametrize(
     ("effect", "before_the_loop"),
     [("", ["muli", "cmpi", "load"]), ("tt.store %p, %x : !tt.ptr<f32>", ["muli"])],

@@ -38,20 +38,33 @@ public:
 
 private:
     std::vector<size_t> immediate_dominators() const {
-        std::vector<size_t> parents(reachable_, SIZE_MAX);
+        // The latest is first, so that a block which many others branch to costs one walk up the tree.
+        std::vector<std::vector<size_t>> predecessors(reachable_);
+        for (size_t from = reachable_; from-- > 0;) {
+            for (const Successor& successor : successors_of(*blocks_[from])) {
+                predecessors[numbers_.at(successor.block)].push_back(from);
+            }
+        }
+        constexpr size_t kUnknown = SIZE_MAX;
+        std::vector<size_t> parents(reachable_, kUnknown);
         parents[0] = 0;
+        const auto common_ancestor = [&](size_t a, size_t b) {
+            while (a != b) {
+                size_t& later = a > b ? a : b;
+                later = parents[later];
+            }
+            return a;
+        };
         for (bool changed = true; changed;) {
             changed = false;
-            for (size_t from = 0; from < reachable_; ++from) {
-                for (const Successor& successor : successors_of(*blocks_[from])) {
-                    size_t& parent = parents[numbers_.at(successor.block)];
-                    size_t a = from;
-                    for (size_t b = parent == SIZE_MAX ? a : parent; a != b;) {
-                        size_t& later = a > b ? a : b;
-                        later = parents[later];
+            for (size_t to = 1; to < reachable_; ++to) {
+                size_t parent = kUnknown;
+                for (const size_t from : predecessors[to]) {
+                    if (parents[from] != kUnknown) {
+                        parent = parent == kUnknown ? from : common_ancestor(parent, from);
                     }
-                    changed = std::exchange(parent, a) != a || changed;
                 }
+                changed = std::exchange(parents[to], parent) != parent || changed;
             }
         }
         return parents;

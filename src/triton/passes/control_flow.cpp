@@ -12,6 +12,12 @@ std::vector<Value*>& yielded_by(Operation& op, size_t region) {
     return op.regions[region].front().operations.back().operands;
 }
 
+/// Returns whether there were any.
+template <class... Lists>
+bool erase_nulls(Lists&... lists) {
+    return (std::erase(lists, nullptr) + ...) != 0;
+}
+
 bool unroll_short_loop(Rewriter& rewriter, Operation& op) {
     std::vector<Value*> values(op.operands.begin() + kFirstCarried, op.operands.end());
     if (op.operands[0] == op.operands[1]) {
@@ -36,19 +42,17 @@ bool unroll_short_loop(Rewriter& rewriter, Operation& op) {
 bool drop_carried_values(Rewriter& rewriter, Operation& op) {
     auto& arguments = op.regions[0].front().arguments;
     std::vector<Value*>& yielded = yielded_by(op, 0);
-    const size_t count = op.results.size();
     for (auto i = std::ssize(op.results) - 1; i >= 0; --i) {
         Value* start = op.operands[kFirstCarried + i];
         const Value* argument = arguments[1 + i].get();
         const bool is_steady = yielded[i] == argument || yielded[i] == start;
         if (is_steady || (rewriter.uses(argument) == 0 && rewriter.uses(op.result(i)) == 0)) {
-            rewriter.drop(arguments, 1 + i, start);
-            rewriter.drop(op.results, i, start);
-            op.operands.erase(op.operands.begin() + kFirstCarried + i);
-            yielded.erase(yielded.begin() + i);
+            rewriter.drop(arguments[1 + i], start);
+            rewriter.drop(op.results[i], start);
+            op.operands[kFirstCarried + i] = yielded[i] = nullptr;
         }
     }
-    return op.results.size() != count;
+    return erase_nulls(arguments, op.results, op.operands, yielded);
 }
 
 /// A result that neither branch computes becomes a select.
@@ -56,19 +60,20 @@ bool drop_branch_results(Rewriter& rewriter, Operation& op) {
     const auto is_from_outside = [&](const Value* value) {
         return value->definer == nullptr || value->definer->parent->parent != &op;
     };
-    const size_t count = op.results.size();
+    if (op.results.empty()) {
+        return false;
+    }
+    std::vector<Value*>& if_true = yielded_by(op, 0);
+    std::vector<Value*>& if_false = yielded_by(op, 1);
     for (auto i = std::ssize(op.results) - 1; i >= 0; --i) {
-        std::vector<Value*>& if_true = yielded_by(op, 0);
-        std::vector<Value*>& if_false = yielded_by(op, 1);
         const bool is_used = rewriter.uses(op.result(i)) != 0;
         if (!is_used || (is_from_outside(if_true[i]) && is_from_outside(if_false[i]))) {
-            rewriter.drop(op.results, i,
+            rewriter.drop(op.results[i],
                           is_used ? rewriter.build().select(op.operands[0], if_true[i], if_false[i]) : nullptr);
-            if_true.erase(if_true.begin() + i);
-            if_false.erase(if_false.begin() + i);
+            if_true[i] = if_false[i] = nullptr;
         }
     }
-    return op.results.size() != count;
+    return erase_nulls(op.results, if_true, if_false);
 }
 
 bool simplify_if(Rewriter& rewriter, Operation& op) {

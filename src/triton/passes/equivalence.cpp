@@ -53,12 +53,23 @@ private:
 size_t SameComputation::operator()(const Operation* op) const {
     size_t hash = 0;
     const auto mix = [&](size_t part) { hash = (hash ^ part) * 0x100000001b3 + (hash >> 29); };
-    // A sum, since the order of operands may not matter.
-    for (const Value* operand : op->operands) {
-        const size_t address = std::hash<const Value*>{}(operand);
-        hash += address * address;
-    }
+    // Loops and branches often differ only in what their regions use from outside.
+    std::unordered_set<const Value*> own;
+    const auto add_own = [&](const std::vector<std::unique_ptr<Value>>& values) {
+        std::ranges::for_each(values, [&](const auto& value) { own.insert(value.get()); });
+    };
     walk(*op, [&](const Operation& inner) {
+        // A sum, since the order of operands may not matter.
+        for (const Value* operand : inner.operands) {
+            const size_t address = own.contains(operand) ? 0 : std::hash<const Value*>{}(operand);
+            hash += address * address;
+        }
+        if (&inner != op) {
+            add_own(inner.results);
+        }
+        for (const Region& region : inner.regions) {
+            std::ranges::for_each(region, add_own, &Block::arguments);
+        }
         mix(static_cast<size_t>(inner.kind));
         for (const auto& [name, attribute] : inner.attributes) {
             if (const auto* number = std::get_if<Number>(&attribute.value)) {

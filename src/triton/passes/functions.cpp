@@ -95,15 +95,21 @@ public:
     }
 
 private:
+    struct CallPlace {
+        Region* region;
+        Region::iterator block;
+        OpIterator call;
+    };
+
     /// Returns the greatest depth that it reached. Calls within what it copies are not visited again.
     size_t inline_within(Operation& owner, size_t depth) {
         size_t deepest = depth;
         for (Region& region : owner.regions) {
-            std::vector<OpIterator> calls;
-            for (Block& block : region) {
-                for (auto op = block.operations.begin(); op != block.operations.end(); ++op) {
+            std::vector<CallPlace> calls;
+            for (auto block = region.begin(); block != region.end(); ++block) {
+                for (auto op = block->operations.begin(); op != block->operations.end(); ++op) {
                     if (op->kind == OpKind::Call) {
-                        calls.push_back(op);
+                        calls.push_back({&region, block, op});
                     } else if (!op->regions.empty() && op->kind != OpKind::Unknown && op->kind != OpKind::Module) {
                         deepest = std::max(deepest, inline_within(*op, depth + 1));
                     }
@@ -111,14 +117,15 @@ private:
             }
             // From the last, so that splitting a block moves each op once.
             std::ranges::reverse(calls);
-            for (const OpIterator call : calls) {
-                deepest = std::max(deepest, try_to_inline(call, region, depth));
+            for (const CallPlace& place : calls) {
+                deepest = std::max(deepest, try_to_inline(place, depth));
             }
         }
         return deepest;
     }
 
-    size_t try_to_inline(OpIterator call, Region& region, size_t depth) {
+    size_t try_to_inline(const CallPlace& place, size_t depth) {
+        const auto call = place.call;
         const auto named = functions_.find(call->find<Symbol>("callee")->name);
         const auto ready = named != functions_.end() ? depths_.find(named->second) : depths_.end();
         if (ready == depths_.end() || depth + 1 + ready->second > kDeepestInlining) {
@@ -133,7 +140,7 @@ private:
         if (is_straight) {
             insert_ops(call, copy->regions[0].front());
         } else {
-            insert_blocks(call, region, copy->regions[0]);
+            insert_blocks(place, copy->regions[0]);
         }
         replacements_.remove(call);
         return depth + 1 + ready->second;
@@ -168,8 +175,9 @@ private:
     }
 
     /// What follows the call becomes a block, to which each return branches.
-    void insert_blocks(OpIterator call, Region& region, Region& body) {
-        Block& before = *call->parent;
+    void insert_blocks(const CallPlace& place, Region& body) {
+        const auto call = place.call;
+        Block& before = *place.block;
         Block& after = body.emplace_back();
         for (const auto& result : call->results) {
             replacements_.add(result.get(), after.add_argument(result->type));
@@ -187,8 +195,7 @@ private:
             op.parent = &after;
         }
         Builder::after(call).op(OpKind::Branch, {}).successors = {{&body.front(), call->operands}};
-        const auto place = std::ranges::find_if(region, [&](const Block& block) { return &block == &before; });
-        region.splice(std::next(place), body);
+        place.region->splice(std::next(place.block), body);
     }
 
     const Module& module_;

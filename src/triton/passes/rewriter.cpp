@@ -119,12 +119,11 @@ bool Rewriter::replace_with_block(Block& block, const std::vector<Value*>& argum
     return replace(yielded);
 }
 
-void Rewriter::drop(std::vector<std::unique_ptr<Value>>& values, size_t index, Value* instead) {
+void Rewriter::drop(std::unique_ptr<Value>& value, Value* instead) {
     if (instead != nullptr) {
-        redirect(values[index].get(), instead);
+        redirect(value.get(), instead);
     }
-    replacements_.keep_alive(std::move(values[index]));
-    values.erase(values.begin() + static_cast<ptrdiff_t>(index));
+    replacements_.keep_alive(std::exchange(value, nullptr));
 }
 
 bool Rewriter::follows_without_writes(const Operation& earlier) const {

@@ -20,8 +20,8 @@ public:
     bool replace(Value* result) { return replace(std::vector{result}); }
     /// With the ops of one of its own blocks, and with what that block yields.
     bool replace_with_block(Block& block, const std::vector<Value*>& arguments);
-    /// Removes a result or an argument. Its uses, if it has any, take `instead`.
-    void drop(std::vector<std::unique_ptr<Value>>& values, size_t index, Value* instead);
+    /// Leaves null in place of a result or an argument, for the rule to erase. Any uses take `instead`.
+    void drop(std::unique_ptr<Value>& value, Value* instead);
     /// Whether `earlier` is shortly before it in its block, with nothing between them that writes.
     bool follows_without_writes(const Operation& earlier) const;
 

@@ -79,6 +79,24 @@ def test_a_module_of_several_functions_needs_a_choice(tmp_path):
         Kernel.from_file(path, function="absent")
 
 
+def test_functions_that_a_kernel_does_not_call_have_no_bearing_on_it():
+    text = """
+        tt.func private @copy(%to: !tt.ptr<i32>, %from: !tt.ptr<i32>) {
+          %value = tt.load %from : !tt.ptr<i32>
+          tt.store %to, %value : !tt.ptr<i32>
+          tt.return
+        }
+        tt.func @stores_anywhere(%address: i64) {
+          %to = tt.int_to_ptr %address : i64 -> !tt.ptr<i64>
+          tt.store %to, %address : !tt.ptr<i64>
+          "other.op"() : () -> ()
+        }"""
+    out, read_only = np.zeros(1, np.int32), np.int32([7])
+    read_only.flags.writeable = False
+    Kernel(text, function="copy")[1](out, read_only)
+    assert out[0] == 7
+
+
 def test_ctrl_c_stops_a_kernel_that_never_ends():
     spin, flags = Kernel(SPIN), np.zeros(2, np.int32)
 

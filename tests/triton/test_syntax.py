@@ -251,6 +251,20 @@ def test_an_op_that_cannot_run_is_refused_by_name(op, name):
         Kernel(f"tt.func @f(%p: !tt.ptr<f32>, %x: f32) {{\n%r = {op}\ntt.store %p, %r : !tt.ptr<f32>\ntt.return }}")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        '"other.op"() : () -> ()',
+        '"other.op"()[^a, ^b] : () -> ()\n^a: tt.return\n^b: tt.return',
+        '"other.op"() ({ scf.condition(%c) %c : i1 }) : () -> ()\ntt.return',
+    ],
+    ids=["last", "branch", "region"],
+)
+def test_an_unknown_op_that_steers_is_refused_by_name(body):
+    with pytest.raises(RuntimeError, match=r"<text>:2:1: error: running other\.op is not implemented"):
+        Kernel(f"tt.func @f(%c: i1) {{\n{body} }}")
+
+
 def doubling(sigil, first, both):
     aliases = "".join(f"{sigil}a{i + 1} = {both.replace('@', f'{sigil}a{i}')}\n" for i in range(60))
     return f"{sigil}a0 = {first}\n{aliases}"

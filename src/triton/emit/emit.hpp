@@ -16,7 +16,7 @@ struct Emitted {
     std::vector<bool> is_written;
 };
 
-/// The module is verified, and has no block pointer or descriptor left. Throws for an op that cannot run. Without
+/// The module is verified and prepared to run. Throws for an op that cannot run. Without
 /// `fast_path`, each op makes a whole tile and each lane has an address of its own; results are the same.
 Emitted emit(const Module& module, const Operation& function, bool fast_path);
 

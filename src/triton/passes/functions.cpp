@@ -40,18 +40,24 @@ void add_named(const Attribute& attribute, const FunctionsByName& functions, std
     }
 }
 
-/// The module's public ops and the functions that they reach, each after those that it names, cycles apart.
-std::vector<Operation*> live_ops_from_the_leaves(Block& body) {
-    const FunctionsByName functions = functions_in(body);
-    std::vector<Operation*> order;
-    std::unordered_set<const Operation*> seen;
-    std::vector<std::pair<Operation*, std::vector<Operation*>>> path{{nullptr, {}}};
+/// All but the private functions.
+std::vector<Operation*> public_ops(Block& body) {
+    std::vector<Operation*> found;
     for (Operation& op : body.operations) {
         const auto* visibility = op.find<std::string>("sym_visibility");
         if (op.kind != OpKind::Func || visibility == nullptr || *visibility != "private") {
-            path[0].second.push_back(&op);
+            found.push_back(&op);
         }
     }
+    return found;
+}
+
+/// The roots and the functions that they reach, each after those that it names, cycles apart.
+std::vector<Operation*> live_ops_from_the_leaves(Block& body, std::vector<Operation*> roots) {
+    const FunctionsByName functions = functions_in(body);
+    std::vector<Operation*> order;
+    std::unordered_set<const Operation*> seen;
+    std::vector<std::pair<Operation*, std::vector<Operation*>>> path{{nullptr, std::move(roots)}};
     while (path.size() > 1 || !path[0].second.empty()) {
         auto& [op, pending] = path.back();
         if (pending.empty()) {
@@ -71,6 +77,12 @@ std::vector<Operation*> live_ops_from_the_leaves(Block& body) {
         }
     }
     return order;
+}
+
+void keep_live_ops(Block& body, std::vector<Operation*> roots) {
+    const std::vector<Operation*> order = live_ops_from_the_leaves(body, std::move(roots));
+    const std::unordered_set<const Operation*> live(order.begin(), order.end());
+    body.operations.remove_if([&](const Operation& op) { return !live.contains(&op); });
 }
 
 void for_each_module_body(Module& module, FunctionRef<void(Block&)> visit) {
@@ -208,11 +220,12 @@ private:
 }  // namespace
 
 void remove_dead_functions(Module& module) {
-    for_each_module_body(module, [](Block& body) {
-        const std::vector<Operation*> order = live_ops_from_the_leaves(body);
-        const std::unordered_set<const Operation*> live(order.begin(), order.end());
-        body.operations.remove_if([&](const Operation& op) { return !live.contains(&op); });
-    });
+    for_each_module_body(module, [](Block& body) { keep_live_ops(body, public_ops(body)); });
+}
+
+void keep_only_what_is_reached(Operation& function) {
+    remove_unreachable_blocks(*function.parent->parent);
+    keep_live_ops(*function.parent, {&function});
 }
 
 void inline_calls(Module& module) {
@@ -220,7 +233,7 @@ void inline_calls(Module& module) {
     canonicalize(module);
     for_each_module_body(module, [&](Block& body) {
         Inliner inliner(module, body);
-        for (Operation* op : live_ops_from_the_leaves(body)) {
+        for (Operation* op : live_ops_from_the_leaves(body, public_ops(body))) {
             if (op->kind == OpKind::Func) {
                 inliner.inline_into(*op);
             }

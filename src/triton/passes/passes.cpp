@@ -20,7 +20,14 @@ std::span<const Pass> known_passes() {
     return kPasses;
 }
 
-void prepare_to_run(Module& module) {
+void prepare_to_run(Module& module, Operation& kernel) {
+    keep_only_what_is_reached(kernel);
+    // Now, since one may end a block or hold regions, whose meaning the analyses that follow would have to guess.
+    walk(*module.root, [&](const Operation& op) {
+        if (op.kind == OpKind::Unknown || (op.kind == OpKind::Module && op.parent != nullptr)) {
+            module.refuse(op, fmt::format("running {} is not implemented", op.name()));
+        }
+    });
     rewrite_block_pointers(module);
     rewrite_descriptors(module);
     expand_rare_ops(module);

@@ -14,10 +14,11 @@ struct Pass {
 
 std::span<const Pass> known_passes();
 
-/// Leaves what the emitter takes, by running the three passes below. Beyond that, only blocks that cannot be reached
-/// go.
-void prepare_to_run(Module& module);
+/// Leaves what the emitter takes, by running the four passes below. Throws for an op of another dialect.
+void prepare_to_run(Module& module, Operation& kernel);
 
+/// Removes all of its module but the function and those that it calls, and the blocks that cannot be reached.
+void keep_only_what_is_reached(Operation& function);
 /// Block pointers become plain pointers and masks. As an argument, one becomes its base and then its shape, strides
 /// and offsets, each an i64 a dimension.
 void rewrite_block_pointers(Module& module);

@@ -42,9 +42,7 @@ public:
           fast_path_(options.fast_path) {
         Operation* function = module_.function(name);
         TT_FATAL(function != nullptr, "{} has no function {}", module_.source->name, name);
-        // A private one that nothing calls would be removed.
-        function->attributes["sym_visibility"] = {std::string("public")};
-        prepare_to_run(module_);
+        prepare_to_run(module_, *function);
 
         const Image& first = image();
         const auto& arguments = first.function().regions[0].front().arguments;

@@ -90,6 +90,18 @@ TW_INLINE T multiply_add(T a, T b, T c) {
     return a * b + c;
 }
 
+inline constexpr double kPi = 3.141592653589793;
+
+// Both bring the angle near zero before it is rounded, so their own zeros are exact.
+inline double sine_of_half_turns(double x) {
+    const double rest = __builtin_remainder(x, 2);
+    const double size = smaller(__builtin_fabs(rest), 1 - __builtin_fabs(rest));
+    return __builtin_copysign(__builtin_sin(kPi * size), size == 0 ? x : rest);
+}
+inline double cosine_of_half_turns(double x) {
+    return __builtin_sin(kPi * (0.5 - __builtin_fabs(__builtin_remainder(x, 2))));
+}
+
 /// Newton's method, on erfc near 1 where erf has no digits left.
 inline double inverse_erf(double y) {
     const double size = __builtin_fabs(y);

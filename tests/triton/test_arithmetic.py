@@ -195,6 +195,24 @@ def test_maths(dtype, count):
 
 
 @triton.jit
+def half_turns(out, x, N: tl.constexpr):
+    a = tl.load(x + tl.arange(0, N))
+    put(out, (libdevice.sinpi(a), libdevice.cospi(a)), N)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+def test_sinpi_and_cospi_are_accurate_at_and_beside_their_zeros(dtype):
+    step, root = torch.finfo(dtype).eps, math.sqrt(0.5)
+    small = math.pi * step
+    cases = [(1, 0.0, -1), (-3, -0.0, -1), (0.5, 1, 0.0), (-2.5, -1, 0.0), (1.25, -root, -root)]
+    cases += [(1 + step, -small, -1), (0.5 + step, 1, -small), (math.inf, math.nan, math.nan)]
+    table = torch.tensor(cases, dtype=dtype).T.contiguous()
+    out = run(half_turns, 2, dtype, table[0])
+    torch.testing.assert_close(out, table[1:], rtol=2 * step, atol=0, equal_nan=True)
+    assert_same(out[:, :4], table[1:, :4])
+
+
+@triton.jit
 def exponentials(out, x, N: tl.constexpr):
     a = tl.load(x + tl.arange(0, N))
     put(out, (tl.exp(a), tl.exp2(a)), N)

@@ -36,8 +36,8 @@ const MathsFunction* find_maths_function(std::string_view name) {
         {"rhypot", 2, "1 / __builtin_hypot({0}, {1})"},
         {"exp10", 1, "__builtin_pow(10.0, {0})"},
         {"powi", 2, "__builtin_pow({0}, (s32){1})"},
-        {"sinpi", 1, "__builtin_sin(3.141592653589793 * __builtin_remainder({0}, 2))"},
-        {"cospi", 1, "__builtin_cos(3.141592653589793 * __builtin_remainder({0}, 2))"},
+        {"sinpi", 1, "sine_of_half_turns({0})"},
+        {"cospi", 1, "cosine_of_half_turns({0})"},
         {"erfinv", 1, "inverse_erf({0})"},
         {"normcdf", 1, "__builtin_erfc(-0.7071067811865476 * {0}) / 2"},
         {"fmax", 2, "larger({0}, {1})"},
@@ -80,6 +80,10 @@ const MathsFunction* find_maths_function(std::string_view name) {
 
 /// libdevice adds `fast_` for speed, `_rn` for the usual rounding, and `f` or `d` before or after for the type.
 const MathsFunction* find_in_libdevice(std::string_view name) {
+    // Another library's `dtanh` is not tanh.
+    if (!name.starts_with("__nv_")) {
+        return nullptr;
+    }
     for (const std::string_view prefix : {"__nv_", "fast_"}) {
         name.remove_prefix(name.starts_with(prefix) ? prefix.size() : 0);
     }

@@ -216,6 +216,29 @@ def test_a_mistake_is_named(body, complaint):
         opt(function(body))
 
 
+def test_a_value_may_be_used_only_in_blocks_that_its_own_dominates():
+    def reached(targets, avoided):
+        found, pending = set(), [0]
+        while pending:
+            if (block := pending.pop()) not in found and block != avoided:
+                found.add(block)
+                pending += targets[block]
+        return found
+
+    generator, parts = random.Random(0), []
+    for _ in range(300):
+        targets = [generator.choices(range(1, 8), k=2) for _ in range(8)]
+        user = generator.choice(sorted(reached(targets, None)))
+        definer = generator.choice([block for block in range(8) if block != user])
+        complaint = " // expected-error {{does not dominate}}" if user in reached(targets, definer) else ""
+        ops = {definer: "%v = math.exp %x : f32", user: "math.exp %v : f32" + complaint}
+        blocks = [f"^b{i}: {ops.get(i, '')}\ncf.cond_br %c, ^b{a}, ^b{b}\n" for i, (a, b) in enumerate(targets)]
+        parts.append(function(f"cf.br ^b0\n{''.join(blocks)}^end:"))
+    assert 50 < sum("expected-error" in part for part in parts) < 250
+    status, _, errors = run_opt(SPLIT.join(parts), "-split-input-file", "-verify-diagnostics")
+    assert (status, errors) == (0, "")
+
+
 def test_names_and_strings_stay_text_when_a_kernel_is_compiled(capfd):
     odd = r'"*/ \"); }\n#error {} %s %n //"'
     kernel = Kernel(f"""

@@ -217,10 +217,12 @@ int run_opt(const std::vector<std::string>& arguments) {
         return 0;
     }
     const triton::Source whole = read_opt_input(request.input.value_or("-"));
+    // The end of a text that is too long has not been read, so its parts must not pass one by one.
+    const bool splits = request.splits && whole.text.size() <= triton::kMaxTextBytes;
     std::string output;
     std::string_view separator;
     bool has_failed = false;
-    for (const triton::Source& part : request.splits ? split_at_markers(whole) : std::vector{whole}) {
+    for (const triton::Source& part : splits ? split_at_markers(whole) : std::vector{whole}) {
         output += std::exchange(separator, "// -----\n");
         std::optional<triton::Diagnostic> fault;
         std::vector<std::string> complaints;

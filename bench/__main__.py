@@ -1,4 +1,5 @@
 import argparse
+import os
 
 import torch
 
@@ -12,6 +13,7 @@ from bench import (
     numerics,
     ops,
     profile,
+    scaling,
     soak,
     training,
     triton_speed,
@@ -23,7 +25,8 @@ from ttnn import _native
 
 
 def main() -> None:
-    others = ["weights", "kernels", "numerics", "checks", "training", "open", "meshes", "triton", "profile", "soak"]
+    others = ["weights", "kernels", "numerics", "checks", "training", "open", "meshes", "triton", "profile"]
+    others += ["scaling", "soak"]
     groups = [*ops.NAMES, *models.NAMES, *others]
     known = [*groups, "mutants"]  # that one takes minutes, so it runs only by name
     parser = argparse.ArgumentParser(prog="./dev bench")
@@ -32,6 +35,8 @@ def main() -> None:
     if unknown := set(wanted) - set(known):
         parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
 
+    if os.environ.get("ATEN_CPU_CAPABILITY") == "avx2":  # what holds PyTorch back holds us back too
+        _native._use_simd_target("AVX2")
     threads = _native._worker_count()
     torch.set_num_threads(threads)
     torch.manual_seed(0)
@@ -45,6 +50,8 @@ def main() -> None:
             kernels.run(device)
         if "numerics" in wanted:
             numerics.run(device)
+        if "scaling" in wanted:
+            scaling.run(device)
     models.run(wanted)
     if "training" in wanted:
         training.run()

@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from support.meshes import second_chip_of_a_mesh
 
 import ttnn
@@ -16,6 +17,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whatever local modules are loaded, so any edit would change the examples.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_addoption(parser):

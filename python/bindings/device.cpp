@@ -101,6 +101,7 @@ void bind_device(nb::module_& module) {
     module.def("_version", &version);
     module.def("_worker_count", &worker_count);
     module.def("_simd_target", &simd_target);
+    module.def("_use_simd_target", &use_simd_target);
     module.def("_run_multiply_adds", [](size_t rounds) {
         std::atomic<double> operations = 0;
         run_tasks(worker_count(), [&](size_t /*worker*/) { operations += run_multiply_adds(rounds); });

@@ -12,7 +12,7 @@ BankAllocator::BankAllocator(DeviceAddr begin, DeviceAddr end, uint32_t alignmen
     end = std::max(begin, round_down(end, alignment));
     capacity_ = end - begin;
     if (capacity_ != 0) {
-        free_.emplace(end, begin);
+        add_free(begin, end);
     }
 }
 
@@ -21,26 +21,23 @@ std::optional<DeviceAddr> BankAllocator::allocate(uint64_t bytes, bool bottom_up
         return std::nullopt;
     }
     bytes = round_up(bytes, alignment_);
-    const auto fits = [&](const auto& range) { return range.first - range.second >= bytes; };
-    auto found = free_.end();
-    if (bottom_up) {
-        found = std::ranges::find_if(free_, fits);
-    } else if (const auto highest = std::ranges::find_if(free_.rbegin(), free_.rend(), fits); highest != free_.rend()) {
-        found = std::prev(highest.base());
+    // Holes may be many, but their sizes are few, and only the outermost of each size matters.
+    std::optional<DeviceAddr> best;
+    for (auto size = by_size_.lower_bound({bytes, 0}); size != by_size_.end();) {
+        const auto larger = by_size_.lower_bound({size->first + 1, 0});
+        const DeviceAddr end = (bottom_up ? size : std::prev(larger))->second;
+        best = bottom_up ? std::min(best.value_or(end), end) : std::max(best.value_or(end), end);
+        size = larger;
     }
-    if (found == free_.end()) {
+    if (!best) {
         return std::nullopt;
     }
     allocated_ += bytes;
+    const auto found = free_.find(*best);
     const auto [end, start] = *found;
-    if (end - start == bytes) {
-        free_.erase(found);
-    } else if (bottom_up) {
-        found->second += bytes;
-    } else {
-        auto node = free_.extract(found);
-        node.key() -= bytes;
-        free_.insert(std::move(node));
+    remove_free(found);
+    if (end - start != bytes) {
+        bottom_up ? add_free(start + bytes, end) : add_free(start, end - bytes);
     }
     return bottom_up ? start : end - bytes;
 }
@@ -49,16 +46,26 @@ void BankAllocator::release(DeviceAddr address, uint64_t bytes) {
     bytes = round_up(bytes, alignment_);
     allocated_ -= bytes;
     DeviceAddr start = address;
-    if (const auto below = free_.find(address); below != free_.end()) {
+    DeviceAddr end = address + bytes;
+    if (const auto below = free_.find(start); below != free_.end()) {
         start = below->second;
-        free_.erase(below);
+        remove_free(below);
     }
-    const auto above = free_.upper_bound(address);
-    if (above != free_.end() && above->second == address + bytes) {
-        above->second = start;
-    } else {
-        free_.emplace_hint(above, address + bytes, start);
+    if (const auto above = free_.upper_bound(address); above != free_.end() && above->second == end) {
+        end = above->first;
+        remove_free(above);
     }
+    add_free(start, end);
+}
+
+void BankAllocator::add_free(DeviceAddr start, DeviceAddr end) {
+    free_.emplace(end, start);
+    by_size_.emplace(end - start, end);
+}
+
+void BankAllocator::remove_free(Ranges::const_iterator range) {
+    by_size_.erase({range->first - range->second, range->first});
+    free_.erase(range);
 }
 
 std::optional<DeviceAddr> BankAllocator::lowest_allocated() const {
@@ -68,12 +75,6 @@ std::optional<DeviceAddr> BankAllocator::lowest_allocated() const {
     return !free_.empty() && free_.begin()->second == begin_ ? free_.begin()->first : begin_;
 }
 
-uint64_t BankAllocator::largest_free_block() const {
-    uint64_t largest = 0;
-    for (const auto& [end, start] : free_) {
-        largest = std::max(largest, end - start);
-    }
-    return largest;
-}
+uint64_t BankAllocator::largest_free_block() const { return by_size_.empty() ? 0 : by_size_.rbegin()->first; }
 
 }  // namespace tilework

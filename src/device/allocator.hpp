@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "tilework/device/buffer_types.hpp"
 
@@ -22,7 +23,13 @@ public:
     std::optional<DeviceAddr> lowest_allocated() const;
 
 private:
-    std::map<DeviceAddr, DeviceAddr> free_;  // from each free range's end to its start
+    using Ranges = std::map<DeviceAddr, DeviceAddr>;  // from each one's end to its start
+
+    void add_free(DeviceAddr start, DeviceAddr end);
+    void remove_free(Ranges::const_iterator range);
+
+    Ranges free_;
+    std::set<std::pair<uint64_t, DeviceAddr>> by_size_;  // each free range's size and end
     DeviceAddr begin_;
     uint32_t alignment_;
     uint64_t capacity_;

@@ -85,10 +85,12 @@ void Pages::for_each_tile(const Block& block, Visit visit) const {
             const uint32_t cols = std::min(block.cols - across, kTileSide - col);
 
             // The next page is in another bank, where the hardware's prefetcher does not look. A tall block fetches the
-            // one to its right, or its own next row if it is wide.
+            // one to its right, or its own next row if it is wide. A few long rows fetch farther ahead.
             uint64_t ahead = kTilesAhead;
             if (block.rows > kTileSide) {
                 ahead = tiles_across <= kTilesAhead ? tiles_across : grid.cols;
+            } else if (tiles_across > kTilesAhead * kTileSide) {
+                ahead *= kTileSide / std::max(rows, 4U);
             }
             uint64_t ahead_row = tile_row;
             uint64_t ahead_col = tile_col + ahead;

@@ -1,5 +1,7 @@
 #include "tilework/tensor/copy.hpp"
 
+#include <ranges>
+
 #include "tilework/base/math.hpp"
 #include "tilework/device/blocks.hpp"
 #include "tilework/tensor/values.hpp"
@@ -59,6 +61,41 @@ bool copy_stored(const Pages& source, const Window& window, const Pages& out, co
     }
     const std::optional<uint64_t> matrix = matrix_seen(window, source.shape(), out.shape(), block.matrix);
     return matrix && out.copy(block, source, {*matrix, rows.source_start, cols.source_start, block.rows, block.cols});
+}
+
+/// An axis along which the windows follow one another without overlap, as in a concat.
+std::optional<uint32_t> stacking_axis(std::span<const Tensor> sources, std::span<const Window> windows) {
+    for (uint32_t axis = 0; windows.size() > 1 && axis < sources[0].logical_shape().rank(); ++axis) {
+        bool stacks = true;
+        for (size_t i = 0; stacks && i < windows.size(); ++i) {
+            stacks =
+                windows[i].step[axis] == 1 && !windows[i].sees_padding &&
+                (i == 0 || windows[i - 1].start[axis] - windows[i].start[axis] >= sources[i - 1].logical_shape()[axis]);
+        }
+        if (stacks) {
+            return axis;
+        }
+    }
+    return std::nullopt;
+}
+
+/// The indices of the windows that may show a part of the block.
+auto windows_near(const Block& block, const Shape& result, std::span<const Window> windows,
+                  std::optional<uint32_t> stacking) {
+    if (!stacking) {
+        return std::views::iota(size_t{0}, windows.size());
+    }
+    const uint32_t from_end = result.rank() - *stacking;
+    const int64_t first = from_end == 1   ? block.col
+                          : from_end == 2 ? block.row
+                                          : matrix_position(result, block.matrix)[*stacking];
+    const int64_t count = from_end == 1 ? block.cols : from_end == 2 ? block.rows : 1;
+    const auto begun_by = [&](int64_t position) -> size_t {
+        return std::ranges::partition_point(windows,
+                                            [&](const Window& one) { return -one.start[*stacking] <= position; }) -
+               windows.begin();
+    };
+    return std::views::iota(std::max<size_t>(begun_by(first), 1) - 1, begun_by(first + count - 1));
 }
 
 void read_stepped(const Pages& source, const Block& first, uint32_t step, Lane* lanes, size_t stride) {
@@ -138,32 +175,36 @@ void convert_into(std::string_view op, const Tensor& from, const Tensor& to, std
 void copy_windows(std::string_view op, std::span<const Tensor> sources, std::vector<Window> windows, const Tensor& to,
                   std::optional<Scalar> background) {
     const std::optional<Lane> pad = padding_lane(op, background, to.dtype());
-    launch(op, sources, to, [pad, windows = std::move(windows)](std::span<const Pages> inputs, const Pages& out) {
-        const auto source = [&](size_t i) { return windows[i].sees_padding ? inputs[i].with_padding() : inputs[i]; };
-        const auto read = [&](const Block& block, Lane* lanes, size_t stride) {
-            if (pad) {
-                fill_lanes(lanes, stride, block.rows, block.cols, *pad);
-            }
-            for (size_t i = 0; i < inputs.size(); ++i) {
-                read_window(source(i), windows[i], out.shape(), block, lanes, stride);
-            }
-        };
-        if (pad) {
-            produce_copy(inputs[0], out, pad, read);
-            return;
-        }
-        const Pages copying = out.copying_from(inputs[0]);
-        const auto grid = BlockGrid::of_about(kCopiedLanes, out.shape(), out.tiled() || inputs[0].tiled());
-        grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            for (size_t i = 0; i < inputs.size(); ++i) {
-                if (copy_stored(source(i), windows[i], copying, block)) {
-                    return;
-                }
-            }
-            read(block, lanes, grid.stride());
-            copying.write(block, lanes, grid.stride());
-        });
-    });
+    const std::optional<uint32_t> stacking = stacking_axis(sources, windows);
+    launch(op, sources, to,
+           [pad, stacking, windows = std::move(windows)](std::span<const Pages> inputs, const Pages& out) {
+               const auto source = [&](size_t i) {
+                   return windows[i].sees_padding ? inputs[i].with_padding() : inputs[i];
+               };
+               const auto read = [&](const Block& block, Lane* lanes, size_t stride) {
+                   if (pad) {
+                       fill_lanes(lanes, stride, block.rows, block.cols, *pad);
+                   }
+                   for (const size_t i : windows_near(block, out.shape(), windows, stacking)) {
+                       read_window(source(i), windows[i], out.shape(), block, lanes, stride);
+                   }
+               };
+               if (pad) {
+                   produce_copy(inputs[0], out, pad, read);
+                   return;
+               }
+               const Pages copying = out.copying_from(inputs[0]);
+               const auto grid = BlockGrid::of_about(kCopiedLanes, out.shape(), out.tiled() || inputs[0].tiled());
+               grid.for_each(1, [&](const Block& block, Lane* lanes) {
+                   for (const size_t i : windows_near(block, out.shape(), windows, stacking)) {
+                       if (copy_stored(source(i), windows[i], copying, block)) {
+                           return;
+                       }
+                   }
+                   read(block, lanes, grid.stride());
+                   copying.write(block, lanes, grid.stride());
+               });
+           });
 }
 
 }  // namespace tilework

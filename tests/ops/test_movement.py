@@ -1,9 +1,10 @@
 import math
 
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROW_MAJOR, TILE, assert_moved, draw_tensor, memory_configs, shapes, tiled
+from support import ROW_MAJOR, TILE, assert_moved, draw_tensor, memory_configs, round_up, shapes, tiled
 
 import ttnn
 
@@ -12,10 +13,17 @@ def maybe_on_host(data, tensor):
     return tensor.cpu() if data.draw(st.integers(0, 3)) == 3 else tensor
 
 
+def with_room_for(result):
+    """A result inherits its input's shards, which its padding may overflow, as on a card."""
+    *batch, height, width = [1, 1, *result]
+    return {"strategies": ()} if math.prod(batch) * round_up(height, 32) * round_up(width, 32) > 200_000 else {}
+
+
 @given(data=st.data())
 def test_permute(device, data):
-    tensor, x = draw_tensor(data, device)
-    order = data.draw(st.permutations(range(x.dim())))
+    shape = data.draw(shapes())
+    order = data.draw(st.permutations(range(len(shape))))
+    tensor, x = draw_tensor(data, device, shape, **with_room_for([shape[axis] for axis in order]))
     result = ttnn.permute(tensor, order)
     assert (result.dtype, result.layout) == (tensor.dtype, tensor.layout)
     assert_moved(result, x.permute(order))
@@ -23,8 +31,9 @@ def test_permute(device, data):
 
 @given(data=st.data())
 def test_transpose(device, data):
-    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1)))
-    first, second = (data.draw(st.integers(-x.dim(), x.dim() - 1)) for _ in range(2))
+    shape = data.draw(shapes(min_rank=1))
+    first, second = (data.draw(st.integers(-len(shape), len(shape) - 1)) for _ in range(2))
+    tensor, x = draw_tensor(data, device, shape, **with_room_for(torch.empty(shape).transpose(first, second).shape))
     assert_moved(ttnn.transpose(tensor, first, second), x.transpose(first, second))
 
 
@@ -61,14 +70,15 @@ def test_slice(device, data):
 
 @given(data=st.data())
 def test_indexing(device, data):
-    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=6, allow_empty=False)))
+    shape = data.draw(shapes(min_rank=1, max_rank=6, allow_empty=False))
     bound = st.none() | st.integers(-140, 140)
     key = [
         data.draw(st.integers(-size, size - 1) | st.builds(slice, bound, bound, st.sampled_from([None, 2])))
-        for size in x.shape
+        for size in shape
     ]
     first = data.draw(st.integers(0, len(key)))
     key[first : data.draw(st.integers(first, len(key)))] = data.draw(st.sampled_from([[...], [..., None]]))
+    tensor, x = draw_tensor(data, device, shape, **with_room_for(torch.empty(shape)[tuple(key)].shape))
     assert_moved(tensor[tuple(key)], x[tuple(key)])
 
 
@@ -106,9 +116,16 @@ def test_concat_and_split(device, data):
         assert_moved(piece, values)
 
 
+@pytest.mark.parametrize("dim", range(3))
+def test_a_concat_of_many(device, dim):
+    parts = [torch.randn(3, 33, 40).repeat_interleave(i % 4, dim) for i in range(30)]
+    joined = ttnn.concat([ttnn.from_torch(part, layout=TILE, device=device) for part in parts], dim)
+    assert torch.equal(ttnn.to_torch(joined), torch.cat(parts, dim))
+
+
 def test_a_concat_too_large_for_the_caches(device):
     parts = [torch.randn(2048, width) for width in (1504, 1600)]
-    joined = ttnn.concat([ttnn.from_torch(part, layout=ttnn.TILE_LAYOUT, device=device) for part in parts], 1)
+    joined = ttnn.concat([ttnn.from_torch(part, layout=TILE, device=device) for part in parts], 1)
     assert torch.equal(ttnn.to_torch(joined), torch.cat(parts, 1))
 
 

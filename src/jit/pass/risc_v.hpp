@@ -69,27 +69,50 @@ inline void replace_assembly(llvm::Function& function) {
     }
 }
 
-/// The host's heap may lie below 4 GiB, so kernels get another.
-inline void redirect_heap(llvm::Module& module) {
-    llvm::IRBuilder<> builder(module.getContext());
-    const auto redirect = [&](std::initializer_list<llvm::StringRef> names, llvm::StringRef to, llvm::Type* result) {
-        for (const llvm::StringRef name : names) {
-            llvm::Function* function = module.getFunction(name);
-            if (function == nullptr || !function->isDeclaration()) {
-                continue;
-            }
-            for (llvm::User* user : llvm::make_early_inc_range(function->users())) {
-                if (auto* call = llvm::dyn_cast<llvm::CallInst>(user);
-                    call != nullptr && call->getCalledFunction() == function) {
-                    builder.SetInsertPoint(call);
-                    call->replaceAllUsesWith(call_runtime(builder, to, {call->getArgOperand(0)}, result));
-                    call->eraseFromParent();
-                }
+inline llvm::SmallVector<llvm::CallInst*> library_calls(llvm::Module& module,
+                                                        std::initializer_list<llvm::StringRef> names) {
+    llvm::SmallVector<llvm::CallInst*> calls;
+    for (const llvm::StringRef name : names) {
+        llvm::Function* function = module.getFunction(name);
+        if (function == nullptr || !function->isDeclaration()) {
+            continue;
+        }
+        for (llvm::User* user : function->users()) {
+            if (auto* call = llvm::dyn_cast<llvm::CallInst>(user);
+                call != nullptr && call->getCalledFunction() == function) {
+                calls.push_back(call);
             }
         }
+    }
+    return calls;
+}
+
+/// The host's heap may lie below 4 GiB, so kernels get another, whose blocks are whole pages of zeros.
+inline void redirect_heap(llvm::Module& module) {
+    const auto redirect = [&](std::initializer_list<llvm::StringRef> names, llvm::StringRef to,
+                              bool takes_a_count = false) {
+        for (llvm::CallInst* call : library_calls(module, names)) {
+            llvm::IRBuilder<> builder(call);
+            llvm::Value* first = call->getArgOperand(0);
+            first = takes_a_count ? builder.CreateMul(first, call->getArgOperand(1)) : first;
+            call->replaceAllUsesWith(call_runtime(builder, to, {first}, call->getType()));
+            call->eraseFromParent();
+        }
     };
-    redirect({"malloc", "_Znwm", "_Znam"}, "tw_allocate", builder.getPtrTy());
-    redirect({"free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm"}, "tw_release", nullptr);
+    redirect({"malloc", "_Znwm", "_Znam", "_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t", "_ZnwmSt11align_val_t",
+              "_ZnamSt11align_val_t"},
+             "tw_allocate");
+    redirect({"calloc"}, "tw_allocate", true);
+    redirect({"free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm", "_ZdlPvSt11align_val_t", "_ZdaPvSt11align_val_t",
+              "_ZdlPvmSt11align_val_t", "_ZdaPvmSt11align_val_t"},
+             "tw_release");
+    for (llvm::CallInst* call :
+         library_calls(module, {"realloc", "aligned_alloc", "posix_memalign", "memalign", "strdup", "strndup"})) {
+        module.getContext().diagnose(llvm::DiagnosticInfoUnsupported(
+            *call->getFunction(),
+            "Tilework does not emulate " + callee_name(*call) + ", and a card's processors have no heap",
+            call->getDebugLoc()));
+    }
 }
 
 /// Exports a function that runs the static constructors and `kernel_main`, and hides everything else.

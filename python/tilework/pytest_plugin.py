@@ -12,8 +12,6 @@ import tilework
 if TYPE_CHECKING:
     import ttnn
 
-# Parameters that say how a card's firmware is set up, and change nothing that a program computes.
-_FIRMWARE_PARAMETERS = {"dispatch_core_axis", "dispatch_core_type", "reliability_mode", "fabric_config"}
 _checking = pytest.StashKey[contextlib.ExitStack]()
 
 
@@ -73,8 +71,22 @@ def device_params(request: pytest.FixtureRequest) -> dict[str, Any]:
     return dict(getattr(request, "param", None) or {})
 
 
-def _opening(device_params: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in device_params.items() if name not in _FIRMWARE_PARAMETERS}
+@contextlib.contextmanager
+def _opening(device_params: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Gives the arguments for opening a device. The fabric that the parameters name is set until the block ends."""
+    import ttnn
+
+    arguments = dict(device_params)
+    dispatch = arguments.pop("dispatch_core_type", None), arguments.pop("dispatch_core_axis", None)
+    arguments.setdefault("dispatch_core_config", ttnn.DispatchCoreConfig(*dispatch))
+    arguments.pop("reliability_mode", None)  # links never fail here
+    fabric = arguments.pop("fabric_config", None)
+    with contextlib.ExitStack() as stack:
+        if fabric:
+            # Upstream's models pass True, and leave the choice to their conftest.py.
+            ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_1D if fabric is True else fabric)
+            stack.callback(ttnn.set_fabric_config, ttnn.FabricConfig.DISABLED)
+        yield arguments
 
 
 @pytest.fixture
@@ -82,9 +94,10 @@ def device(device_params: dict[str, Any]) -> Iterator["ttnn.MeshDevice"]:
     """One chip, closed after the test."""
     import ttnn
 
-    opened = ttnn.open_device(device_id=0, **_opening(device_params))
-    yield opened
-    ttnn.close_device(opened)
+    with _opening(device_params) as arguments:
+        opened = ttnn.open_device(device_id=0, **arguments)
+        yield opened
+        ttnn.close_device(opened)
 
 
 @pytest.fixture
@@ -96,6 +109,7 @@ def mesh_device(request: pytest.FixtureRequest, device_params: dict[str, Any]) -
     shape = None if asked is None else ttnn.MeshShape(*((1, asked) if isinstance(asked, int) else asked))
     if shape is not None and os.environ.get("TILEWORK_BOARD") and shape.mesh_size() > ttnn.get_num_devices():
         pytest.skip(f"{shape} needs more chips than TILEWORK_BOARD has")
-    opened = ttnn.open_mesh_device(shape, **_opening(device_params))
-    yield opened
-    ttnn.close_mesh_device(opened)
+    with _opening(device_params) as arguments:
+        opened = ttnn.open_mesh_device(shape, **arguments)
+        yield opened
+        ttnn.close_mesh_device(opened)

@@ -1,6 +1,7 @@
 """The `tilework` script: hands over to the program that the package carries."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from tilework._upstream import conflict
 def main() -> None:
     if message := conflict():
         print(f"tilework: warning: {message}", file=sys.stderr)
+    # Python ignores these, and the user's command would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
     # An editable installation keeps its sources and what was built in different folders.
     for folder in tilework.__path__:
         program = Path(folder, "bin", "tilework")

@@ -3,29 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
+
+#include "tilework/jit/source_text.hpp"
 
 namespace tilework::check {
-namespace {
-
-constexpr size_t kLongestLineShown = 200;
-
-std::string line_of(std::istream&& source, uint32_t number) {
-    std::string text;
-    for (uint32_t line = 0; line < number; ++line) {
-        if (!std::getline(source, text)) {
-            return {};
-        }
-    }
-    text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-    text.erase(text.find_last_not_of(" \t\r") + 1);
-    text.erase(0, text.find_first_not_of(" \t"));
-    return text.size() > kLongestLineShown ? text.substr(0, kLongestLineShown) + "..." : text;
-}
-
-}  // namespace
 
 std::optional<Kind> kind_named(std::string_view name) {
     const auto* found = std::ranges::find(kKindNames, name);
@@ -33,11 +14,7 @@ std::optional<Kind> kind_named(std::string_view name) {
 }
 
 Place place_in(const std::string& file, uint32_t line, std::string_view source) {
-    if (!source.empty()) {
-        return {file, line, line_of(std::istringstream(std::string(source)), line)};
-    }
-    std::error_code ignored;
-    return {file, line, std::filesystem::is_regular_file(file, ignored) ? line_of(std::ifstream(file), line) : ""};
+    return {file, line, source.empty() ? line_of_file(file, line) : line_of_source(source, line)};
 }
 
 std::string Finding::identity() const {
@@ -52,18 +29,18 @@ std::string Finding::identity() const {
 }
 
 Finding* FindingList::find(const std::string& identity) {
-    const auto found = std::ranges::find(identities_, identity);
-    return found != identities_.end() ? &findings_[found - identities_.begin()] : nullptr;
+    const auto found = by_identity_.find(identity);
+    return found != by_identity_.end() ? &findings_[found->second] : nullptr;
 }
 
 Finding& FindingList::add(const Finding& finding) {
-    std::string identity = finding.identity();
-    if (Finding* earlier = find(identity)) {
-        earlier->count += finding.count;
-        return *earlier;
+    const auto [entry, is_new] = by_identity_.try_emplace(finding.identity(), findings_.size());
+    if (is_new) {
+        return findings_.emplace_back(finding);
     }
-    identities_.push_back(std::move(identity));
-    return findings_.emplace_back(finding);
+    Finding& earlier = findings_[entry->second];
+    earlier.count += finding.count;
+    return earlier;
 }
 
 size_t FindingList::failures() const { return std::ranges::count_if(findings_, &Finding::is_failure); }

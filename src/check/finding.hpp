@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace tilework::check {
@@ -25,13 +26,15 @@ enum class Kind : uint8_t {
     UnstableResult,
     OffsetOverflow,
     MaskedLane,
-    DoesNotFit,  // only a warning
+    DoesNotFit,  // only a warning; it stays last
 };
 
-inline constexpr std::array<std::string_view, 15> kKindNames{
-    "out-of-bounds",   "use-after-free", "uninitialized-read", "misaligned", "missing-barrier", "race",
-    "cb-protocol",     "dst-protocol",   "stale-format",       "deadlock",   "trace-overwrite", "unstable-result",
-    "offset-overflow", "masked-lane",    "does-not-fit"};
+/// In the order of Kind.
+inline constexpr auto kKindNames = std::to_array<std::string_view>(
+    {"out-of-bounds", "use-after-free", "uninitialized-read", "misaligned", "missing-barrier", "race", "cb-protocol",
+     "dst-protocol", "stale-format", "deadlock", "trace-overwrite", "unstable-result", "offset-overflow", "masked-lane",
+     "does-not-fit"});
+static_assert(kKindNames.size() == static_cast<size_t>(Kind::DoesNotFit) + 1, "each kind needs a name");
 
 constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 std::optional<Kind> kind_named(std::string_view name);
@@ -82,7 +85,7 @@ public:
 
 private:
     std::vector<Finding> findings_;
-    std::vector<std::string> identities_;
+    std::unordered_map<std::string, size_t> by_identity_;
 };
 
 /// As a compiler would put it.

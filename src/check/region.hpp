@@ -20,7 +20,7 @@ struct Region {
     void track_writes(uint32_t chips, bool is_written);
     Note note_on_making() const;
 
-    std::string name;  // as "the DRAM buffer at 0x100040"
+    std::string name;  // as "the [32, 64] tensor in DRAM"
     bool in_l1;
     uint64_t address;
     uint32_t bytes;

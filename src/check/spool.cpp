@@ -1,13 +1,12 @@
 #include "tilework/check/spool.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <chrono>
+#include <fstream>
 #include <iomanip>
 #include <sstream>
 #include <utility>
+
+#include "tilework/base/spool_file.hpp"
 
 namespace tilework::check {
 namespace {
@@ -19,20 +18,20 @@ std::string on_one_line(std::string text) {
 
 }  // namespace
 
-std::ofstream& SpoolWriter::file() {
-    if (!file_.is_open()) {
-        const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-        file_.open(folder_ / fmt::format("{:020}-{}", now, getpid()), std::ios::binary);
-    }
-    return file_;
+SpoolWriter::SpoolWriter(const std::filesystem::path& folder) : file_(spool_file_in(folder)) {}
+
+/// No descriptor is kept, since programs close those that they do not know, and then reuse their numbers.
+bool SpoolWriter::append(const std::string& line) const {
+    return (std::ofstream(file_, std::ios::binary | std::ios::app) << line + '\n').flush().good();
 }
 
-bool SpoolWriter::write(const Finding& finding) { return (file() << to_record(finding) << '\n').flush().good(); }
+bool SpoolWriter::write(const Finding& finding) const { return append(to_record(finding)); }
 
-bool SpoolWriter::write(const Step& step) {
-    file() << static_cast<int>(step.role) << ' ' << step.digest << ' ' << std::quoted(on_one_line(step.label)) << ' '
-           << std::quoted(on_one_line(step.file)) << ' ' << step.line << '\n';
-    return file_.flush().good();
+void SpoolWriter::write(const Step& step) const {
+    std::ostringstream line;
+    line << static_cast<int>(step.role) << ' ' << step.digest << ' ' << std::quoted(on_one_line(step.label)) << ' '
+         << std::quoted(on_one_line(step.file)) << ' ' << step.line;
+    append(line.str());
 }
 
 void SpoolReader::poll() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
+#include <ios>
 #include <map>
 
 #include "tilework/check/finding.hpp"
@@ -28,17 +28,16 @@ struct Step {
 
 class SpoolWriter {
 public:
-    explicit SpoolWriter(std::filesystem::path folder) : folder_(std::move(folder)) {}
+    explicit SpoolWriter(const std::filesystem::path& folder);
 
     /// With its count so far. False if the folder cannot be written.
-    bool write(const Finding& finding);
-    bool write(const Step& step);
+    bool write(const Finding& finding) const;
+    void write(const Step& step) const;
 
 private:
-    std::ofstream& file();
+    bool append(const std::string& line) const;
 
-    std::filesystem::path folder_;
-    std::ofstream file_;
+    std::filesystem::path file_;
 };
 
 class SpoolReader {
@@ -49,7 +48,7 @@ public:
     void poll();
     /// Of all processes together.
     const FindingList& findings() const { return findings_; }
-    /// For each process, in the order in which they began to write.
+    /// For each process, in the order of their files' names.
     std::vector<std::vector<Step>> steps() const;
 
 private:

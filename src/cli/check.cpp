@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <iostream>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "commands.hpp"
 #include "tilework/base/error.hpp"
 #include "tilework/base/settings.hpp"
+#include "tilework/base/temporary_folder.hpp"
 #include "tilework/check/observer.hpp"
 #include "tilework/check/runs.hpp"
 #include "tilework/check/session.hpp"
@@ -46,7 +48,7 @@ public:
 
     /// Gives the command's status.
     int run(uint64_t seed) {
-        const TemporaryFolder folder("check");
+        const TemporaryFolder folder("tilework-check-");
         setenv(check::kSpoolVariable, folder.path().c_str(), 1);
         setenv("TILEWORK_SEED", std::to_string(seed).c_str(), 1);
         check::SpoolReader spool(folder.path());

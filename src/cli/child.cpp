@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -13,6 +12,7 @@
 #include <thread>
 
 #include "tilework/base/error.hpp"
+#include "tilework/jit/subprocess.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -21,6 +21,9 @@ std::atomic<pid_t> running_child = 0;
 std::atomic<bool> has_had_signal = false;
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
+    if (signal == SIGPIPE) {
+        return;  // nobody reads the messages any more, but the files are still wanted
+    }
     has_had_signal = true;
     // A terminal's Ctrl-C has reached the command already.
     if (running_child > 0 && info->si_code != SI_KERNEL) {
@@ -31,7 +34,7 @@ void on_signal(int signal, siginfo_t* info, void* /*context*/) {
 }  // namespace
 
 void pass_signals_on() {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
         struct sigaction action{};
         sigaction(signal, nullptr, &action);
         if (action.sa_handler != SIG_IGN) {
@@ -45,8 +48,9 @@ void pass_signals_on() {
 bool was_signalled() { return has_had_signal; }
 
 std::optional<Ending> run_child(std::string_view tool, std::vector<std::string> command, FunctionRef<void()> poll) {
-    std::vector<char*> arguments(command.size() + 1);
-    std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+    const std::vector<char*> arguments = as_argv(command);
+    // If this is inherited as ignored, the command's status is thrown away.
+    std::signal(SIGCHLD, SIG_DFL);
     pid_t child = 0;
     if (const int error = posix_spawnp(&child, arguments.front(), nullptr, nullptr, arguments.data(), environ);
         error != 0) {
@@ -62,18 +66,6 @@ std::optional<Ending> run_child(std::string_view tool, std::vector<std::string> 
     running_child = 0;
     poll();
     return WIFSIGNALED(status) ? Ending{128 + WTERMSIG(status), WTERMSIG(status)} : Ending{WEXITSTATUS(status), 0};
-}
-
-TemporaryFolder::TemporaryFolder(std::string_view tool) {
-    std::string name =
-        std::filesystem::absolute(std::filesystem::temp_directory_path() / fmt::format("tilework-{}-XXXXXX", tool));
-    TT_FATAL(mkdtemp(name.data()) != nullptr, "{}: cannot make {}: {}", tool, name, std::strerror(errno));
-    path_ = name;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace tilework::cli

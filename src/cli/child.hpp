@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,18 +23,5 @@ bool was_signalled();
 
 /// Calls `poll` now and then, and once more after the end. If the command cannot start, says why and gives nothing.
 std::optional<Ending> run_child(std::string_view tool, std::vector<std::string> command, FunctionRef<void()> poll);
-
-class TemporaryFolder {
-public:
-    explicit TemporaryFolder(std::string_view tool);
-    ~TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-    const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
 
 }  // namespace tilework::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <iterator>
 #include <sstream>
@@ -10,6 +11,7 @@
 #include "tilework/base/error.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
+#include "tilework/jit/subprocess.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -62,9 +64,10 @@ int run_compiler(std::vector<std::string> arguments) {
         command.insert(command.end(), {"-ltilework", "-l:" TILEWORK_FMT_LIBRARY});
     }
 
-    std::vector<char*> pointers(command.size() + 1);
-    std::ranges::transform(command, pointers.begin(), [](std::string& word) { return word.data(); });
-    execvp(pointers.front(), pointers.data());
+    // CXX may be a wrapper that calls this command again, as in CXX="ccache tilework c++".
+    unsetenv("CXX");
+    const std::vector<char*> argv = as_argv(command);
+    execvp(argv.front(), argv.data());
     TT_THROW("c++: cannot run {}: {}", command.front(), std::strerror(errno));
 }
 

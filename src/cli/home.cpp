@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "tilework/base/error.hpp"
 #include "tilework/base/process.hpp"
+#include "tilework/jit/subprocess.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -108,14 +109,6 @@ void write_libraries(const fs::path& home) {
     }
 }
 
-std::string for_shell(const fs::path& path) {
-    std::string text = "'";
-    for (const char letter : path.string()) {
-        text += letter == '\'' ? "'\\''" : std::string(1, letter);
-    }
-    return text + "'";
-}
-
 }  // namespace
 
 int write_home(const std::string& folder, bool api_2024) {
@@ -134,7 +127,7 @@ int write_home(const std::string& folder, bool api_2024) {
     fmt::print(
         "export TT_METAL_HOME={0}\nexport TT_METAL_LIB={1}\nexport "
         "LD_LIBRARY_PATH={1}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\n",
-        for_shell(home), for_shell(home / "build/lib"));
+        quoted_for_shell(home.string()), quoted_for_shell((home / "build/lib").string()));
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <charconv>
 #include <exception>
 #include <iostream>
 
@@ -9,6 +10,19 @@
 
 namespace tilework::cli {
 namespace {
+
+/// For a mistake in the arguments, and whatever else stops the command itself.
+constexpr int kRefused = 2;
+
+/// As TILEWORK_SEED is read. CLI11 would take 010 for eight, and any number that is too large for the largest.
+uint64_t seed_from(const std::string& text) {
+    uint64_t seed = 0;
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, seed);
+    TT_FATAL(error == std::errc{} && stop == end, "check: --seed is '{}', but must be a whole number from 0 to {}",
+             text, UINT64_MAX);
+    return seed;
+}
 
 int run(int argc, char** argv) {
     // These commands' arguments are their own, whatever they look like.
@@ -55,8 +69,11 @@ int run(int argc, char** argv) {
     CLI::App* check = app.add_subcommand("check", "Run a command under the sanitizer; exit with 66 on findings");
     check->add_option("--runs", checking.runs, "Repeat it with other seeds, and compare the results")
         ->check(CLI::Range(1, 1'000'000));
-    check->add_option("--seed", checking.seed, "The first run's; 0 is an orderly schedule and zeroed memory")
-        ->check(CLI::NonNegativeNumber);
+    check
+        ->add_option_function<std::string>(
+            "--seed", [&](const std::string& text) { checking.seed = seed_from(text); },
+            "The first run's; 0 is an orderly schedule and zeroed memory")
+        ->type_name("UINT");
     check->add_option("--json", checking.json, "Write the findings to this file");
     check->add_option("--sarif", checking.sarif, "Write them to this file as SARIF");
     check->add_option("--suppress", checking.suppressions, "A file of findings to ignore, each with its reason");
@@ -74,11 +91,16 @@ int run(int argc, char** argv) {
     if (has_command) {
         own.push_back("CMD");
     }
-    CLI11_PARSE(app, static_cast<int>(own.size()), own.data());
+    try {
+        app.parse(static_cast<int>(own.size()), own.data());
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : kRefused;
+    }
     if (has_command) {
         std::vector<std::string>& command = check->parsed() ? checking.command : profiling.command;
         command.pop_back();
-        command.insert(command.end(), dashes + 1, argv + argc);
+        // If the command began before the dashes, they are its own too.
+        command.insert(command.end(), command.empty() ? dashes + 1 : dashes, argv + argc);
     }
     if (check->parsed()) {
         return run_checked(checking);
@@ -103,6 +125,6 @@ int main(int argc, char** argv) {
         return tilework::cli::run(argc, argv);
     } catch (const std::exception& error) {
         std::cerr << "tilework: " << tilework::message_of(error) << '\n';
-        return 2;
+        return tilework::cli::kRefused;
     }
 }

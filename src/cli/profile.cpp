@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <future>
@@ -8,6 +9,8 @@
 #include "child.hpp"
 #include "commands.hpp"
 #include "tilework/base/atomic_file.hpp"
+#include "tilework/base/temporary_folder.hpp"
+#include "tilework/jit/source_text.hpp"
 #include "tilework/profile/report/report.hpp"
 #include "tilework/profile/spool.hpp"
 
@@ -22,20 +25,38 @@ void require_folder(const std::filesystem::path& folder) {
              error ? error.message() : std::strerror(errno));
 }
 
+struct ReportFile {
+    const char* name;
+    std::string (*make)(const profile::Run&);
+};
+
+constexpr std::array kReportFiles{
+    ReportFile{"index.html", profile::page_of}, ReportFile{"trace.json", profile::trace_of},
+    ReportFile{"db.sqlite", profile::database_of}, ReportFile{"config.json", profile::visualizer_config_of}};
+
+/// The names are common ones: a model's folder has a config.json too.
+void require_nothing_is_lost(const std::filesystem::path& folder) {
+    if (line_of_file(folder / "config.json", 1).starts_with(profile::kConfigOpening)) {
+        return;
+    }
+    for (const ReportFile& file : kReportFiles) {
+        TT_FATAL(
+            !std::filesystem::is_regular_file(folder / file.name),
+            "profile: {} would be overwritten, and is not from an earlier profile; choose another folder with --out",
+            (folder / file.name).string());
+    }
+}
+
 /// One file's failure does not cost the others.
 void write_report(const profile::Run& run, const std::filesystem::path& folder) {
-    const auto write = [&](const char* name, std::string (*make)(const profile::Run&)) {
-        return std::async(std::launch::async, [&, name, make] {
-            const std::string text = make(run);
-            replace_file(folder / name, std::array{std::as_bytes(std::span(text))});
+    std::array<std::future<void>, kReportFiles.size()> writers;
+    std::ranges::transform(kReportFiles, writers.begin(), [&](const ReportFile& file) {
+        return std::async(std::launch::async, [&] {
+            const std::string text = file.make(run);
+            replace_file(folder / file.name, std::array{std::as_bytes(std::span(text))});
         });
-    };
-    for (std::array files{write("index.html", profile::page_of), write("trace.json", profile::trace_of),
-                          write("db.sqlite", profile::database_of),
-                          write("config.json", profile::visualizer_config_of)};
-         std::future<void> & file : files) {
-        file.get();
-    }
+    });
+    std::ranges::for_each(writers, &std::future<void>::get);
 }
 
 }  // namespace
@@ -43,7 +64,8 @@ void write_report(const profile::Run& run, const std::filesystem::path& folder) 
 int run_profiled(const ProfileRequest& request) {
     const std::filesystem::path folder = request.out;
     require_folder(folder);
-    const TemporaryFolder spools("profile");
+    require_nothing_is_lost(folder);
+    const TemporaryFolder spools("tilework-profile-");
     setenv(profile::kSpoolVariable, spools.path().c_str(), 1);
     pass_signals_on();
 

@@ -30,7 +30,7 @@ void check_shards_fit(const PageGrid& grid, const Sharding& sharding) {
     const uint64_t down = div_up(grid.rows, sharding.page_rows);
     const uint64_t across = div_up(grid.cols, sharding.page_cols);
     const uint32_t cores = sharding.cores.num_cores();
-    TT_FATAL(cores != 0, "a shard grid needs at least one core");
+
     if (sharding.layout != TensorMemoryLayout::BLOCK_SHARDED) {
         TT_FATAL(down * across <= cores, "Number of shards along {} {} must not exceed number of cores {}",
                  sharding.layout == TensorMemoryLayout::HEIGHT_SHARDED ? "height" : "width", down * across, cores);
@@ -59,6 +59,7 @@ Placement::Placement(const PageGrid& grid, const ChipSpec& chip, BufferType type
         return;
     }
     const CoreCoord banks = is_in_l1(type) ? chip.compute_grid : CoreCoord(chip.dram_banks, 1);
+    TT_FATAL(!sharding->cores.empty(), "a shard grid needs at least one core");
     const CoreCoord last = sharding->cores.bounding_box().end_coord;
     TT_FATAL(last.x < banks.x && last.y < banks.y, "the shard grid {} does not fit the device's {}x{} grid of {} banks",
              sharding->cores, banks.x, banks.y, is_in_l1(type) ? "L1" : "DRAM");

@@ -8,14 +8,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
-#include <cstring>
 #include <fstream>
 #include <iomanip>
 #include <sstream>
 
 #include "tilework/base/error.hpp"
+#include "tilework/base/temporary_folder.hpp"
 
 namespace tilework {
 namespace {
@@ -58,28 +57,6 @@ std::optional<fs::path> product_if_current(const fs::path& manifest) {
     return hash == "end" && !file.empty() ? std::optional(file) : std::nullopt;
 }
 
-class WorkFolder {
-public:
-    explicit WorkFolder(const fs::path& parent) {
-        std::string name = parent / fmt::format("{}XXXXXX", kWorkPrefix);
-        TT_FATAL(mkdtemp(name.data()) != nullptr,
-                 "cannot write in the cache folder {}: {}. TILEWORK_CACHE chooses another", parent.string(),
-                 std::strerror(errno));
-        path_ = name;
-    }
-    ~WorkFolder() {
-        std::error_code ignored;
-        fs::remove_all(path_, ignored);
-    }
-    WorkFolder(const WorkFolder&) = delete;
-    WorkFolder& operator=(const WorkFolder&) = delete;
-
-    const fs::path& path() const { return path_; }
-
-private:
-    fs::path path_;
-};
-
 }  // namespace
 
 std::string hash_of(std::string_view bytes) {
@@ -112,7 +89,7 @@ fs::path DiskCache::find_or_build(std::string_view key, std::string_view extensi
         return *product;
     }
 
-    const WorkFolder work(folder_);
+    const TemporaryFolder work(folder_, kWorkPrefix, "cache", "TILEWORK_CACHE");
     const auto started = fs::last_write_time(work.path());
     const fs::path built = work.path() / "product";
     std::ostringstream lines;
@@ -120,8 +97,11 @@ fs::path DiskCache::find_or_build(std::string_view key, std::string_view extensi
     for (const fs::path& input : build(built)) {
         if (!input.native().starts_with(work.path().native())) {
             lines << hash_of_file(input) << ' ' << std::quoted(stamp_of(input)) << ' ' << input << '\n';
-            const auto written = fs::last_write_time(input);
-            inputs_were_still = inputs_were_still && (written <= started || written > fs::file_time_type::clock::now());
+            // An input that is not there now was removed meanwhile, or has a name that clang's list cannot spell.
+            std::error_code missing;
+            const auto written = fs::last_write_time(input, missing);
+            inputs_were_still =
+                inputs_were_still && !missing && (written <= started || written > fs::file_time_type::clock::now());
         }
     }
     // Named for its contents, since the dynamic loader takes two libraries with one path to be the same.

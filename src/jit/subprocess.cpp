@@ -15,9 +15,22 @@
 
 namespace tilework {
 
-Finished run_process(std::vector<std::string> command, const std::filesystem::path& folder) {
+std::vector<char*> as_argv(std::vector<std::string>& command) {
     std::vector<char*> arguments(command.size() + 1);
     std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+    return arguments;
+}
+
+std::string quoted_for_shell(std::string_view word) {
+    std::string text = "'";
+    for (const char letter : word) {
+        text += letter == '\'' ? "'\\''" : std::string(1, letter);
+    }
+    return text + "'";
+}
+
+Finished run_process(std::vector<std::string> command, const std::filesystem::path& folder) {
+    const std::vector<char*> arguments = as_argv(command);
     std::array<int, 2> ends{};
     TT_FATAL(pipe2(ends.data(), O_CLOEXEC) == 0, "cannot run {}: {}", command.front(), std::strerror(errno));
 

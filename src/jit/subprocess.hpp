@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tilework {
@@ -11,7 +12,13 @@ struct Finished {
     std::string output;  // standard output and error together
 };
 
-/// Runs a program, with no shell and no input, and waits for it.
+/// As exec takes them, with a null at the end. They point into `command`.
+std::vector<char*> as_argv(std::vector<std::string>& command);
+/// In single quotes.
+std::string quoted_for_shell(std::string_view word);
+
+/// Runs a program, with no shell and no input, and waits for it. In a process that ignores SIGCHLD its status is lost,
+/// and it counts as having succeeded.
 Finished run_process(std::vector<std::string> command, const std::filesystem::path& folder = ".");
 
 }  // namespace tilework

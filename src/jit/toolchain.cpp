@@ -46,14 +46,15 @@ void require_written(bool written, const fs::path& work_folder, int cause) {
              work_folder.parent_path().string(), std::strerror(cause));
 }
 
+/// `command` ends with the file that it makes.
 void run_step(const std::vector<std::string>& command, const fs::path& folder, const std::string& name) {
     const Finished finished = run_process(command, folder);
+    const bool is_made = finished.succeeded && fs::exists(folder / command.back());
     // clang takes a full disk for a crash of its own.
     for (const int cause : {ENOSPC, EDQUOT}) {
-        require_written(finished.succeeded || finished.output.find(std::strerror(cause)) == std::string::npos, folder,
-                        cause);
+        require_written(is_made || finished.output.find(std::strerror(cause)) == std::string::npos, folder, cause);
     }
-    TT_FATAL(finished.succeeded, "{} does not compile:\n{}", name, finished.output);
+    TT_FATAL(is_made, "{} does not compile:\n{}", name, finished.output);
 }
 
 template <class... Lists>

@@ -11,7 +11,7 @@
 #include <cstring>
 
 #include "tilework/base/math.hpp"
-#include "tilework/profile/records.hpp"
+#include "tilework/base/spool_file.hpp"
 
 namespace tilework::profile {
 namespace {
@@ -33,9 +33,7 @@ int reserve_blocks(int descriptor, size_t start, size_t bytes) {
 
 }  // namespace
 
-Spool::Spool(const std::filesystem::path& folder) : file_(folder / fmt::format("{:020}-{}", now(), getpid())) {
-    move_window(0);
-}
+Spool::Spool(const std::filesystem::path& folder) : file_(spool_file_in(folder)) { move_window(0); }
 
 Spool::~Spool() { munmap(window_, window_bytes_); }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, run
+from support.ranks import MPIRUN
 
 TILEWORK = Path(sys.executable).with_name("tilework")
 
@@ -114,7 +115,45 @@ def test_a_command_that_does_not_exist(tmp_path):
     assert "cannot run no-such-program" in result.stderr
 
 
+def test_a_program_that_closes_descriptors_loses_no_finding_and_gets_none_in_its_files(tmp_path, script):
+    own = f"[open({str(tmp_path / 'own')!r}, 'a') for _ in range(20)]"
+    call = f"main(KERNEL); import os; os.closerange(3, 100); files = {own}; main(KERNEL)"
+    _, report = check(tmp_path, script(barrier="", call=call))
+    assert (tmp_path / "own").read_text() == ""
+    assert [finding["count"] for finding in report["findings"]] == [8]
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_line_is_quoted_whatever_ends_it_and_cut_between_characters(tmp_path, script, ending):
+    command = script()
+    lines = COPY.replace("BARRIER", "").replace("FROM", "part").splitlines()
+    code = lines[READ_LINE - 1].strip().ljust(99) + "//"
+    lines[READ_LINE - 1] = code + "é" * 99
+    (tmp_path / "copy.cpp").write_bytes(ending.join(lines).encode("utf-8-sig"))
+    (finding,) = check(tmp_path, command)[1]["findings"]
+    assert (finding["line"], finding["text"]) == (READ_LINE, code + "é" * 49 + "...")
+
+
+def test_the_files_are_written_though_nobody_reads_the_messages(tmp_path, script):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [TILEWORK, "check", "--json", tmp_path / "report.json", "--", *script(barrier="")]
+    assert subprocess.run(command, stderr=writing, check=False).returncode == 66
+    os.close(writing)
+    assert len(json.loads((tmp_path / "report.json").read_text())["findings"]) == 1
+
+
 class TestRuns:
+    def test_ranks_are_compared_with_themselves_whichever_starts_first(self, tmp_path, script):
+        before = f"""import os, time
+rank, seed = int(os.environ["OMPI_COMM_WORLD_RANK"]), os.environ["TILEWORK_SEED"]
+first_is_done = {str(tmp_path / "done")!r} + seed
+while rank != int(seed) and not os.path.exists(first_is_done):
+    time.sleep(0.01)"""
+        command = script(before=before, call="main(KERNEL, rows=32 + 32 * rank); open(first_is_done, 'w')")
+        result, _ = check(tmp_path, [*MPIRUN, "-n", "2", *command], "--runs", "2")
+        assert (result.returncode, result.stderr) == (0, "tilework: no findings\n")
+
     def test_a_result_that_depends_on_padding_with_the_seed_that_replays_it(self, tmp_path, script):
         command = script(source="1024", call="main(KERNEL, rows=5)")
         result, report = check(tmp_path, command, "--runs", "3")
@@ -193,6 +232,20 @@ def test_mesh(mesh_device):
     output = run(*command, "--tilework-check", check=False).stdout
     assert "2 failed, 2 passed" in output
     assert "test_users.py:5: error: uninitialized-read" in output
+
+
+def test_the_pytest_plug_ins_fixtures_apply_the_fabric_and_dispatch_parameters(tmp_path):
+    (tmp_path / "test_users.py").write_text("""
+import pytest, ttnn
+ASKED = {"fabric_config": ttnn.FabricConfig.FABRIC_1D, "dispatch_core_type": ttnn.DispatchCoreType.ETH}
+@pytest.mark.parametrize(("device_params", "rows"), [(ASKED, 8), ({}, 7)], indirect=["device_params"])
+def test_gather(mesh_device, rows, capfd):
+    assert mesh_device.compute_with_storage_grid_size().y == rows
+    ttnn.all_gather(ttnn.ones([32, 32], ttnn.bfloat16, ttnn.TILE_LAYOUT, mesh_device), 1)
+    assert ("set_fabric_config" in capfd.readouterr().out) == (rows == 7)
+""")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", "--rootdir", tmp_path, tmp_path]
+    assert "2 passed" in run(*command, TILEWORK_BOARD="n300").stdout
 
 
 def test_a_cpp_program_that_keeps_stale_arguments_though_the_address_is_reused(tmp_path):

@@ -1,6 +1,8 @@
+import signal
 import sys
 from pathlib import Path
 
+import pytest
 from support import ROOT, run, run_python
 
 TILEWORK = str(Path(sys.executable).with_name("tilework"))
@@ -26,6 +28,37 @@ def test_compiles_and_links_in_two_steps_without_warnings(tmp_path):
     linking = run(TILEWORK, "c++", folder / "main.o", "-o", folder / "main", CXX="tilework c++")
     assert compiling.stderr + linking.stderr == ""
     assert run(folder / "main").stdout == EXPECTED
+
+
+def test_cxx_may_be_a_wrapper_around_the_command():
+    wrapped = run("timeout", "60", TILEWORK, "c++", "--version", CXX=f"env {TILEWORK} c++")
+    assert wrapped.stdout == run("c++", "--version").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        ("check --runs 0 -- echo", "--runs"),
+        ("check --seed -1 -- echo", "--seed is '-1', but must be a whole number"),
+        (f"check --seed {2**64} -- echo", f"from 0 to {2**64 - 1}"),
+        ("profile", "CMD is required"),
+        ("check -- echo", "cannot write in the temporary folder /nowhere: No such file or directory. TMPDIR"),
+    ],
+)
+def test_every_refusal_has_one_status_and_runs_nothing(arguments, says):
+    result = run(TILEWORK, *arguments.split(), check=False, TMPDIR="/nowhere")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert says in result.stderr
+
+
+@pytest.mark.parametrize("tool", ["check", "profile"])
+def test_the_users_command_runs_as_it_would_alone(tool, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run(TILEWORK, tool, "echo", "a", "--", "b").stdout == "a -- b\n"
+    piped = run(TILEWORK, tool, "--", "bash", "-c", "yes | true; echo $PIPESTATUS")
+    assert piped.stdout == f"{128 + signal.SIGPIPE}\n"
+    failing = run("env", "--ignore-signal=CHLD", TILEWORK, tool, "--", "sh", "-c", "exit 3", check=False)
+    assert failing.returncode == 3
 
 
 def test_cmake_finds_upstreams_package_names(tmp_path):

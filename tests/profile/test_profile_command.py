@@ -92,3 +92,13 @@ def test_a_folder_that_cannot_be_made_is_refused_before_the_run(tmp_path):
     result = run(TILEWORK, "profile", "--out", tmp_path / "file/report", "--", "echo", "ran", check=False)
     assert (result.returncode, result.stdout) == (2, "")
     assert f"cannot write in {tmp_path}/file/report: Not a directory" in result.stderr
+
+
+def test_files_that_are_not_an_earlier_profiles_are_not_overwritten(tmp_path):
+    profile(tmp_path, "echo", "first")
+    assert profile(tmp_path, "echo", "second").data["command"] == "echo second"
+    (tmp_path / "config.json").write_text('{"n_layer": 12}')
+    result = run(TILEWORK, "profile", "--out", tmp_path, "--", "echo", "ran", check=False)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert f"{tmp_path}/config.json would be overwritten" in result.stderr
+    assert (tmp_path / "config.json").read_text() == '{"n_layer": 12}'

@@ -60,6 +60,39 @@ def test_a_host_with_a_low_heap_and_limited_address_space(program, limit):
     assert result.stdout == f"0:(x=0,y=0):BR: {2**30 + 5}\n"
 
 
+def test_every_way_to_the_heap_works_above_a_low_one_or_is_refused(program, tmp_path):
+    kernel = tmp_path / "heap.cpp"
+    kernel.write_text("""#include <cstdlib>
+#include <new>
+struct alignas(64) Wide { uint32_t word; };
+void kernel_main() {
+    Wide* wide = new Wide;
+    volatile uint32_t* blocks[] = {(uint32_t*)calloc(2000, 4) + 1999, new (std::nothrow) uint32_t[2], &wide->word};
+    for (volatile uint32_t* block : blocks) {
+        *block = 7;
+        DPRINT << *block << " " << (uint32_t)((uint64_t)block >> 32 != 0) << ENDL();
+    }
+    delete wide;
+}""")
+    assert run(program[0], kernel, *program[2:], TT_METAL_DPRINT_CORES="all").stdout == "0:(x=0,y=0):BR: 7 1\n" * 3
+    kernel.write_text("#include <cstdlib>\nvoid kernel_main() { free(realloc(malloc(4), 8)); }")
+    refused = run(TILEWORK, "kernel", "--type", "dataflow", kernel, check=False)
+    assert "heap.cpp:2:27: error: Tilework does not emulate realloc" in refused.stderr
+
+
+def test_a_host_that_ignores_its_children_still_gets_the_compilers_message(tmp_path):
+    (kernel := tmp_path / "kernel.cpp").write_text("void kernel_main() { oops; }")
+    refused = run("env", "--ignore-signal=CHLD", TILEWORK, "kernel", "--type", "dataflow", kernel, check=False)
+    assert "undeclared identifier 'oops'" in refused.stderr
+
+
+def test_a_path_that_clangs_list_of_inputs_cannot_spell_compiles_and_is_never_stale(tmp_path):
+    (kernel := tmp_path / "a\\b.cpp").write_text("void kernel_main() {}")
+    run(TILEWORK, "kernel", "--type", "dataflow", kernel)
+    kernel.write_text("void kernel_main() { oops; }")
+    assert "'oops'" in run(TILEWORK, "kernel", "--type", "dataflow", kernel, check=False).stderr
+
+
 def test_gdb_stops_in_a_kernel_and_shows_its_core(program):
     (script,) = (line[17:] for line in run(TILEWORK, "info").stdout.splitlines() if line.startswith("gdb commands"))
     commands = ["break compute.cpp:8", "run", "print slot", "tilework-fibers", "tilework-cb 0", "tilework-dst 2"]

@@ -49,7 +49,8 @@ public:
         }
     }
 
-    /// Reports, and gives no area, unless all the bytes are in one. `what` is as "reads"; null asks for no report.
+    /// Reports unless all the bytes are in one area, and gives those that are in the one where they start. `what` is
+    /// as "reads"; null asks for no report.
     Bytes locate(const Actor& actor, const void* site, const NocPlace& place, uint64_t length, const char* what);
     void record(const Bytes& bytes, const Access& access, const Clock& clock);
     /// Carries the state of being unwritten along.

@@ -6,6 +6,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/format/constants.hpp"
+#include "tilework/jit/source_text.hpp"
 #include "tilework/profile/report/report.hpp"
 #include "tilework/profile/report/sqlite.hpp"
 
@@ -84,7 +85,8 @@ int layout_number(const record::Spread& spread) {
 }
 
 std::string stack_trace_of(const Line& line) {
-    return fmt::format("  File \"{}\", line {}, in the program\n    {}\n", line.file, line.line, source_text(line));
+    return fmt::format("  File \"{}\", line {}, in the program\n    {}\n", line.file, line.line,
+                       line_of_file(line.file, line.line));
 }
 
 class VisualizerTables {
@@ -247,7 +249,7 @@ private:
 std::string database_of(const Run& run) { return VisualizerTables(run).bytes(); }
 
 std::string visualizer_config_of(const Run& run) {
-    return fmt::format("{{\"report_name\": {}}}\n", json_string(command_line(run.outcome)));
+    return fmt::format("{}{}}}\n", kConfigOpening, json_string(command_line(run.outcome)));
 }
 
 }  // namespace tilework::profile

@@ -1,4 +1,4 @@
-// The page is page.html, with its style, its scripts and the run as JSON put into it.
+// The page is page/index.html, with its style, its scripts and the run as JSON put into it.
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -7,6 +7,7 @@
 #include "page_template.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/text.hpp"
+#include "tilework/jit/source_text.hpp"
 #include "tilework/profile/report/report.hpp"
 #include "tilework/profile/report/text.hpp"
 
@@ -44,7 +45,7 @@ public:
     Json all() {
         Json lines = Json::array();
         for (const Line& line : run_.lines) {
-            lines.push_back({{"file", line.file}, {"line", line.line}, {"text", source_text(line)}});
+            lines.push_back({{"file", line.file}, {"line", line.line}, {"text", line_of_file(line.file, line.line)}});
         }
         Json findings = Json::array();
         for (const Found& found : run_.findings) {

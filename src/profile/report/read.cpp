@@ -370,7 +370,7 @@ Run read_run(const std::filesystem::path& folder, Outcome outcome) {
     Interners intern{Interner(run.names),    Interner(run.lines), Interner(run.specs),
                      Interner(run.programs), Interner(run.zones), Interner(run.ops)};
     std::error_code error;
-    // Their names sort in the order in which the processes began.
+    // Their names sort by rank, and then by when the processes began.
     const std::set<std::filesystem::path> files(std::filesystem::directory_iterator(folder, error), {});
     if (error) {
         run.gaps.push_back(fmt::format("The records in {} cannot be read: {}.", folder.string(), error.message()));

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "tilework/base/text.hpp"
+#include "tilework/jit/subprocess.hpp"
 
 namespace tilework::profile {
 namespace {
 
-constexpr size_t kLongestSourceText = 200;
 constexpr size_t kMostSpecsListed = 8;
 
 std::pair<std::string, std::string> long_and_short_name(DataFormat format) {
@@ -54,11 +53,7 @@ std::string command_line(const Outcome& outcome) {
     std::vector<std::string> words;
     for (const std::string& word : outcome.command) {
         const bool is_plain = !word.empty() && word.find_first_of(" \t\n\"'\\$`!*?[]{}()<>|&;#~") == std::string::npos;
-        std::string inside;
-        for (const char letter : word) {
-            inside += letter == '\'' ? "'\\''" : std::string(1, letter);
-        }
-        words.push_back(is_plain ? word : fmt::format("'{}'", inside));
+        words.push_back(is_plain ? word : quoted_for_shell(word));
     }
     return join(words, " ");
 }
@@ -93,22 +88,6 @@ std::string place_of(const Run& run, Id line) {
     }
     const Line& place = run.lines[line];
     return place.line == 0 ? place.file : fmt::format("{}:{}", place.file, place.line);
-}
-
-std::string source_text(const Line& line) {
-    if (std::error_code ignored; line.line == 0 || !std::filesystem::is_regular_file(line.file, ignored)) {
-        return "";
-    }
-    std::ifstream file(line.file, std::ios::binary);
-    std::string text;
-    for (uint32_t number = 0; number < line.line; ++number) {
-        if (!std::getline(file, text)) {
-            return "";
-        }
-    }
-    text.erase(0, text.find_first_not_of(" \t"));
-    text.erase(text.find_last_not_of(" \t\r") + 1);
-    return text.size() > kLongestSourceText ? text.substr(0, kLongestSourceText) + "…" : text;
 }
 
 std::string dtype_name(DataFormat format) { return long_and_short_name(format).first; }

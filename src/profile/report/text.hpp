@@ -18,8 +18,6 @@ std::string name_of(const Lane& lane);
 std::string name_of(const record::Process& process);
 /// "file:line", or nothing.
 std::string place_of(const Run& run, Id line);
-/// That line of the file, as it is now. Empty if it cannot be read.
-std::string source_text(const Line& line);
 
 /// Upstream's DataType, such as BFLOAT16.
 std::string dtype_name(DataFormat format);

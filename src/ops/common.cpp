@@ -1,6 +1,7 @@
 #include "tilework/ops/common.hpp"
 
 #include "tilework/base/math.hpp"
+#include "tilework/tensor/aliasing.hpp"
 
 namespace tilework {
 namespace {
@@ -58,7 +59,7 @@ void require_tiled(std::string_view op, const Tensor& tensor) {
 }
 
 void require_apart(std::string_view op, const Tensor& input, const OptionalTensor& output) {
-    TT_FATAL(!output || output->buffer() == nullptr || output->buffer() != input.buffer(),
+    TT_FATAL(!output || aliasing_of(input, *output) == Aliasing::None,
              "{}: the output tensor shares its memory with the input {}", op, input.logical_shape());
 }
 

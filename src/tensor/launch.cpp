@@ -1,6 +1,7 @@
 #include "tilework/tensor/launch.hpp"
 
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/tensor/aliasing.hpp"
 #include "tilework/tensor/launch_in_place.hpp"
 #include "tilework/tensor/math_scope.hpp"
 #include "tilework/tensor/numerics_probe.hpp"
@@ -203,6 +204,9 @@ void launch(std::string_view op, std::span<const Tensor> inputs, const Tensor& o
     for (const Tensor& input : inputs) {
         require_allocated(op, input);
         require_together(op, input, output);
+        TT_FATAL(aliasing_of(input, output) != Aliasing::Partial,
+                 "{}: the output {} shares a part of its memory with the input {}; clone one of them", op,
+                 output.logical_shape(), input.logical_shape());
     }
     require_allocated(op, output);
     if (output.physical_volume() == 0) {

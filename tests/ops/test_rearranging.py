@@ -193,3 +193,21 @@ def test_other_spellings_of_reshape_and_typecast(device):
     assert ttnn.experimental.view(tensor, 1, 2, 3, 4).buffer_address() == tensor.buffer_address()
     assert_moved(ttnn.experimental.view(tensor, [4, -1]), x.reshape(4, 6).double())
     assert_moved(ttnn.reshape_on_device(tensor, 1, 1, -1, 2), x.reshape(1, 1, 12, 2).double())
+
+
+def test_an_op_does_not_overwrite_a_view_that_it_reads(device):
+    values = torch.arange(36.0).reshape(36, 1, 1).expand(36, 32, 32)
+    whole = ttnn.from_torch(values, layout=ttnn.TILE_LAYOUT, device=device)
+
+    def part(start, length):
+        return ttnn.narrow(whole, 0, start, length)
+
+    for call in (
+        lambda: ttnn.add_(whole, part(0, 1)),
+        lambda: ttnn.copy(part(0, 24), part(12, 24)),
+        lambda: ttnn.matmul(part(0, 12), part(24, 12), optional_output_tensor=part(0, 12)),
+    ):
+        with pytest.raises(RuntimeError, match=r"shares .*its memory with the input"):
+            call()
+    ttnn.add(part(0, 12), part(12, 12), output_tensor=part(12, 12))
+    assert_moved(whole, torch.cat([values[:12], values[:12] + values[12:24], values[24:]]).double())

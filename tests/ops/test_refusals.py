@@ -126,3 +126,10 @@ def test_a_refused_embedding_leaves_its_output_alone(device):
     with pytest.raises(RuntimeError, match="index 3"):
         ttnn.embedding(indices, ttnn.zeros([3, 4], device=device), output_tensor=output)
     assert output.to_list() == [[7] * 4] * 2
+
+
+def test_a_tensor_that_is_too_large_to_move_to_l1_stays_whole(device):
+    large = ttnn.empty([8192, 8192], ttnn.float32, TILE, device)
+    with pytest.raises(RuntimeError, match="Out of Memory"):
+        ttnn.move(large, memory_config=ttnn.L1_MEMORY_CONFIG)
+    assert large.is_allocated()

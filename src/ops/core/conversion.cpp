@@ -47,12 +47,13 @@ Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_confi
                                                                           : asked.with_shard_spec(tensor.shard_spec()))
             .memory_config();
     });
-    // The values wait in DRAM, so that the new place may overlap the old.
-    const Tensor waiting = converted(op, tensor, spec, DRAM_MEMORY_CONFIG, 0);
-    const bool is_placed = memory == DRAM_MEMORY_CONFIG &&
-                           (tensor.buffer()->is_l1() || waiting.buffer()->address() < tensor.buffer()->address());
+    // Freeing it first makes room only in its own kind of memory. Then the values wait in DRAM meanwhile.
+    const bool may_overlap = memory.buffer_type() == tensor.buffer()->buffer_type();
+    const Tensor copied = converted(op, tensor, spec, may_overlap ? DRAM_MEMORY_CONFIG : memory, 0);
+    const bool is_placed =
+        !may_overlap || (memory == DRAM_MEMORY_CONFIG && copied.buffer()->address() < tensor.buffer()->address());
     tensor.deallocate(true);
-    return is_placed ? waiting : converted(op, waiting, spec, memory, 0);
+    return is_placed ? copied : converted(op, copied, spec, memory, 0);
 }
 
 Tensor to_layout(const Tensor& tensor, Layout layout, const OptionalDataType& dtype,

@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings.hpp"
+#include "tilework/device/dispatcher.hpp"
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/tensor/distribution.hpp"
 #include "tilework/tensor/launch.hpp"
@@ -146,8 +147,9 @@ void bind_arrays(nb::module_& module) {
         .def(
             "__init__",
             [](Tensor* self, nb::handle array, OptionalDataType dtype, MeshDevice* device, std::optional<Layout> layout,
-               const OptionalMemoryConfig& memory_config, const std::optional<Tile>& /*tile*/, QueueToUse,
+               const OptionalMemoryConfig& memory_config, const std::optional<Tile>& /*tile*/, QueueToUse queue,
                std::optional<double> pad_value) {
+                const QueueScope scope(queue);
                 new (self) Tensor(import_array("Tensor", array, {dtype, device, layout, memory_config, pad_value}));
             },
             "tensor"_a, optional_arg("data_type"), optional_arg("device"), optional_arg("layout"),

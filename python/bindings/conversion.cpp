@@ -1,6 +1,7 @@
 #include "tilework/ops/core/conversion.hpp"
 
 #include "bindings.hpp"
+#include "tilework/device/dispatcher.hpp"
 #include "tilework/ops/core/sharding.hpp"
 
 namespace tilework::python {
@@ -20,11 +21,18 @@ void bind_transfers(nb::module_& module) {
         "Copies a tensor to the host.");
     module.def(
         "copy_host_to_device_tensor",
-        [](const Tensor& host, const Tensor& device, QueueToUse) { copy_to_device(host, device); }, "host_tensor"_a,
-        "device_tensor"_a, optional_arg("cq_id"), WithoutGil(), "Overwrites a device tensor, which keeps its address.");
+        [](const Tensor& host, const Tensor& device, QueueToUse queue) {
+            const QueueScope scope(queue);
+            copy_to_device(host, device);
+        },
+        "host_tensor"_a, "device_tensor"_a, optional_arg("cq_id"), WithoutGil(),
+        "Overwrites a device tensor, which keeps its address.");
     module.def(
         "copy_device_to_host_tensor",
-        [](const Tensor& device, const Tensor& host, bool /*blocking*/, QueueToUse) { copy_to_host(device, host); },
+        [](const Tensor& device, const Tensor& host, bool /*blocking*/, QueueToUse queue) {
+            const QueueScope scope(queue);
+            copy_to_host(device, host);
+        },
         "device_tensor"_a, "host_tensor"_a, "blocking"_a = true, optional_arg("cq_id"), WithoutGil(),
         "Overwrites a host tensor.");
     module.def("deallocate", &ttnn::deallocate, "tensor"_a, "force"_a = true, WithoutGil(),
@@ -115,7 +123,8 @@ void bind_sharding(nb::module_& module) {
                "Overwrites one of `num_slices` equal runs of the cache's rows.");
     module.def(
         "copy_host_to_device_tensor_partial",
-        [](const Tensor& host, const Tensor& device, const CoreRangeSet& cores, QueueToUse) {
+        [](const Tensor& host, const Tensor& device, const CoreRangeSet& cores, QueueToUse queue) {
+            const QueueScope scope(queue);
             ttnn::copy_host_to_device_tensor_partial(host, device, cores);
         },
         "host_tensor"_a, "device_tensor"_a, "logical_core_filter"_a, optional_arg("cq_id"), WithoutGil(),

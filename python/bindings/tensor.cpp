@@ -1,4 +1,5 @@
 #include "bindings.hpp"
+#include "tilework/device/dispatcher.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/tensor/launch.hpp"
@@ -47,11 +48,16 @@ nb::class_<Tensor> bind_tensor(nb::module_& module) {
         .def("deallocate", &Tensor::deallocate, "force"_a = false, WithoutGil(),
              "Frees device memory if nothing else refers to it or, with `force`, in any case.")
         .def(
-            "cpu", [](const Tensor& self, bool blocking, QueueToUse) { return self.cpu(blocking); },
+            "cpu",
+            [](const Tensor& self, bool blocking, QueueToUse queue) {
+                const QueueScope scope(queue);
+                return self.cpu(blocking);
+            },
             "blocking"_a = true, optional_arg("cq_id"), WithoutGil(), "A copy on the host.")
         .def(
             "to",
-            [](const Tensor& self, MeshDevice& device, const OptionalMemoryConfig& memory, QueueToUse) {
+            [](const Tensor& self, MeshDevice& device, const OptionalMemoryConfig& memory, QueueToUse queue) {
+                const QueueScope scope(queue);
                 return ttnn::to_device(self, &device, memory);
             },
             "device"_a, optional_arg("mem_config"), optional_arg("cq_id"), WithoutGil(), "A copy on a device.")

@@ -85,3 +85,23 @@ def test_the_second_queue_writes_while_the_first_captures():
     ttnn.execute_trace(device, trace, cq_id=0)
     assert only_value(y) == 8
     ttnn.close_device(device)
+
+
+@pytest.mark.parametrize(
+    "transfer",
+    [
+        lambda host, there, queue: ttnn.copy_host_to_device_tensor(host, there, queue),
+        lambda host, there, queue: ttnn.copy_device_to_host_tensor(there, host, True, queue),
+        lambda host, there, queue: there.cpu(cq_id=queue),
+        lambda host, there, queue: host.to(there.device(), cq_id=queue),
+        lambda host, there, queue: ttnn.Tensor(torch.ones(2), device=there.device(), cq_id=queue),
+    ],
+)
+def test_a_transfer_goes_to_the_queue_that_it_names(transfer):
+    with ttnn.create_mesh_device(ttnn.MeshShape(1, 1), num_command_queues=2) as device:
+        host, there = ttnn.ones([2]), ttnn.zeros([2], device=device)
+        trace = ttnn.begin_trace_capture(device, cq_id=1)
+        with pytest.raises(RuntimeError, match="during trace capture"):
+            transfer(host, there, 1)
+        transfer(host, there, 0)
+        ttnn.end_trace_capture(device, trace, cq_id=1)

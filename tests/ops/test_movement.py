@@ -161,3 +161,14 @@ def test_reshape_to_a_padded_shape_that_is_not_whole_tiles(device):
     values = torch.arange(128 * 96.0).reshape(1, 1, 128, 96)
     result = ttnn.reshape(tiled(values, device, ttnn.float32), (1, 32, 4, 96), (1, 32, 4, 96))
     assert torch.equal(ttnn.to_torch(result), values.reshape(1, 32, 4, 96))
+
+
+@pytest.mark.parametrize("layout", [TILE, ROW_MAJOR])
+@pytest.mark.parametrize("dim", [0, 1, 2])
+def test_concat_of_many_parts_some_of_them_empty(device, dim, layout):
+    sizes = [(0, 1, 32, 5, 0, 0, 64)[i % 7] for i in range(50)]
+    shape = [3, 33, 40]
+    shape[dim] = sum(sizes)
+    whole = torch.arange(float(torch.Size(shape).numel())).reshape(shape)
+    parts = [ttnn.from_torch(part, layout=layout, device=device) for part in whole.split(sizes, dim)]
+    assert_moved(ttnn.concat(parts, dim), whole.double())

@@ -1,5 +1,6 @@
 """Optimizers, schedulers and clipping, against PyTorch's."""
 
+import io
 import math
 
 import pytest
@@ -7,6 +8,7 @@ import torch
 from support.fitting import FULL, joined, on_mesh, parameter_of, training_on
 from torch.optim import lr_scheduler
 
+import tilework
 import ttml
 import ttnn
 from ttml import optimizers, schedulers
@@ -190,3 +192,14 @@ def test_bad_schedules_are_refused():
     ]:
         with pytest.raises(RuntimeError, match=message):
             refused()
+
+
+def test_comparing_numerics_takes_a_step_once():
+    def step():
+        weight = parameter_of(torch.ones(1, 1), ttnn.float32, None)
+        weight.set_grad(on_mesh(torch.ones(1, 1), ttnn.bfloat16, None))
+        optimizers.SGD({"weight": weight}, optimizers.SGDConfig.make(0.25, momentum=0.9)).step()
+        return weight.to_numpy().item()
+
+    report = tilework.compare_numerics(step, file=io.StringIO())
+    assert (report.fast, report.card) == (0.75, 0.75)

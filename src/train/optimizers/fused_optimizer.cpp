@@ -4,6 +4,7 @@
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/creation/creation.hpp"
+#include "tilework/tensor/launch_in_place.hpp"
 #include "tilework/train/core/clip_grad_norm.hpp"
 #include "tilework/train/core/tt_tensor_utils.hpp"
 
@@ -84,7 +85,9 @@ void FusedOptimizer::step() {
     }
 
     ++steps_;
-    const OpBody body = [update = update()](std::span<const Pages> inputs, const Pages& output) {
+    const auto body = [update = update()](std::span<const Pages> tensors) {
+        const Pages& output = tensors.front();
+        const std::span<const Pages> inputs = tensors.subspan(1);
         const auto grid = BlockGrid::of_about(constants::TILE_HW, output.shape(), output.tiled());
         const std::span<const Pages> kept = inputs.subspan(2);
         grid.for_each(inputs.size(), [&](const Block& block, Lane* scratch) {
@@ -105,7 +108,11 @@ void FusedOptimizer::step() {
     for (auto& [name, inputs] : operands) {
         // A new tensor, since the old value may be bfloat16, or another parameter's too.
         const Tensor updated = float32_like(name_, inputs.front());
-        launch(name_, inputs, updated, body);
+        std::vector<Tensor> tensors{updated};
+        tensors.insert(tensors.end(), inputs.begin(), inputs.end());
+        std::vector<Tensor> written(inputs.begin() + 2, inputs.end());
+        written.push_back(updated);
+        launch_in_place(name_, tensors, written, body);
         trained.at(name)->set_value(updated);
         for (size_t i = 0; i < keys_.size(); ++i) {
             moments_[keys_[i]][name]->set_value(inputs[2 + i]);  // drops any HALF copy

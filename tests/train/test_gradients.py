@@ -315,3 +315,12 @@ def test_gradients_do_not_depend_on_the_threads():
         print([hashlib.sha1(p.get_grad().to_numpy().tobytes()).hexdigest() for p in model.parameters().values()])
     """)
     assert run_python(script, TILEWORK_THREADS="1").stdout == run_python(script, TILEWORK_THREADS="5").stdout
+
+
+@pytest.mark.usefixtures("context")
+@pytest.mark.parametrize("rank", [3, 8])
+def test_a_gradient_drops_the_leading_ones_that_broadcasting_added(rank):
+    values = normal(*[1] * (rank - 2), 3, 4)
+    factor = leaf(normal(3, 4))
+    ops.unary.sum(leaf(values) * factor).backward()
+    assert torch.equal(grad_of(factor), values.reshape(3, 4))

@@ -4,8 +4,7 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/device/workers.hpp"
-#include "tilework/ops/movement/reshape.hpp"
-#include "tilework/ops/reduction/reduction.hpp"
+#include "tilework/ops/reduction/reduce.hpp"
 #include "tilework/tensor/values.hpp"
 #include "tilework/tile/elementwise.hpp"
 
@@ -27,16 +26,13 @@ Tensor sum_to_shape(const Tensor& tensor, const Shape& shape, float scale) {
                                inputs[0].read(block, scratch, stride);
                            });
     }
-    // A leading 1 is always there to sum over, since an empty list would mean every dimension.
-    const Tensor source =
-        from.rank() < kMaxRank && from.volume() == shape.volume() ? ttnn::unsqueeze(tensor, 0) : tensor;
-    SmallVector<int> dims;
-    for (uint32_t n = 1; n <= source.logical_shape().rank(); ++n) {
-        if (shape.from_end(n) == 1 && (source.logical_shape().from_end(n) != 1 || n > from.rank())) {
-            dims.push_back(-static_cast<int>(n));
-        }
+    Axes axes;
+    for (uint32_t n = 1; n <= from.rank(); ++n) {
+        axes[from.rank() - n] = shape.from_end(n) == 1;
     }
-    return ttnn::reshape(ttnn::sum(source, dims, true, DRAM_MEMORY_CONFIG, std::nullopt, scale), shape);
+    Tensor output = tiled_output("sum", tensor, shape, tensor.dtype());
+    reduce_into("sum", Reduction::Sum, tensor, axes, output, scale);
+    return output;
 }
 
 void add_summed_grad(const autograd::TensorPtr& tensor, FunctionRef<Tensor()> grad) {

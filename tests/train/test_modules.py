@@ -329,3 +329,11 @@ def test_initial_values_have_their_distribution(fill, arguments, mean, variance,
     assert values.mean() == pytest.approx(mean, abs=0.02 * math.sqrt(variance))
     assert values.var() == pytest.approx(variance, rel=0.03)
     assert ((values - mean).abs().max() <= 1.01 * math.sqrt(3 * variance)) == bounded
+
+
+@pytest.mark.usefixtures("context")
+def test_overriding_changes_what_a_python_module_computes():
+    layers = modules.ModuleList([modules.LinearLayer(1, 1, False)])
+    layers.override_module(modules.LinearLayer(1, 2, False), "0")
+    layers[0].override_tensor(leaf(torch.tensor([[5.0], [7.0]])), "weight")
+    assert value_of(layers[0](leaf(torch.ones(1, 1)))).tolist() == [[5, 7]]

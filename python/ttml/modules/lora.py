@@ -63,11 +63,7 @@ class LoraModel(AbstractModuleBase):
             wanted = path and any(re.search(pattern, path) for pattern in config.target_modules)
             if wanted and isinstance(module, LinearLayer | CppLinearLayer):
                 parent_path, _, name = path.rpartition(".")
-                parent, adapted = modules[parent_path], LoraLinear(module, config)
-                if name in getattr(parent, "__dict__", {}):
-                    setattr(parent, name, adapted)
-                else:
-                    parent.override_module(adapted, name)
+                modules[parent_path].override_module(LoraLinear(module, config), name)
         for path, tensor in model.parameters().items():
             if any(part in path for part in config.trainable_modules):
                 tensor.set_requires_grad(True)

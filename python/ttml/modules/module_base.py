@@ -55,6 +55,18 @@ class AbstractModuleBase(ModuleBase):
         super().__delattr__(name)
         self._unregister(name)
 
+    def override_module(self, module: ModuleBase, name: str) -> None:
+        """Replaces a child, and the attribute through which `forward` reaches it."""
+        super().override_module(module, name)
+        if name in self.__dict__:
+            self.__dict__[name] = module
+
+    def override_tensor(self, tensor: Tensor, name: str) -> None:
+        """Replaces a parameter, and the attribute through which `forward` reaches it."""
+        super().override_tensor(tensor, name)
+        if name in self.__dict__:
+            self.__dict__[name] = Parameter(tensor) if isinstance(self.__dict__[name], Parameter) else tensor
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
 

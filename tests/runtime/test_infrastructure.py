@@ -67,6 +67,28 @@ def test_ops_without_parameters_agree_with_their_golden_functions(device):
     assert {"ttnn.add", "ttnn.add_", "ttnn.gelu", "ttnn.sum", "ttnn.softmax", "ttnn.layer_norm"} <= set(agreed)
 
 
+LEAKY = ttnn.UnaryWithParam(ttnn.UnaryOpType.LEAKY_RELU, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("op", "operands", "options"),
+    [
+        (ttnn.var, 1, {"dim": 1, "correction": False}),
+        (ttnn.std, 1, {"scalar": 2.0, "correction": False}),
+        (ttnn.cumsum, 1, {"dim": 0, "reverse_order": True}),
+        (ttnn.cumprod, 1, {"dim": 1, "reverse_order": True}),
+        (ttnn.linear, 2, {"activation": LEAKY}),
+        (ttnn.linear, 2, {"activation": "gelu_approx"}),
+        (ttnn.add, 2, {"input_tensor_a_activations": [LEAKY], "input_tensor_b_activations": ["exp"]}),
+        (ttnn.add, 2, {"activations": [ttnn.UnaryWithParam(ttnn.UnaryOpType.GELU, True)]}),
+    ],
+)
+def test_a_golden_function_follows_the_options_that_change_a_result(device, op, operands, options):
+    values = torch.randn(operands, 4, 4, generator=torch.Generator().manual_seed(0))
+    actual = op(*(tiled(x, device, ttnn.float32) for x in values), **options)
+    torch.testing.assert_close(ttnn.to_torch(actual), ttnn.get_golden_function(op)(*values, **options))
+
+
 def test_a_fallback_takes_and_gives_device_tensors(device):
     result = ttnn.get_fallback_function(ttnn.reshape)(tiled([[1.0, 2.0]], device), (2, 1))
     assert (result.device(), values_of(result).tolist()) == (device, [[1], [2]])

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from ttnn.operations.activations import get_golden_function_for_activation
+
 Reference = Callable[..., Any]
 
 
@@ -24,13 +26,23 @@ def _of_two(function: Reference) -> Reference:
     )
 
 
+def activated(x: Any, activations: Any) -> Any:
+    """After each of the activations that are not None, in turn."""
+    for reference in map(get_golden_function_for_activation, activations or []):
+        x = reference(x) if reference else x
+    return x
+
+
 def _with_activations(function: Reference) -> Reference:
-    def reference(input_tensor_a: Any, input_tensor_b: Any, activations: Any = None) -> Any:
-        result = function(input_tensor_a, input_tensor_b)
-        for activation in activations or []:
-            name = getattr(getattr(activation, "op_type", activation), "name", activation)
-            result = REFERENCES[name.lower()](result, *getattr(activation, "params", ()))
-        return result
+    def reference(
+        input_tensor_a: Any,
+        input_tensor_b: Any,
+        activations: Any = None,
+        input_tensor_a_activations: Any = None,
+        input_tensor_b_activations: Any = None,
+    ) -> Any:
+        a = activated(input_tensor_a, input_tensor_a_activations)
+        return activated(function(a, activated(input_tensor_b, input_tensor_b_activations)), activations)
 
     return reference
 
@@ -72,13 +84,12 @@ def _loss(difference: Reference) -> Reference:
 
 
 _TORCH_UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil cos cosh deg2rad digamma erf erfc erfinv exp
-    exp2
-    expm1 floor frac i0 isfinite isinf isnan isneginf isposinf lgamma log log10 log1p log2 logical_not neg rad2deg
+    exp2 expm1 floor frac i0 isfinite isinf isnan isneginf isposinf lgamma log log10 log1p log2 logical_not neg rad2deg
     reciprocal relu rsqrt sigmoid sign signbit sin sinh sqrt square tan tanh trunc real imag angle conj"""
 _FUNCTIONAL_UNARY = "gelu hardsigmoid hardswish mish relu6 silu softsign tanhshrink"
 _TORCH_BINARY = """atan2 bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift eq ne gt ge lt le
-    fmod gcd
-    hypot lcm ldexp logaddexp logaddexp2 logical_and logical_or logical_xor maximum minimum nextafter remainder xlogy"""
+    fmod gcd hypot lcm ldexp logaddexp logaddexp2 logical_and logical_or logical_xor maximum minimum nextafter remainder
+    xlogy"""
 
 REFERENCES: dict[str, Reference] = {
     **{name: _of_one(getattr(torch, name)) for name in _TORCH_UNARY.split()},

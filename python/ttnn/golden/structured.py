@@ -6,15 +6,32 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from ttnn.golden.elementwise import activated
+
 Reference = Callable[..., Any]
 
 
-def _reduction(function: Reference, **fixed: Any) -> Reference:
+def _reduction(function: Reference) -> Reference:
     def reference(input_tensor: Any, dim: Any = None, keepdim: bool = False, scalar: float = 1.0) -> Any:
         dims = tuple(range(input_tensor.dim())) if dim is None else dim
-        return function(input_tensor * scalar if scalar != 1 else input_tensor, dim=dims, keepdim=keepdim, **fixed)
+        return function(input_tensor * scalar if scalar != 1 else input_tensor, dim=dims, keepdim=keepdim)
 
     return reference
+
+
+def _spread(function: Reference) -> Reference:
+    def reference(
+        input_tensor: Any, dim: Any = None, keepdim: bool = False, scalar: float = 1.0, correction: bool = True
+    ) -> Any:
+        return function(input_tensor * scalar, dim=dim, keepdim=keepdim, correction=int(correction))
+
+    return reference
+
+
+def _scan(function: Reference) -> Reference:
+    return lambda x, dim, reverse_order=False: (
+        function(x.flip(dim), dim).flip(dim) if reverse_order else function(x, dim)
+    )
 
 
 def _linear(
@@ -23,12 +40,11 @@ def _linear(
     bias: Any = None,
     transpose_a: bool = False,
     transpose_b: bool = False,
-    activation: str | None = None,
+    activation: Any = None,
 ) -> Any:
     a = input_tensor_a.mT if transpose_a else input_tensor_a
     product = a @ (input_tensor_b.mT if transpose_b else input_tensor_b).to(a.dtype)
-    product = product if bias is None else product + bias
-    return product if activation is None else getattr(functional, activation)(product)
+    return activated(product if bias is None else product + bias, [activation])
 
 
 def _norm(centres: bool) -> Reference:
@@ -92,14 +108,14 @@ REFERENCES: dict[str, Reference] = {
     "mean": _reduction(torch.mean),
     "max": _reduction(torch.amax),
     "min": _reduction(torch.amin),
-    "std": _reduction(torch.std),
-    "var": _reduction(torch.var),
+    "std": _spread(torch.std),
+    "var": _spread(torch.var),
     "std_hw": lambda x: x.std((-2, -1), keepdim=True, correction=0),
     "var_hw": lambda x: x.var((-2, -1), keepdim=True, correction=0),
     "prod": lambda x, dim=None, keepdim=False: x.prod() if dim is None else x.prod(dim, keepdim),
     "argmax": lambda x, dim=None, keepdim=False: x.argmax(dim, keepdim),
-    "cumsum": lambda x, dim: x.cumsum(dim),
-    "cumprod": lambda x, dim: x.cumprod(dim),
+    "cumsum": _scan(torch.cumsum),
+    "cumprod": _scan(torch.cumprod),
     "topk": lambda x, k, dim=-1, largest=True, sorted=True: x.topk(k, dim, largest, sorted),
     "sort": lambda x, dim=-1, descending=False: x.sort(dim=dim, descending=descending, stable=True),
     "softmax": lambda x, dim=-1: x.softmax(dim),

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from ttnn.operations.activations import get_golden_function_for_activation
+from ttnn.golden.elementwise import activated
 
 Reference = Callable[..., Any]
 
@@ -39,8 +39,7 @@ def _conv2d(
     images = functional.pad(images, (left, right, top, bottom), mode)
     bias = None if bias_tensor is None else bias_tensor.flatten().float()
     sums = _flattened(functional.conv2d(images, weight_tensor.float(), bias, stride, 0, dilation, groups or 1))
-    activation = get_golden_function_for_activation(conv_config.activation if conv_config else None)
-    return activation(sums) if activation else sums
+    return activated(sums, [conv_config.activation if conv_config else None])
 
 
 def _max_pool2d(

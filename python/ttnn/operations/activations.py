@@ -1,5 +1,6 @@
 """PyTorch references for the activations that are fused into other ops."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ from ttnn._native import UnaryOpType, UnaryWithParam
 def get_golden_function_for_activation(
     activation: str | UnaryOpType | UnaryWithParam | None,
 ) -> Callable[[Any], Any] | None:
-    """The reference for an activation with its default parameters; None for none."""
+    """The reference for an activation with the parameters that it was given; None for none."""
     if activation is None:
         return None
     import torch
@@ -23,4 +24,7 @@ def get_golden_function_for_activation(
     reference = golden_function_of(name)
     if reference is None:
         raise RuntimeError(f"{name} is not supported as activation function")
-    return reference
+    # A parameter that the reference does not take only chooses an approximation.
+    taken = len(inspect.signature(reference).parameters) - 1
+    parameters = activation.params[:taken] if isinstance(activation, UnaryWithParam) else []
+    return lambda x: reference(x, *parameters)

@@ -103,9 +103,10 @@ Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const
         update_running(running_mean, *stats, 0, momentum);
         update_running(running_var, *stats, 1, momentum);
     }
-    LaunchInputs inputs(input);
-    const std::array places{inputs.add(training ? stats : running_mean), inputs.add(training ? stats : running_var),
-                            inputs.add(weight), inputs.add(bias)};
+    OperandList inputs{{input}};
+    const std::array places{inputs.add(kBatchNorm, training ? stats : running_mean),
+                            inputs.add(kBatchNorm, training ? stats : running_var), inputs.add(kBatchNorm, weight),
+                            inputs.add(kBatchNorm, bias)};
     launch(kBatchNorm, inputs.tensors, result, [places, training, eps](std::span<const Pages> in, const Pages& out) {
         produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
             const uint64_t channel = block.matrix % out.shape()[1];

@@ -71,8 +71,8 @@ Tensor row_statistics(std::string_view op, bool centres, const Tensor& input, Da
     }
     Tensor output = make_output(op, input, {shape, dtype, Layout::TILE}, memory);
 
-    LaunchInputs inputs(input);
-    const OperandPlace place = inputs.add(residual);
+    OperandList inputs{{input}};
+    const OperandList::Slot place = inputs.add(op, residual);
     launch(op, inputs.tensors, output, [format, place](std::span<const Pages> in, const Pages& out) {
         produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
             const uint32_t width = in[0].width();
@@ -108,8 +108,8 @@ Tensor row_statistics(std::string_view op, bool centres, const Tensor& input, Da
 struct GatheredNorm {
     StatsFormat format;
     float epsilon;
-    OperandPlace weight;
-    OperandPlace bias;
+    OperandList::Slot weight;
+    OperandList::Slot bias;
 
     void operator()(std::span<const Pages> in, const Pages& out) const {
         const Pages& stats = in[1];
@@ -162,9 +162,9 @@ Tensor normalized_by(std::string_view op, bool centres, const Tensor& input, con
     const DataType result = dtype.value_or(input.dtype());
     TT_FATAL(is_floating_point(result), "{}: the result must be floating point, but {} was asked for", op, result);
     Tensor output = in_place ? input : make_output(op, input, {shape, result, Layout::TILE}, memory);
-    LaunchInputs inputs(input);
-    inputs.add(stats);
-    const GatheredNorm body{format, epsilon, inputs.add(weight), inputs.add(bias)};
+    OperandList inputs{{input}};
+    inputs.add(op, stats);
+    const GatheredNorm body{format, epsilon, inputs.add(op, weight), inputs.add(op, bias)};
     launch(op, inputs.tensors, output, body);
     return output;
 }

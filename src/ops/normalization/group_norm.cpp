@@ -11,7 +11,7 @@ namespace {
 
 /// A weight or bias, in which each run of `run` channels is padded to whole rows of 32.
 struct ChannelRuns {
-    OperandPlace place;
+    OperandList::Slot place;
     uint32_t run = 1;
 
     std::vector<float> read(std::span<const Pages> in, uint32_t channels, float otherwise) const {
@@ -26,7 +26,7 @@ struct ChannelRuns {
     }
 };
 
-ChannelRuns add_channel_runs(LaunchInputs& inputs, std::string_view role, const OptionalTensor& parameter,
+ChannelRuns add_channel_runs(OperandList& inputs, std::string_view role, const OptionalTensor& parameter,
                              const std::optional<CoreGrid>& grid) {
     if (!parameter) {
         return {};
@@ -42,12 +42,12 @@ ChannelRuns add_channel_runs(LaunchInputs& inputs, std::string_view role, const 
         const size_t sharded = shard ? div_up(channels, shard->shape[1]) : 1;
         for (const size_t runs : {sharded, grid ? grid->y : 1, grid ? grid->x : 1}) {
             if (runs != 0 && channels % runs == 0 && runs * round_up(channels / runs, kTileSide) == shape.volume()) {
-                return {inputs.add(parameter), static_cast<uint32_t>(channels / runs)};
+                return {inputs.add(op, parameter), static_cast<uint32_t>(channels / runs)};
             }
         }
     }
     check_parameter(op, role, *parameter, input.logical_shape());
-    return {inputs.add(parameter), channels};
+    return {inputs.add(op, parameter), channels};
 }
 
 struct GroupNorm {
@@ -152,7 +152,7 @@ Tensor group_norm(const Tensor& input, int num_groups, float epsilon, const Opti
     check_group_mask("Input mask", input_mask, groups);
     check_group_mask("Negative mask", negative_mask, groups);
 
-    LaunchInputs inputs(input);
+    OperandList inputs{{input}};
     const GroupNorm body{groups, epsilon, add_channel_runs(inputs, "weight", weight, core_grid),
                          add_channel_runs(inputs, "bias", bias, core_grid)};
     // Only a sharded input is overwritten, as on a card.

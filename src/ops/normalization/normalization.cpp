@@ -54,8 +54,9 @@ Tensor normalized(const NormCall& call, const Tensor& input, const OptionalMemor
         in_place ? input
                  : make_output(call.op, input, {input.logical_shape(), input.dtype(), input.layout()}, memory_config);
 
-    LaunchInputs inputs(input);
-    const std::array places{inputs.add(call.weight), inputs.add(call.bias), inputs.add(call.residual)};
+    OperandList inputs{{input}};
+    const std::array places{inputs.add(call.op, call.weight), inputs.add(call.op, call.bias),
+                            inputs.add(call.op, call.residual)};
     launch(call.op, inputs.tensors, output,
            [places, centres = call.subtract_mean, epsilon = call.epsilon](std::span<const Pages> in, const Pages& out) {
                const Scratch weight(round_up(size_t{out.width()}, kTileSide));

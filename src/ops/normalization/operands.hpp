@@ -1,31 +1,11 @@
 #pragma once
 
-#include "tilework/device/pages.hpp"
 #include "tilework/ops/normalization/normalization.hpp"
+#include "tilework/ops/operands.hpp"
 
-// What the norms share: optional operands, weights and biases, and the checks of a program config.
+// What the norms share: weights and biases, and the checks of a program config.
 
 namespace tilework {
-
-/// Where an optional operand is among a launch's inputs; 0 if it was left out.
-struct OperandPlace {
-    size_t index = 0;
-
-    const Pages* in(std::span<const Pages> inputs) const { return index != 0 ? &inputs[index] : nullptr; }
-};
-
-struct LaunchInputs {
-    explicit LaunchInputs(const Tensor& first) : tensors{first} {}
-
-    OperandPlace add(const OptionalTensor& operand) {
-        if (operand) {
-            tensors.push_back(*operand);
-        }
-        return {operand ? tensors.size() - 1 : 0};
-    }
-
-    std::vector<Tensor> tensors;
-};
 
 /// Throws unless a weight or bias has a value for each column of the input.
 void check_parameter(std::string_view op, std::string_view role, const Tensor& parameter, const Shape& input);

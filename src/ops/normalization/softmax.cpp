@@ -53,8 +53,8 @@ void add_mask(const Pages& mask, Masking masking, Block block, uint64_t matrices
 
 Tensor softmax_rows(std::string_view op, const Tensor& input, const Tensor& output,
                     const OptionalTensor& mask = std::nullopt, Masking masking = {}) {
-    LaunchInputs operands(input);
-    const OperandPlace place = operands.add(mask);
+    OperandList operands{{input}};
+    const OperandList::Slot place = operands.add(op, mask);
     launch(op, operands.tensors, output, [place, masking](std::span<const Pages> inputs, const Pages& out) {
         const auto mask_block = [&](const Block& block, Lane* lanes, size_t stride) {
             if (const Pages* terms = place.in(inputs)) {

@@ -1,34 +1,39 @@
 #include "tilework/ops/transformer/embedding.hpp"
 
-#include <cmath>
-
 #include "tilework/device/blocks.hpp"
-#include "tilework/ops/common.hpp"
-#include "tilework/tensor/values.hpp"
+#include "tilework/ops/operands.hpp"
 
 namespace tilework {
 namespace {
 
 constexpr size_t kRowsAhead = 2;
 
-/// All the indices, checked before anything is written.
-std::vector<uint32_t> read_indices(const Pages& indices, const Pages& weight) {
-    std::vector<uint32_t> rows;
-    const Scratch lanes(size_t{indices.height()} * indices.width());
-    for (uint64_t matrix = 0; matrix < matrix_count(indices.shape()); ++matrix) {
-        indices.read({matrix, 0, 0, indices.height(), indices.width()}, lanes.data(), indices.width());
-        for (const Lane lane : std::span(lanes.data(), size_t{indices.height()} * indices.width())) {
-            const double index = value_of(lane, indices.kind());
-            TT_FATAL(index >= 0 && index < weight.height() && index == std::trunc(index),
-                     "embedding: the index {} at position {} is out of range for the {} rows of the weight {}", index,
-                     rows.size(), weight.height(), weight.shape());
-            rows.push_back(static_cast<uint32_t>(index));
-        }
-    }
-    return rows;
+}  // namespace
+
+void embed_into(const Tensor& indices, const Tensor& weight, const Tensor& output) {
+    launch("embedding", {indices, weight}, output, [](std::span<const Pages> inputs, const Pages& out) {
+        const std::vector<uint32_t> rows = checked_indices("embedding", inputs[0], inputs[1].shape(), -2);
+        const Pages& table = inputs[1];
+        const Pages copying = out.copying_from(table);
+        const auto grid = BlockGrid::of_rows(out.shape());
+        grid.for_each(1, [&](const Block& block, Lane* lanes) {
+            const size_t first = block.matrix * out.height() + block.row;
+            bool copied = true;
+            for (uint32_t row = 0; row < block.rows; ++row) {
+                const Block source{0, rows[first + row], 0, 1, block.cols};
+                table.prefetch({0, rows[std::min(first + row + kRowsAhead, rows.size() - 1)], 0, 1, block.cols});
+                copied = copying.copy({block.matrix, block.row + row, 0, 1, block.cols}, table, source);
+                if (!copied) {
+                    table.read(source, lanes + row * grid.stride(), grid.stride());
+                }
+            }
+            if (!copied) {
+                copying.write(block, lanes, grid.stride());
+            }
+        });
+    });
 }
 
-}  // namespace
 }  // namespace tilework
 
 namespace ttnn::TILEWORK_CURRENT {
@@ -60,27 +65,7 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optiona
     TT_FATAL(is_floating_point(spec.dtype), "embedding: the result must be floating point, but {} was asked for",
              spec.dtype);
     Tensor output = make_output(op, indices, spec, memory_config, output_tensor);
-    launch(op, {indices, weight}, output, [](std::span<const Pages> inputs, const Pages& out) {
-        const std::vector<uint32_t> rows = read_indices(inputs[0], inputs[1]);
-        const Pages& table = inputs[1];
-        const Pages copying = out.copying_from(table);
-        const auto grid = BlockGrid::of_rows(out.shape());
-        grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            const size_t first = block.matrix * out.height() + block.row;
-            bool copied = true;
-            for (uint32_t row = 0; row < block.rows; ++row) {
-                const Block source{0, rows[first + row], 0, 1, block.cols};
-                table.prefetch({0, rows[std::min(first + row + kRowsAhead, rows.size() - 1)], 0, 1, block.cols});
-                copied = copying.copy({block.matrix, block.row + row, 0, 1, block.cols}, table, source);
-                if (!copied) {
-                    table.read(source, lanes + row * grid.stride(), grid.stride());
-                }
-            }
-            if (!copied) {
-                copying.write(block, lanes, grid.stride());
-            }
-        });
-    });
+    embed_into(indices, weight, output);
     return output;
 }
 

@@ -15,3 +15,10 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optiona
                  const OptionalTensor& output_tensor = std::nullopt);
 
 }  // namespace ttnn::TILEWORK_CURRENT
+
+namespace tilework {
+
+/// Fills each row of `output` with the row of `weight` that an index names. All are checked before any is written.
+void embed_into(const Tensor& indices, const Tensor& weight, const Tensor& output);
+
+}  // namespace tilework

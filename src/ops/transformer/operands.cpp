@@ -1,17 +1,6 @@
 #include "tilework/ops/transformer/operands.hpp"
 
-#include "tilework/tensor/values.hpp"
-
 namespace tilework {
-
-OperandList::Slot OperandList::add(std::string_view op, const OptionalTensor& tensor) {
-    if (!tensor) {
-        return {};
-    }
-    require_on_device(op, *tensor);
-    tensors.push_back(*tensor);
-    return {tensors.size() - 1};
-}
 
 void require_tiled_4d(std::string_view op, std::string_view name, const Tensor& tensor) {
     require_on_device(op, tensor);
@@ -52,19 +41,6 @@ uint32_t blocks_in_use(std::string_view op, const Tensor& table, uint32_t block_
              "{}: cache_position_modulo ({}) must be from 1 to {} whole blocks of {}", op, *modulo, columns,
              block_size);
     return *modulo / block_size;
-}
-
-std::vector<double> read_numbers(const Pages& pages) {
-    std::vector<double> numbers;
-    const size_t count = size_t{pages.height()} * pages.width();
-    const Scratch lanes(count);
-    for (uint64_t matrix = 0; matrix < matrix_count(pages.shape()) && count != 0; ++matrix) {
-        pages.read({matrix, 0, 0, pages.height(), pages.width()}, lanes.data(), pages.width());
-        for (const Lane lane : std::span(lanes.data(), count)) {
-            numbers.push_back(value_of(lane, pages.kind()));
-        }
-    }
-    return numbers;
 }
 
 uint32_t block_named(std::string_view op, double entry, const Pages& cache) {

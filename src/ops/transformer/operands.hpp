@@ -1,24 +1,10 @@
 #pragma once
 
-#include "tilework/ops/common.hpp"
+#include "tilework/ops/operands.hpp"
 
-// What the transformer ops share: optional operands, tensors of indices, and page tables.
+// What the transformer ops share: checks of their operands, and page tables.
 
 namespace tilework {
-
-/// A launch's inputs, some of which may be absent.
-struct OperandList {
-    /// Where an operand is among a body's inputs.
-    struct Slot {
-        std::optional<size_t> index;
-
-        const Pages* in(std::span<const Pages> inputs) const { return index ? &inputs[*index] : nullptr; }
-    };
-
-    Slot add(std::string_view op, const OptionalTensor& tensor);
-
-    std::vector<Tensor> tensors;
-};
 
 /// On a device, tiled, of floats and of rank 4.
 void require_tiled_4d(std::string_view op, std::string_view name, const Tensor& tensor);
@@ -31,9 +17,6 @@ void require_page_table(std::string_view op, const Tensor& table, uint32_t users
 
 /// How many of a page table's columns are in use: all, or those of a ring of `modulo` positions.
 uint32_t blocks_in_use(std::string_view op, const Tensor& table, uint32_t block_size, std::optional<uint32_t> modulo);
-
-/// Every value, in row-major order.
-std::vector<double> read_numbers(const Pages& pages);
 
 /// The block that a page table's entry names. Throws unless the cache has it.
 uint32_t block_named(std::string_view op, double entry, const Pages& cache);

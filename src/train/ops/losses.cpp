@@ -33,7 +33,7 @@ Shape one_per_row(Shape shape) {
 Tensor row_losses(const char* op, Scores scores, const Tensor& prediction, const Tensor& target) {
     Tensor output = tiled_output(op, prediction, one_per_row(prediction.logical_shape()), DataType::FLOAT32);
     launch(op, {prediction, target}, output, [=](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<uint32_t> classes = checked_indices(op, pages[1], pages[0].width());
+        const std::vector<uint32_t> classes = checked_indices(op, pages[1], pages[0].shape(), -1);
         const BlockGrid grid = BlockGrid::of_rows(pages[0].shape());
         grid.for_each(1, [&](const Block& block, Lane* lanes) {
             pages[0].read(block, lanes, grid.stride());
@@ -52,7 +52,7 @@ Tensor row_losses_grad(Scores scores, const Tensor& prediction, const Tensor& ta
     constexpr const char* kOp = "class_loss_backward";
     Tensor output = tiled_output(kOp, prediction, prediction.logical_shape());
     launch(kOp, {prediction, target, grad}, output, [=](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<uint32_t> classes = checked_indices(kOp, pages[1], out.width());
+        const std::vector<uint32_t> classes = checked_indices(kOp, pages[1], out.shape(), -1);
         const BlockGrid grid = BlockGrid::of_rows(out.shape());
         grid.for_each(1, [&](const Block& block, Lane* lanes) {
             const Scratch factors(block.rows);

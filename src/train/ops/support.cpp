@@ -1,11 +1,8 @@
 #include "tilework/train/ops/support.hpp"
 
-#include <cmath>
-
 #include "tilework/base/math.hpp"
 #include "tilework/device/workers.hpp"
 #include "tilework/ops/reduction/reduce.hpp"
-#include "tilework/tensor/values.hpp"
 #include "tilework/tile/elementwise.hpp"
 
 namespace tilework {
@@ -70,23 +67,6 @@ Tensor sum_of_rows(std::string_view op, std::initializer_list<Tensor> inputs, co
         out.write({0, 0, 0, 1, out.width()}, sums.data(), stride);
     });
     return output;
-}
-
-std::vector<uint32_t> checked_indices(std::string_view op, const Pages& indices, uint32_t limit) {
-    std::vector<uint32_t> values;
-    const size_t count = size_t{indices.height()} * indices.width();
-    const Scratch lanes(count);
-    for (uint64_t matrix = 0; matrix < matrix_count(indices.shape()); ++matrix) {
-        indices.read({matrix, 0, 0, indices.height(), indices.width()}, lanes.data(), indices.width());
-        for (const Lane lane : std::span(lanes.data(), count)) {
-            const double index = value_of(lane, indices.kind());
-            TT_FATAL(index >= 0 && index < limit && index == std::trunc(index),
-                     "{}: the index {} at position {} is not a whole number from 0 to below {}", op, index,
-                     values.size(), limit);
-            values.push_back(static_cast<uint32_t>(index));
-        }
-    }
-    return values;
 }
 
 void require_row(std::string_view op, const char* role, const Tensor& row, uint32_t width) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tilework/device/blocks.hpp"
-#include "tilework/ops/common.hpp"
+#include "tilework/ops/operands.hpp"
 #include "tilework/train/autograd/graph_utils.hpp"
 
 // What the differentiable ops share. Their results are tiled and interleaved in DRAM.
@@ -23,9 +23,6 @@ using RowSource =
 /// One row of `shape`: the sum of what `source` makes of the first input's rows, in an order fixed by its shape.
 Tensor sum_of_rows(std::string_view op, std::initializer_list<Tensor> inputs, const Shape& shape,
                    const RowSource& source);
-
-/// All the values of a tensor of indices. Throws unless each is a whole number below `limit`.
-std::vector<uint32_t> checked_indices(std::string_view op, const Pages& indices, uint32_t limit);
 
 /// Throws unless `row` is one row of `width` values.
 void require_row(std::string_view op, const char* role, const Tensor& row, uint32_t width);

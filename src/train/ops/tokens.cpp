@@ -5,6 +5,7 @@
 #include "tilework/ops/creation/random.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/reduction/reduction.hpp"
+#include "tilework/ops/transformer/embedding.hpp"
 #include "tilework/tile/elementwise.hpp"
 #include "tilework/train/ops/support.hpp"
 
@@ -20,7 +21,7 @@ Tensor embedding_weight_grad(const Tensor& ids, const Tensor& grad, const Shape&
     launch("embedding_backward", {ids, grad}, output, [](std::span<const Pages> pages, const Pages& out) {
         // By row of the weight and then by position, which fixes the order of each sum.
         std::vector<std::pair<uint32_t, uint32_t>> uses;
-        for (const uint32_t id : checked_indices("embedding", pages[0], out.height())) {
+        for (const uint32_t id : checked_indices("embedding", pages[0], out.shape(), -2)) {
             uses.emplace_back(id, uses.size());
         }
         std::ranges::sort(uses);
@@ -56,15 +57,7 @@ autograd::TensorPtr embedding_op(const autograd::TensorPtr& tensor, const autogr
              "embedding: the ids must be [B, 1, 1, S] or [B, S], but are {}", at);
 
     const Tensor output = tiled_output("embedding", table, {at[0], 1, at[-1], shape[-1]});
-    launch("embedding", {ids, table}, output, [](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<uint32_t> rows = checked_indices("embedding", pages[0], pages[1].height());
-        produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
-            for (size_t row = 0; row < block.rows; ++row) {
-                const uint32_t id = rows[block.matrix * out.height() + block.row + row];
-                pages[1].read({0, id, block.col, 1, block.cols}, lanes + row * stride, stride);
-            }
-        });
-    });
+    embed_into(ids, table, output);
     return differentiable(output, {weight},
                           [=](const Tensor& grad) { weight->add_grad(embedding_weight_grad(ids, grad, shape)); });
 }

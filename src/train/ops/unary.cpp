@@ -77,7 +77,7 @@ Tensor dropped(const Tensor& input, const OptionalTensor& chips, uint64_t key, f
     }
     launch("dropout", inputs, output, [=](std::span<const Pages> pages, const Pages& out) {
         const uint64_t chip_key =
-            scrambled(key + (pages.size() > 1 ? checked_indices("dropout", pages[1], UINT32_MAX)[0] : 0));
+            scrambled(key + (pages.size() > 1 ? static_cast<uint64_t>(read_numbers(pages[1])[0]) : 0));
         produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
             pages[0].read(block, lanes, stride);
             for (uint32_t row = 0; row < block.rows; ++row) {

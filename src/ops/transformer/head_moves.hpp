@@ -16,7 +16,7 @@ struct HeadPlaces {
 /// Fills `output` [B, heads, S, head size].
 void split_heads_into(std::string_view op, const Tensor& input, HeadPlaces places, const Tensor& output);
 
-/// Fills `output` from `input` [B, heads, S, head size].
-void join_heads_into(std::string_view op, const Tensor& input, const Tensor& output);
+/// Fills `output` from the heads of each input in turn. They have one shape, [B, heads, S, head size].
+void join_heads_into(std::string_view op, const std::vector<Tensor>& inputs, const Tensor& output);
 
 }  // namespace tilework

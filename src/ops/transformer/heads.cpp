@@ -33,16 +33,17 @@ void split_heads_into(std::string_view op, const Tensor& input, HeadPlaces place
     });
 }
 
-void join_heads_into(std::string_view op, const Tensor& input, const Tensor& output) {
-    launch(op, {input}, output, [](std::span<const Pages> inputs, const Pages& out) {
-        const Pages& in = inputs[0];
-        produce_copy(in, out, std::nullopt, [&](const Block& block, Lane* lanes, size_t stride) {
+void join_heads_into(std::string_view op, const std::vector<Tensor>& inputs, const Tensor& output) {
+    launch(op, inputs, output, [](std::span<const Pages> parts, const Pages& out) {
+        const uint32_t heads = parts[0].shape()[1];
+        const uint32_t size = parts[0].width();
+        produce_copy(parts[0], out, std::nullopt, [&](const Block& block, Lane* lanes, size_t stride) {
             for (uint32_t done = 0; done < block.cols;) {
-                const uint32_t col = (block.col + done) % in.width();
-                const uint32_t cols = std::min(block.cols - done, in.width() - col);
-                in.read(
-                    {block.matrix * in.shape()[1] + (block.col + done) / in.width(), block.row, col, block.rows, cols},
-                    lanes + done, stride);
+                const uint32_t head = (block.col + done) / size;
+                const uint32_t col = (block.col + done) % size;
+                const uint32_t cols = std::min(block.cols - done, size - col);
+                parts[head / heads].read({block.matrix * heads + head % heads, block.row, col, block.rows, cols},
+                                         lanes + done, stride);
                 done += cols;
             }
         });
@@ -112,7 +113,7 @@ Tensor concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory
     TT_FATAL(shape[3] % kTileSide == 0, "{}: Head size must be a multiple of 32 but was found to be {}", op, shape[3]);
     const Shape joined(std::array<uint64_t, 3>{shape[0], shape[2], uint64_t{shape[1]} * shape[3]});
     Tensor output = make_output(op, input, {joined, input.dtype(), Layout::TILE}, memory_config);
-    join_heads_into(op, input, output);
+    join_heads_into(op, {input}, output);
     return output;
 }
 

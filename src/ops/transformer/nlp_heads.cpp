@@ -185,7 +185,7 @@ Tensor nlp_concat_heads(const Tensor& input, const OptionalMemoryConfig& memory_
     }
     const Shape joined(std::array<uint64_t, 4>{shape[0], 1, shape[2], uint64_t{shape[1]} * shape[3]});
     Tensor output = make_output(op, input, {joined, input.dtype(), Layout::TILE}, memory);
-    join_heads_into(op, input, output);
+    join_heads_into(op, {input}, output);
     return output;
 }
 

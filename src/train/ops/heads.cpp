@@ -1,5 +1,6 @@
 #include "tilework/train/ops/heads.hpp"
 
+#include "tilework/ops/creation/creation.hpp"
 #include "tilework/ops/transformer/head_moves.hpp"
 #include "tilework/train/ops/support.hpp"
 
@@ -26,38 +27,15 @@ Tensor heads_of(const Tensor& input, uint32_t first, uint32_t heads, uint32_t si
 
 /// Adds the gradients of `parts`, side by side, to that of the tensor that they were cut from.
 void add_heads_grad(const autograd::TensorPtr& whole, std::initializer_list<autograd::TensorPtr> parts) {
-    std::vector<Tensor> grads;
-    std::vector<std::optional<std::pair<size_t, uint32_t>>> sources;  // for each head, a gradient and its head there
-    for (const autograd::TensorPtr& part : parts) {
-        const bool arrived = part->is_grad_initialized();
-        for (uint32_t head = 0; head < part->get_shape()[1]; ++head) {
-            sources.push_back(arrived ? std::optional(std::pair(grads.size(), head)) : std::nullopt);
-        }
-        if (arrived) {
-            grads.push_back(part->get_grad());
-        }
-    }
-    if (!wants_grad(whole) || grads.empty()) {
+    if (!wants_grad(whole) || std::ranges::none_of(parts, &autograd::Tensor::is_grad_initialized)) {
         return;
     }
+    std::vector<Tensor> grads;
+    for (const autograd::TensorPtr& part : parts) {
+        grads.push_back(part->is_grad_initialized() ? part->get_grad() : ttnn::zeros_like(part->get_value()));
+    }
     const Tensor joined = tiled_output("join_heads", grads[0], whole->get_shape());
-    launch("join_heads", grads, joined, [sources](std::span<const Pages> pages, const Pages& out) {
-        const uint32_t size = pages[0].width();
-        produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
-            for (uint32_t done = 0; done < block.cols;) {
-                const uint32_t col = (block.col + done) % size;
-                const uint32_t cols = std::min(block.cols - done, size - col);
-                if (const auto& source = sources[(block.col + done) / size]) {
-                    const Pages& from = pages[source->first];
-                    from.read({block.matrix * from.shape()[1] + source->second, block.row, col, block.rows, cols},
-                              lanes + done, stride);
-                } else {
-                    fill_lanes(lanes + done, stride, block.rows, cols, 0);
-                }
-                done += cols;
-            }
-        });
-    });
+    join_heads_into("join_heads", grads, joined);
     whole->add_grad(joined);
 }
 
@@ -114,7 +92,7 @@ autograd::TensorPtr heads_fusion(const autograd::TensorPtr& x) {
     const Shape shape = input.logical_shape();
     TT_FATAL(shape.rank() == 4, "heads_fusion: the input must be [B, heads, S, D], but is {}", shape);
     const Tensor output = tiled_output("heads_fusion", input, {shape[0], 1, shape[2], shape[1] * shape[3]});
-    join_heads_into("heads_fusion", input, output);
+    join_heads_into("heads_fusion", {input}, output);
     return differentiable(output, {x}, [=](const Tensor& grad) { x->add_grad(heads_of(grad, 0, shape[1], shape[3])); });
 }
 

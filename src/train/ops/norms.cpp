@@ -33,15 +33,10 @@ Tensor normalized(NormKind kind, const std::vector<Tensor>& inputs) {
     launch(kind.op, inputs, output, [kind](std::span<const Pages> pages, const Pages& out) {
         const std::vector<Lane> gamma = parameter_row(&pages[1], out.width(), 1);
         const std::vector<Lane> beta = parameter_row(pages.size() > 2 ? &pages[2] : nullptr, out.width(), 0);
-        const BlockGrid grid = BlockGrid::of_rows(out.shape());
-        grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            pages[0].read(block, lanes, grid.stride());
-            for (size_t row = 0; row < block.rows; ++row) {
-                normalize_row(lanes + row * grid.stride(), block.cols,
-                              {kind.subtract_mean, kind.epsilon, gamma.data(), beta.data()});
-            }
-            out.write(block, lanes, grid.stride());
-        });
+        const Normalization how{kind.subtract_mean, kind.epsilon, gamma.data(), beta.data()};
+        map_rows(
+            pages[0], out, [](const Block&, Lane*, size_t) {},
+            [&](Lane* row) { normalize_row(row, out.width(), how); });
     });
     return output;
 }

@@ -3,6 +3,7 @@
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/ops/movement/windows.hpp"
+#include "tilework/tensor/copy.hpp"
 #include "tilework/tile/gradients.hpp"
 #include "tilework/train/ops/support.hpp"
 
@@ -38,18 +39,12 @@ autograd::TensorPtr leading_rows(const autograd::TensorPtr& tensor, uint32_t row
     }
     Shape part = whole;
     part[-2] = rows;
-    return differentiable(
-        ttnn::slice(value, std::vector<uint32_t>(whole.rank()), part), {tensor}, [=](const Tensor& grad) {
-            const Tensor padded = tiled_output("slice_backward", grad, whole);
-            launch("slice_backward", {grad}, padded, [](std::span<const Pages> inputs, const Pages& out) {
-                produce(out, true, [&](Block block, Lane* lanes, size_t stride) {
-                    fill_lanes(lanes, stride, block.rows, block.cols, 0);
-                    block.rows = std::min(block.rows, std::max(inputs[0].height(), block.row) - block.row);
-                    inputs[0].read(block, lanes, stride);
-                });
-            });
-            tensor->add_grad(padded);
-        });
+    return differentiable(ttnn::slice(value, std::vector<uint32_t>(whole.rank()), part), {tensor},
+                          [=](const Tensor& grad) {
+                              const Tensor padded = tiled_output("slice_backward", grad, whole);
+                              copy_windows("slice_backward", {&grad, 1}, {Window{}}, padded, 0);
+                              tensor->add_grad(padded);
+                          });
 }
 
 }  // namespace tilework

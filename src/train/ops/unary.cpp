@@ -4,7 +4,7 @@
 
 #include "tilework/base/random.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
-#include "tilework/ops/movement/permute.hpp"
+#include "tilework/ops/reduction/map_lines.hpp"
 #include "tilework/tile/gradients.hpp"
 #include "tilework/tile/rows.hpp"
 #include "tilework/train/ops/support.hpp"
@@ -28,34 +28,17 @@ autograd::TensorPtr activation(const char* op, const autograd::TensorPtr& tensor
     });
 }
 
-/// `change` gets a row of each input, and leaves the result in the first's.
-Tensor map_rows(std::string_view op, std::initializer_list<Tensor> inputs,
-                void (*change)(Lane* first, Lane* second, size_t count)) {
-    Tensor output = tiled_output(op, *inputs.begin(), inputs.begin()->logical_shape());
-    launch(op, inputs, output, [change](std::span<const Pages> pages, const Pages& out) {
-        const BlockGrid grid = BlockGrid::of_rows(out.shape());
-        grid.for_each(2, [&](const Block& block, Lane* lanes) {
-            for (size_t i = 0; i < pages.size(); ++i) {
-                pages[i].read(block, lanes + i * grid.lanes(), grid.stride());
-            }
-            for (size_t at = 0; at < block.rows * grid.stride(); at += grid.stride()) {
-                change(lanes + at, lanes + grid.lanes() + at, block.cols);
-            }
-            out.write(block, lanes, grid.stride());
-        });
-    });
-    return output;
+void log_softmax_of_line(std::span<Lane> line, size_t /*pitch*/) {
+    const double total = log_sum_exp_row(line.data(), line.size());
+    std::ranges::transform(line, line.begin(), [total](Lane x) { return static_cast<Lane>(x - total); });
 }
 
-void log_softmax_of_row(Lane* row, Lane* /*unused*/, size_t count) {
-    const double total = log_sum_exp_row(row, count);
-    std::transform(row, row + count, row, [total](Lane x) { return static_cast<Lane>(x - total); });
-}
-
-void log_softmax_grad_of_row(Lane* grad, Lane* row, size_t count) {
-    const auto total = static_cast<float>(std::accumulate(grad, grad + count, 0.0));
-    softmax_row(row, count);
-    std::transform(grad, grad + count, row, grad, [total](Lane g, Lane weight) { return g - weight * total; });
+/// The op's input is the second line.
+void log_softmax_grad_of_line(std::span<Lane> grad, size_t pitch) {
+    const auto total = static_cast<float>(std::accumulate(grad.begin(), grad.end(), 0.0));
+    const std::span weights(grad.data() + pitch, grad.size());
+    softmax_row(weights.data(), weights.size());
+    std::ranges::transform(grad, weights, grad.begin(), [total](Lane g, Lane weight) { return g - weight * total; });
 }
 
 /// On each chip, its place in the mesh.
@@ -107,14 +90,13 @@ autograd::TensorPtr silu(const autograd::TensorPtr& tensor, bool /*use_composite
 autograd::TensorPtr log_softmax(const autograd::TensorPtr& tensor, int dim) {
     const Tensor& value = float_value("log_softmax", tensor);
     const uint32_t axis = axis_of("log_softmax", dim, value.logical_shape());
-    const auto swapped = [axis](const Tensor& t) {
-        return axis + 1 >= t.logical_shape().rank() ? t : ttnn::transpose(t, axis, -1);
-    };
-    const Tensor rows = swapped(value);
-    return differentiable(
-        swapped(map_rows("log_softmax", {rows}, log_softmax_of_row)), {tensor}, [=](const Tensor& grad) {
-            tensor->add_grad(swapped(map_rows("log_softmax_backward", {swapped(grad), rows}, log_softmax_grad_of_row)));
-        });
+    const Tensor output = tiled_output("log_softmax", value, value.logical_shape());
+    map_lines("log_softmax", {value}, axis, output, log_softmax_of_line);
+    return differentiable(output, {tensor}, [=](const Tensor& grad) {
+        const Tensor slopes = tiled_output("log_softmax_backward", value, value.logical_shape());
+        map_lines("log_softmax_backward", {grad, value}, axis, slopes, log_softmax_grad_of_line);
+        tensor->add_grad(slopes);
+    });
 }
 
 autograd::TensorPtr dropout(const autograd::TensorPtr& tensor, float probability, bool use_per_device_seed) {

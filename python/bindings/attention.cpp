@@ -1,6 +1,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
+#include "configs.hpp"
 #include "tilework/ops/transformer/sdpa.hpp"
 #include "unimplemented.hpp"
 
@@ -22,21 +23,11 @@ using SdpaWindow = std::optional<uint32_t>;
 
 void bind_sdpa_config(nb::module_& module) {
     using Config = SDPAProgramConfig;
-    nb::class_<Config>(module, "SDPAProgramConfig", "How a card would share out attention. It changes no result.")
-        .def(nb::init<CoreCoord, std::optional<CoreRangeSet>, size_t, size_t, std::optional<bool>, uint32_t, uint32_t,
-                      std::optional<MathFidelity>, bool>(),
-             nb::kw_only(), "compute_with_storage_grid_size"_a, optional_arg("sub_core_grids"), "q_chunk_size"_a,
-             "k_chunk_size"_a, optional_arg("exp_approx_mode"), "max_cores_per_head_batch"_a = 16, "max_k_splits"_a = 1,
-             optional_arg("matmul_math_fidelity"), "segmented_accumulation"_a = false)
-        .def_rw("compute_with_storage_grid_size", &Config::compute_with_storage_grid_size)
-        .def_rw("sub_core_grids", &Config::sub_core_grids)
-        .def_rw("q_chunk_size", &Config::q_chunk_size)
-        .def_rw("k_chunk_size", &Config::k_chunk_size)
-        .def_rw("exp_approx_mode", &Config::exp_approx_mode)
-        .def_rw("max_cores_per_head_batch", &Config::max_cores_per_head_batch)
-        .def_rw("max_k_splits", &Config::max_k_splits)
-        .def_rw("matmul_math_fidelity", &Config::matmul_math_fidelity)
-        .def_rw("segmented_accumulation", &Config::segmented_accumulation);
+    config_class<Config>(module, "SDPAProgramConfig", "How a card would share out attention. It changes no result.",
+                         TILEWORK_FIELD(compute_with_storage_grid_size), TILEWORK_PRESET(sub_core_grids),
+                         TILEWORK_FIELD(q_chunk_size), TILEWORK_FIELD(k_chunk_size), TILEWORK_PRESET(exp_approx_mode),
+                         TILEWORK_PRESET(max_cores_per_head_batch), TILEWORK_PRESET(max_k_splits),
+                         TILEWORK_PRESET(matmul_math_fidelity), TILEWORK_PRESET(segmented_accumulation));
 }
 
 void bind_sdpa_prefill(nb::module_& module) {

@@ -130,9 +130,8 @@ void bind_types(nb::module_& module) {
         levels.value(fmt::format("LEVEL_{}", level).c_str(), ThrottleLevel{level});
     }
     // No op reads the throttle level, so it is only an attribute of the Python object.
-    nb::class_<ComputeKernelConfig>(
-        module, "WormholeComputeKernelConfig", nb::dynamic_attr(),
-        "How a card would do an op's arithmetic. Tilework computes in fp32 whatever it says.")
+    nb::class_<ComputeKernelConfig>(module, "WormholeComputeKernelConfig", nb::dynamic_attr(),
+                                    "How a card would do an op's arithmetic. It counts only under card numerics.")
         .def(
             "__init__",
             [](nb::pointer_and_handle<ComputeKernelConfig> self, MathFidelity fidelity, bool approximate, bool fp32,

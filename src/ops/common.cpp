@@ -53,6 +53,10 @@ void require_floats(std::string_view op, const Tensor& tensor) {
              tensor.logical_shape(), tensor.dtype());
 }
 
+void require_float_result(std::string_view op, DataType dtype) {
+    TT_FATAL(is_floating_point(dtype), "{}: the result must be floating point, but {} was asked for", op, dtype);
+}
+
 void require_tiled(std::string_view op, const Tensor& tensor) {
     TT_FATAL(tensor.layout() == Layout::TILE, "{0}: Inputs to {0} must be tilized, but this {1} is {2}", op,
              tensor.logical_shape(), tensor.layout());

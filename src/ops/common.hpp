@@ -11,6 +11,8 @@ void require_on_device(std::string_view op, const Tensor& tensor);
 void require_floats(std::string_view op, const Tensor& tensor);
 void require_tiled(std::string_view op, const Tensor& tensor);
 
+void require_float_result(std::string_view op, DataType dtype);
+
 /// For ops that would read values after overwriting them.
 void require_apart(std::string_view op, const Tensor& input, const OptionalTensor& output);
 
@@ -28,6 +30,9 @@ struct OutputSpec {
 /// that were inherited from another shape, are worked out. If the caller `supplied` a tensor, checks and returns that.
 Tensor make_output(std::string_view op, const Tensor& like, const OutputSpec& spec, const OptionalMemoryConfig& memory,
                    const OptionalTensor& supplied = std::nullopt);
+
+/// The dtype that holds a tensor's values exactly in rows, or in other tiles. Block floats do not.
+inline DataType regrouping_dtype(DataType dtype) { return is_block_float(dtype) ? DataType::BFLOAT16 : dtype; }
 
 /// The dtype asked for, or else the supplied output's, or else the op's own choice.
 inline DataType result_dtype(const OptionalDataType& asked, const OptionalTensor& supplied, DataType otherwise) {

@@ -85,7 +85,7 @@ ConvResult<Size> convolved(const ConvCall& call, Convolution shape, const Size& 
     TT_FATAL(config.act_block_h_override % kTileSide == 0,
              "{}: act_block_h_override must be a multiple of 32, but is {}", op, config.act_block_h_override);
     const DataType dtype = call.dtype.value_or(call.input.dtype());
-    TT_FATAL(is_floating_point(dtype), "{}: the result must be floating point, but {} was asked for", op, dtype);
+    require_float_result(op, dtype);
     shape.replicates_edges = config.padding_mode == PaddingMode::Replicate;
     TT_FATAL(!shape.replicates_edges || !shape.transposed, "{}: only zero padding can be transposed", op);
 
@@ -231,7 +231,7 @@ Tensor experimental::conv3d(const Tensor& input, const Tensor& weight, MeshDevic
     require_images(op, input, images);
     TT_FATAL(padding_mode == "zeros" || padding_mode == "replicate",
              "{}: padding_mode must be 'zeros' or 'replicate', but is '{}'", op, padding_mode);
-    TT_FATAL(is_floating_point(dtype), "{}: the result must be floating point, but {} was asked for", op, dtype);
+    require_float_result(op, dtype);
     const Conv3dConfig settings = config.value_or(Conv3dConfig{});
     // Either may set the dilation.
     dilation = dilation == Conv3dConfig{}.dilation ? settings.dilation : dilation;

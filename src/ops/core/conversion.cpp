@@ -14,9 +14,6 @@ Tensor converted(std::string_view op, const Tensor& input, const OutputSpec& spe
     return output;
 }
 
-/// Block floats exist only in tiles.
-DataType row_major_dtype(DataType dtype) { return is_block_float(dtype) ? DataType::BFLOAT16 : dtype; }
-
 void require_layout(std::string_view op, const Tensor& input, Layout layout) {
     require_on_device(op, input);
     TT_FATAL(input.layout() == layout, "{}: Can only {} major data, but this {} is {}", op,
@@ -66,7 +63,7 @@ Tensor to_layout(const Tensor& tensor, Layout layout, const OptionalDataType& dt
     if (tensor.device() == nullptr && !dtype && pad_value.value == 0) {
         return tensor.to_layout(layout);
     }
-    const DataType kept = layout == Layout::TILE ? tensor.dtype() : row_major_dtype(tensor.dtype());
+    const DataType kept = layout == Layout::TILE ? tensor.dtype() : regrouping_dtype(tensor.dtype());
     return converted("to_layout", tensor, {tensor.logical_shape(), dtype.value_or(kept), layout}, memory_config,
                      pad_value);
 }
@@ -158,7 +155,7 @@ Tensor tilize_with_zero_padding(const Tensor& input, const OptionalMemoryConfig&
 Tensor untilize(const Tensor& input, const OptionalMemoryConfig& memory_config, bool /*use_multicore*/,
                 bool /*use_pack_untilize*/) {
     require_layout("untilize", input, Layout::TILE);
-    return converted("untilize", input, {input.logical_shape(), row_major_dtype(input.dtype()), Layout::ROW_MAJOR},
+    return converted("untilize", input, {input.logical_shape(), regrouping_dtype(input.dtype()), Layout::ROW_MAJOR},
                      memory_config, 0);
 }
 
@@ -175,7 +172,7 @@ Tensor untilize_with_unpadding(const Tensor& input, const Shape& end, const Opti
                  padded);
         shape.push_back(end.from_end(n) + 1);
     }
-    Tensor output = make_output(op, input, {shape, row_major_dtype(input.dtype()), Layout::ROW_MAJOR}, memory_config);
+    Tensor output = make_output(op, input, {shape, regrouping_dtype(input.dtype()), Layout::ROW_MAJOR}, memory_config);
     copy_windows(op, {&input, 1}, {{.sees_padding = true}}, output, std::nullopt);
     return output;
 }

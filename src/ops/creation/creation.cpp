@@ -153,11 +153,7 @@ Tensor fill_rm(uint32_t batch, uint32_t channels, uint32_t height, uint32_t widt
 
 Tensor allocate_tensor_on_host(const TensorSpec& spec, MeshDevice* device) {
     TT_FATAL(device != nullptr, "allocate_tensor_on_host: the device is null");
-    Storage storage;
-    while (storage.host_shards.size() < device->num_devices()) {
-        storage.host_shards.push_back(tt::tt_metal::HostBuffer::zeroed(spec.compute_packed_buffer_size_bytes()));
-    }
-    return {spec, std::move(storage)};
+    return allocate_on(nullptr, device->chips(), spec);
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

@@ -165,7 +165,7 @@ Tensor multiplied(const MatmulCall& call) {
     const Shape product = product_shape(op, a, b, transposed);
     Shape shape = squeezed_shape(product, a, b);
     const DataType dtype = result_dtype(call.dtype, call.output_tensor, call.a.dtype());
-    TT_FATAL(is_floating_point(dtype), "{}: the result must be floating point, but {} was asked for", op, dtype);
+    require_float_result(op, dtype);
     const ConfiguredResult result = configure(call, transposed, product, dtype);
     const MemoryConfig& memory = result.memory;
     const MathScope math(card_math_of(call, dtype));

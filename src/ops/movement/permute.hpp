@@ -16,9 +16,6 @@ Tensor transpose(const Tensor& input, int64_t dim1, int64_t dim2,
 
 namespace tilework {
 
-/// The dtype that holds a tensor's values exactly when they are regrouped.
-inline DataType regrouping_dtype(DataType dtype) { return is_block_float(dtype) ? DataType::BFLOAT16 : dtype; }
-
 /// Exchanges `axis` with the last dimension, into a new tensor of `dtype` in DRAM, or else into `output`.
 Tensor swap_with_last(std::string_view op, const Tensor& input, uint32_t axis, DataType dtype,
                       const OptionalTensor& output = std::nullopt);

@@ -55,7 +55,7 @@ Tensor row_statistics(std::string_view op, bool centres, const Tensor& input, Da
                       const OptionalMemoryConfig& memory_config) {
     const StatsFormat format = checked_format(op, centres, input, config);
     check_norm_config(op, config, input, residual, memory_config);
-    TT_FATAL(is_floating_point(dtype), "{}: the result must be floating point, but {} was asked for", op, dtype);
+    require_float_result(op, dtype);
     Shape shape = input.logical_shape();
     if (residual) {
         require_floats(op, *residual);
@@ -160,7 +160,7 @@ Tensor normalized_by(std::string_view op, bool centres, const Tensor& input, con
         check_parameter(op, "bias", *bias, shape);
     }
     const DataType result = dtype.value_or(input.dtype());
-    TT_FATAL(is_floating_point(result), "{}: the result must be floating point, but {} was asked for", op, result);
+    require_float_result(op, result);
     Tensor output = in_place ? input : make_output(op, input, {shape, result, Layout::TILE}, memory);
     OperandList inputs{{input}};
     inputs.add(op, stats);

@@ -155,8 +155,7 @@ std::vector<Tensor> pooled(const PoolCall& call, Pooling pooling, bool with_plac
     const uint32_t width = pooling.cols.window.size;
     require_on_device(op, input);
     require_images(op, input, {call.batch, height, width, call.channels});
-    TT_FATAL(is_floating_point(call.dtype), "{}: the result must be floating point, but {} was asked for", op,
-             call.dtype);
+    require_float_result(op, call.dtype);
     TT_FATAL(call.scheme != TensorMemoryLayout::INTERLEAVED,
              "{}: Only height, width, or block sharding strategies are supported", op);
     TT_FATAL(!call.scheme || !input.is_sharded(),
@@ -237,7 +236,7 @@ Tensor global_avg_pool2d(const Tensor& input, const OptionalMemoryConfig& memory
     const Shape sizes = images.logical_shape().to_rank(4);
     require_images(op, images, sizes);
     const DataType result = dtype.value_or(DataType::BFLOAT16);
-    TT_FATAL(is_floating_point(result), "{}: the result must be floating point, but {} was asked for", op, result);
+    require_float_result(op, result);
     Tensor output = make_output(op, input, {{sizes[0], 1, 1, sizes[3]}, result, Layout::TILE}, memory);
     launch(op, {images}, output,
            Pooling{PoolKind::Average, adaptive_axis(op, sizes[1], 1), adaptive_axis(op, sizes[2], 1)});

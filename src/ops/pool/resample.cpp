@@ -97,7 +97,7 @@ template <class Locate>
 Tensor resampled(std::string_view op, const Tensor& input, const Sampler& sampler, HeightWidth size,
                  const OptionalMemoryConfig& memory, Locate locate) {
     const Shape& shape = input.logical_shape();
-    const DataType dtype = is_block_float(input.dtype()) ? DataType::BFLOAT16 : input.dtype();
+    const DataType dtype = regrouping_dtype(input.dtype());
     Tensor output = make_output(op, input, {{shape[0], size[0], size[1], shape[3]}, dtype, Layout::ROW_MAJOR}, memory);
     launch(op, {input}, output, [sampler, locate, height = size[0]](std::span<const Pages> in, const Pages& out) {
         produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {

@@ -62,8 +62,7 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optiona
     const Shape shape = at.rank() == 1 ? Shape{at[0], table[-1]} : Shape{at[0], at[-1], table[-1]};
     const OutputSpec spec{shape, result_dtype(dtype, output_tensor, DataType::BFLOAT16),
                           layout.value_or(weight.layout())};
-    TT_FATAL(is_floating_point(spec.dtype), "embedding: the result must be floating point, but {} was asked for",
-             spec.dtype);
+    require_float_result(op, spec.dtype);
     Tensor output = make_output(op, indices, spec, memory_config, output_tensor);
     embed_into(indices, weight, output);
     return output;

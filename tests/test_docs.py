@@ -14,6 +14,7 @@ from support.ranks import MPIRUN
 
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 TESTED_ELSEWHERE = {ROOT / "docs/triton.md"}  # its blocks are one program, which triton/test_manual.py runs
+EXACT = {"autograd", "meshes"}  # their output is the same on any machine
 # These download models or train them.
 SLOW = re.compile(r"examples/(gpt2|llama|resnet50|nano_gpt)")
 
@@ -41,7 +42,9 @@ def cases():
     for page in [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - TESTED_ELSEWHERE)]:
         for slow in (False, True):
             if blocks := [block for block in runnable_blocks(page) if bool(SLOW.search(block[1])) == slow]:
-                yield pytest.param(blocks, id=page.stem + " slow" * slow, marks=[pytest.mark.slow] * slow)
+                yield pytest.param(
+                    blocks, page.stem in EXACT, id=page.stem + " slow" * slow, marks=[pytest.mark.slow] * slow
+                )
 
 
 @pytest.fixture
@@ -64,8 +67,8 @@ def words_of(text):
 
 
 @pytest.mark.usefixtures("stage")
-@pytest.mark.parametrize("blocks", list(cases()))
-def test_the_page_runs(blocks):
+@pytest.mark.parametrize(("blocks", "is_exact"), list(cases()))
+def test_the_page_runs(blocks, is_exact):
     for language, code, shown in blocks:
         if language == "python":
             named = re.match(r"# (\w+\.py)\n", code)
@@ -79,3 +82,4 @@ def test_the_page_runs(blocks):
             assert language == "sh", f"nothing runs a block of {language or 'no language'}"
             result = run("bash", "-euo", "pipefail", "-c", f"exec </dev/null\n{code}")
         assert not shown or words_of(result.stdout) == words_of(shown)
+        assert not is_exact or (result.stdout, result.stderr) == (shown, "")

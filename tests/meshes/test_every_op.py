@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import torch
-from support import ROOT, TILE, run, run_python
+from support import ROOT, TILE, run
 from support.meshes import mesh_of, parts_of, spread
 
 import ttnn
@@ -103,8 +103,3 @@ def test_the_ops_own_tests_pass_on_a_mesh_and_leave_no_op_out(tmp_path):
     run(sys.executable, "-m", "pytest", "-q", ROOT / "tests/ops", f"--on-mesh={tmp_path / 'ran'}", EXAMPLES="2")
     ran = (tmp_path / "ran").read_text().replace("ttnn.", "").split()
     assert [name for name in REGISTRY if name not in {*ran, *CALLS} and not re.match(OF_MESHES, name)] == []
-
-
-def test_the_manuals_program_runs():
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/meshes.md").read_text(), re.DOTALL)
-    assert run_python(program).stdout == f"{[4.0] * 8}\n"

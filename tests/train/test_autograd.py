@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from support import ROOT, run_python
 from support.gradients import grad_of, leaf, value_of
 
 import ttnn
@@ -151,9 +150,3 @@ def test_a_functions_mistake_reaches_the_caller(context):
     with pytest.raises(RuntimeError, match=r"Short.backward\(\) returned 1 gradients but expected 2"):
         Short.apply(number(1), 1, number(2))[0].backward()
     assert context.get_gradient_mode() == GradMode.ENABLED
-
-
-def test_the_manuals_program_runs_and_exits_cleanly():
-    program = (ROOT / "docs/autograd.md").read_text().split("```python\n")[1].split("```")[0]
-    result = run_python(program)
-    assert (result.stdout, result.stderr) == ("Net/layer/weight [1, 1, 1, 2] [[[[8. 8.]]]]\n", "")

@@ -4,18 +4,18 @@ const run = JSON.parse(document.getElementById("run").textContent);
 
 const KINDS = ["write", "read", "op", "program"];
 const ops = run.ops.map(([name, kind, line, shapes, count, time, longest, replayed, failed, unfinished], id) => ({
-  id,
-  name: run.names[name],
-  kind: KINDS[kind],
-  line,
-  shapes,
-  count,
-  time,
-  longest,
-  replayed,
-  failed,
-  unfinished,
-}));
+                          id,
+                          name: run.names[name],
+                          kind: KINDS[kind],
+                          line,
+                          shapes,
+                          count,
+                          time,
+                          longest,
+                          replayed,
+                          failed,
+                          unfinished,
+                        }));
 
 const find = selector => document.querySelector(selector);
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
@@ -23,10 +23,11 @@ const most = (items, value) => items.reduce((best, item) => Math.max(best, value
 
 function make(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
-  const { style = {}, ...rest } = properties;
+  const {style = {}, ...rest} = properties;
   Object.assign(element, rest);
   for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
-  for (const child of children.flat()) if (child !== null && child !== false) element.append(child);
+  for (const child of children.flat())
+    if (child !== null && child !== false) element.append(child);
   return element;
 }
 
@@ -47,7 +48,7 @@ function scaled(value, step, units) {
 }
 const showTime = nanoseconds => scaled(nanoseconds, 1000, [" ns", " µs", " ms", " s"]);
 const showBytes = bytes => scaled(bytes, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
-const numberFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
+const numberFormat = new Intl.NumberFormat("en-US", {maximumFractionDigits: 1});
 const showCount = count => numberFormat.format(count);
 const showShare = share => (share > 0 && share < 0.0005 ? "<0.1" : (100 * share).toFixed(1)) + "%";
 const showAddress = address => "0x" + address.toString(16);
@@ -62,34 +63,34 @@ const sourceText = id => (id === null ? "" : run.lines[id].text);
 function placeCell(id) {
   return make(
     "span",
-    { title: `${longPlace(id)}\n${sourceText(id)}`.trim() },
+    {title: `${longPlace(id)}\n${sourceText(id)}`.trim()},
     shortPlace(id),
-    make("code", { className: "soft" }, sourceText(id)),
+    make("code", {className: "soft"}, sourceText(id)),
   );
 }
 
 // The names that took longest have a colour each, and the rest share the last.
 const COLOURS = 9;
 const colouredNames = [...groupBy(ops, op => op.name)]
-  .map(([name, group]) => [name, sum(group, op => op.time)])
-  .sort((a, b) => b[1] - a[1])
-  .slice(0, COLOURS - 1)
-  .map(([name]) => name);
+                        .map(([name, group]) => [name, sum(group, op => op.time)])
+                        .sort((a, b) => b[1] - a[1])
+                        .slice(0, COLOURS - 1)
+                        .map(([name]) => name);
 const colourOf = name => (colouredNames.indexOf(name) + COLOURS) % COLOURS;
 const cssColour = colour => `var(--c${colour})`;
-const swatch = colour => make("span", { className: "swatch", style: { background: cssColour(colour) } });
-const badge = (text, tone = "") => make("span", { className: `badge ${tone}` }, text);
-const aside = text => make("p", { className: "aside" }, text);
+const swatch = colour => make("span", {className: "swatch", style: {background: cssColour(colour)}});
+const badge = (text, tone = "") => make("span", {className: `badge ${tone}`}, text);
+const aside = text => make("p", {className: "aside"}, text);
 
 function shareBar(share, colour) {
   return make(
     "div",
-    { className: "share" },
+    {className: "share"},
     make("span", {}, showShare(share)),
     make(
       "div",
-      { className: "track" },
-      make("div", { style: { width: `${100 * share}%`, background: cssColour(colour) } }),
+      {className: "track"},
+      make("div", {style: {width: `${100 * share}%`, background: cssColour(colour)}}),
     ),
   );
 }
@@ -100,7 +101,7 @@ function showTip(event, lines) {
   if (!lines) return;
   tip.replaceChildren(...lines.filter(Boolean).map(line => make("div", {}, line)));
   tip.style.left = tip.style.top = "0";
-  const { offsetWidth: width, offsetHeight: height } = tip;
+  const {offsetWidth: width, offsetHeight: height} = tip;
   tip.style.left = `${Math.max(4, Math.min(event.clientX + 14, innerWidth - width - 20))}px`;
   tip.style.top = `${event.clientY + (event.clientY + height + 24 > innerHeight ? -height - 10 : 16)}px`;
 }
@@ -115,16 +116,14 @@ function menu(label, options, choose) {
   const onchange = event => choose(event.target.selectedIndex);
   return make(
     "select",
-    { ariaLabel: label, hidden: options.length < 2, onchange },
+    {ariaLabel: label, hidden: options.length < 2, onchange},
     options.map(text => make("option", {}, text)),
   );
 }
 
 // A column has a title, a width, `cell(row)`, and perhaps `isNumber` and a `key(row)` to sort by.
-function makeTable(columns, { first, sortedBy = null, decorate = () => {} }) {
-  let rows = [],
-    shown = first,
-    isReversed = false;
+function makeTable(columns, {first, sortedBy = null, decorate = () => {}}) {
+  let rows = [], shown = first, isReversed = false;
   const body = make("tbody");
   const more = make("button", {
     className: "more",
@@ -134,11 +133,11 @@ function makeTable(columns, { first, sortedBy = null, decorate = () => {} }) {
     },
   });
   const classOf = column => (column.isNumber ? "number" : (column.className ?? ""));
-  const heads = columns.map(column =>
-    make(
+  const heads = columns.map(
+    column => make(
       "th",
-      { className: classOf(column), style: { width: column.width ?? "auto" } },
-      column.key ? make("button", { onclick: () => sortBy(column) }, column.title) : column.title,
+      {className: classOf(column), style: {width: column.width ?? "auto"}},
+      column.key ? make("button", {onclick: () => sortBy(column)}, column.title) : column.title,
     ),
   );
 
@@ -162,7 +161,7 @@ function makeTable(columns, { first, sortedBy = null, decorate = () => {} }) {
         const element = make(
           "tr",
           {},
-          columns.map(column => make("td", { className: classOf(column) }, column.cell(row))),
+          columns.map(column => make("td", {className: classOf(column)}, column.cell(row))),
         );
         decorate(element, row);
         return element;
@@ -174,7 +173,7 @@ function makeTable(columns, { first, sortedBy = null, decorate = () => {} }) {
 
   const table = make("table", {}, make("thead", {}, make("tr", {}, heads)), body);
   return {
-    element: make("div", {}, make("div", { className: "scroll" }, table), more),
+    element: make("div", {}, make("div", {className: "scroll"}, table), more),
     show(given) {
       rows = given;
       shown = first;

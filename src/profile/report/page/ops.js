@@ -7,12 +7,11 @@ function showOps(choose) {
     Shapes: op => op.id,
   };
   const total = sum(ops, op => op.time) || 1;
-  let grouping = "Line",
-    chosen = null;
+  let grouping = "Line", chosen = null;
 
   function rowOf(group) {
     const totals = ["count", "time", "replayed", "failed", "unfinished"].map(key => [key, sum(group, op => op[key])]);
-    return { ...group[0], ...Object.fromEntries(totals), longest: most(group, op => op.longest), group };
+    return {...group[0], ...Object.fromEntries(totals), longest: most(group, op => op.longest), group};
   }
 
   const others = (row, key) => new Set(row.group.map(op => op[key])).size - 1;
@@ -22,7 +21,7 @@ function showOps(choose) {
     const replayed = row.replayed > 0 && `${showCount(row.replayed)} replayed from a trace`;
     return make(
       "span",
-      { title: [row.name, replayed].filter(Boolean).join("\n") },
+      {title: [row.name, replayed].filter(Boolean).join("\n")},
       swatch(colourOf(row.name)),
       row.failed > 0 && badge("failed", "bad"),
       row.unfinished > 0 && badge("unfinished", "bad"),
@@ -34,10 +33,10 @@ function showOps(choose) {
   function shapesCell(row) {
     const title = [...new Set(row.group.map(op => op.shapes))].slice(0, 12).join("\n");
     // Lines break only between tensors.
-    const parts = row.shapes.split(/ (?=[·→] )/).map(part => make("span", { className: "whole" }, part));
+    const parts = row.shapes.split(/ (?=[·→] )/).map(part => make("span", {className: "whole"}, part));
     return make(
       "span",
-      { title },
+      {title},
       moreOf(row, "shapes"),
       parts.flatMap((part, i) => (i > 0 ? [" ", part] : part)),
     );
@@ -50,16 +49,16 @@ function showOps(choose) {
     choose(chosen && new Set(row.group.map(op => op.id)));
   }
 
-  const timeColumn = (title, key) => ({ title, width: "78px", isNumber: true, key, cell: row => showTime(key(row)) });
+  const timeColumn = (title, key) => ({title, width: "78px", isNumber: true, key, cell: row => showTime(key(row))});
   const table = makeTable(
     [
-      { title: "Op", width: "17%", className: "wraps", key: row => row.name, cell: nameCell },
-      { title: "Count", width: "72px", isNumber: true, key: row => row.count, cell: row => showCount(row.count) },
+      {title: "Op", width: "17%", className: "wraps", key: row => row.name, cell: nameCell},
+      {title: "Count", width: "72px", isNumber: true, key: row => row.count, cell: row => showCount(row.count)},
       timeColumn("Time", row => row.time),
-      { title: "Share", width: "110px", cell: row => shareBar(row.time / total, colourOf(row.name)) },
+      {title: "Share", width: "110px", cell: row => shareBar(row.time / total, colourOf(row.name))},
       timeColumn("Mean", row => row.time / row.count),
       timeColumn("Longest", row => row.longest),
-      { title: "Shapes", className: "wraps", cell: shapesCell },
+      {title: "Shapes", className: "wraps", cell: shapesCell},
       {
         title: "Line",
         width: "23%",
@@ -84,9 +83,9 @@ function showOps(choose) {
     },
   );
 
-  const filter = make("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter the ops", oninput: update });
-  const buttons = Object.keys(groupings).map(name =>
-    make(
+  const filter = make("input", {type: "search", placeholder: "Filter", ariaLabel: "Filter the ops", oninput: update});
+  const buttons = Object.keys(groupings).map(
+    name => make(
       "button",
       {
         onclick: () => {
@@ -107,11 +106,12 @@ function showOps(choose) {
     table.show([...groupBy(matching, groupings[grouping]).values()].map(rowOf));
   }
 
-  find("#ops .bar").append(
-    make("span", { className: "soft" }, "Group by"),
-    make("span", { className: "choices" }, buttons),
-    filter,
-  );
+  find("#ops .bar")
+    .append(
+      make("span", {className: "soft"}, "Group by"),
+      make("span", {className: "choices"}, buttons),
+      filter,
+    );
   find("#ops").append(table.element);
   if (ops.some(op => op.line !== null && run.lines[op.line].line === 0)) {
     find("#ops").append(aside("Build a C++ program with -g to see its lines."));

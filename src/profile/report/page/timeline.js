@@ -1,11 +1,7 @@
 // Each column of pixels shows how its stretch of time was shared among the ops, so any number of launches reads well.
 
 function showTimeline() {
-  const AXIS = 20,
-    TITLE = 20,
-    BARS = 44,
-    LEVELS = 26,
-    GAP = 3;
+  const AXIS = 20, TITLE = 20, BARS = 44, LEVELS = 26, GAP = 3;
 
   // Triples whose times are differences become a list of objects.
   function unpack(numbers, timeAt, itemOf) {
@@ -18,16 +14,14 @@ function showTimeline() {
   }
 
   let height = AXIS;
-  const lanes = run.lanes
-    .filter(lane => lane.bars.length > 0)
-    .map(lane => {
-      const bars = unpack(lane.bars, 1, (time, op, _, length) => ({ time, end: time + length, op }));
-      const levels = unpack(lane.levels, 0, (time, _, dram, l1) => ({ time, dram, l1 }));
-      const memories = ["dram", "l1"].filter(memory => lane[memory]?.bytes > 0);
-      const top = height + TITLE;
-      height = top + BARS + memories.length * (GAP + LEVELS) + 4;
-      return { ...lane, bars, levels, memories, top };
-    });
+  const lanes = run.lanes.filter(lane => lane.bars.length > 0).map(lane => {
+    const bars = unpack(lane.bars, 1, (time, op, _, length) => ({time, end: time + length, op}));
+    const levels = unpack(lane.levels, 0, (time, _, dram, l1) => ({time, dram, l1}));
+    const memories = ["dram", "l1"].filter(memory => lane[memory]?.bytes > 0);
+    const top = height + TITLE;
+    height = top + BARS + memories.length * (GAP + LEVELS) + 4;
+    return {...lane, bars, levels, memories, top};
+  });
   const begin = lanes.reduce((time, lane) => Math.min(time, lane.bars[0].time), Infinity);
   const end = Math.max(
     most(lanes, lane => lane.bars.at(-1).end),
@@ -38,25 +32,22 @@ function showTimeline() {
     tabIndex: 0,
     role: "img",
     ariaLabel: "Launches and memory over time",
-    style: { height: `${height}px` },
+    style: {height: `${height}px`},
   });
   const pen = canvas.getContext("2d");
-  let from = begin,
-    span = end - begin,
-    width = 1,
-    chosen = null,
-    paint = {},
-    isQueued = false;
+  let from = begin, span = end - begin, width = 1, chosen = null, paint = {}, isQueued = false;
   const xOf = time => ((time - from) / span) * width;
   const timeAt = x => from + (x / width) * span;
 
   // The last item that begins by then, or else the first.
   function indexAt(items, time) {
     let low = 0;
-    for (let high = items.length; high - low > 1; ) {
+    for (let high = items.length; high - low > 1;) {
       const middle = (low + high) >> 1;
-      if (items[middle].time <= time) low = middle;
-      else high = middle;
+      if (items[middle].time <= time)
+        low = middle;
+      else
+        high = middle;
     }
     return low;
   }
@@ -67,8 +58,7 @@ function showTimeline() {
   }
 
   function drawAxis() {
-    const rough = (span / width) * 110,
-      power = 10 ** Math.floor(Math.log10(rough));
+    const rough = (span / width) * 110, power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
     const [unit, name] = end >= 1e9 ? [1e9, "s"] : [1e6, "ms"];
     const digits = Math.max(0, -Math.floor(Math.log10(step / unit) + 1e-9));
@@ -80,16 +70,13 @@ function showTimeline() {
     }
   }
 
-  function drawBars({ bars, faulty, top }) {
+  function drawBars({bars, faulty, top}) {
     // A second set of colours, drawn faintly, is for the ops that are not chosen.
-    const cover = new Float32Array(width * 2 * COLOURS),
-      wide = [];
+    const cover = new Float32Array(width * 2 * COLOURS), wide = [];
     for (let i = indexAt(bars, from); i < bars.length && bars[i].time < from + span; ++i) {
-      const bar = bars[i],
-        left = Math.max(xOf(bar.time), 0),
-        right = Math.min(xOf(bar.end), width);
+      const bar = bars[i], left = Math.max(xOf(bar.time), 0), right = Math.min(xOf(bar.end), width);
       const slot = colours[bar.op] + (chosen && !chosen.has(bar.op) ? COLOURS : 0);
-      if (right - left >= 5) wide.push({ left, right, name: ops[bar.op].name });
+      if (right - left >= 5) wide.push({left, right, name: ops[bar.op].name});
       for (let x = Math.floor(left); x < right; ++x)
         cover[x * 2 * COLOURS + slot] += Math.min(right, x + 1) - Math.max(left, x);
     }
@@ -108,7 +95,7 @@ function showTimeline() {
       }
     }
     pen.globalAlpha = 1;
-    for (const { left, right, name } of wide) {
+    for (const {left, right, name} of wide) {
       pen.clearRect(right - 0.5, top, 0.5, BARS);
       if (pen.measureText(name).width + 10 < right - left) write(name, left + 5, top + BARS / 2, "#0c0f14");
     }
@@ -117,7 +104,7 @@ function showTimeline() {
   }
 
   function drawLevels(lane, memory, top) {
-    const { levels } = lane;
+    const {levels} = lane;
     pen.fillStyle = paint.accent;
     pen.globalAlpha = 0.25;
     for (let x = 0, i = indexAt(levels, from); x < width; ++x) {
@@ -137,12 +124,12 @@ function showTimeline() {
     isQueued = false;
     width = Math.max(1, canvas.clientWidth);
     const ratio = Math.min(devicePixelRatio, 16000 / height);
-    Object.assign(canvas, { width: width * ratio, height: height * ratio });
+    Object.assign(canvas, {width: width * ratio, height: height * ratio});
     const style = getComputedStyle(canvas);
-    const names = ["text", "soft", "rule", "accent", "bad", ...Array.from({ length: COLOURS }, (_, i) => `c${i}`)];
+    const names = ["text", "soft", "rule", "accent", "bad", ...Array.from({length: COLOURS}, (_, i) => `c${i}`)];
     paint = Object.fromEntries(names.map(name => [name, style.getPropertyValue(`--${name}`)]));
     pen.scale(ratio, ratio);
-    Object.assign(pen, { font: `11px ${style.fontFamily}`, textBaseline: "middle" });
+    Object.assign(pen, {font: `11px ${style.fontFamily}`, textBaseline: "middle"});
     drawAxis();
     for (const lane of lanes) {
       write(lane.name, 0, lane.top - TITLE / 2 - 1, paint.text);
@@ -164,31 +151,25 @@ function showTimeline() {
   }
 
   function tipAt(x, y) {
-    const lane = lanes.findLast(one => one.top <= y),
-      time = timeAt(x);
+    const lane = lanes.findLast(one => one.top <= y), time = timeAt(x);
     if (!lane) return null;
     if (y > lane.top + BARS) {
       const memory = lane.memories.find((_, i) => y < topOfLevels(lane, i) + LEVELS);
       const level = lane.levels[indexAt(lane.levels, time)];
-      return (
-        memory && [
-          `${showBytes(level.time <= time ? level[memory] : 0)} of each ${memory === "l1" ? "core's L1" : "DRAM bank"}`,
-        ]
-      );
+      return (memory && [
+        `${showBytes(level.time <= time ? level[memory] : 0)} of each ${memory === "l1" ? "core's L1" : "DRAM bank"}`,
+      ]);
     }
-    const i = indexAt(lane.bars, time),
-      distance = bar => Math.max(bar.time - time, time - bar.end, 0);
+    const i = indexAt(lane.bars, time), distance = bar => Math.max(bar.time - time, time - bar.end, 0);
     const [bar] = lane.bars.slice(i, i + 2).sort((a, b) => distance(a) - distance(b));
     const op = ops[bar.op];
-    return (
-      distance(bar) < (4 * span) / width && [
-        op.name,
-        `${showTime(bar.end - bar.time)}, at ${showTime(bar.time)}`,
-        op.shapes,
-        longPlace(op.line),
-        sourceText(op.line),
-      ]
-    );
+    return (distance(bar) < (4 * span) / width && [
+      op.name,
+      `${showTime(bar.end - bar.time)}, at ${showTime(bar.time)}`,
+      op.shapes,
+      longPlace(op.line),
+      sourceText(op.line),
+    ]);
   }
 
   let grabbed = null;
@@ -213,7 +194,7 @@ function showTimeline() {
       event.preventDefault();
       zoom(Math.exp(Math.max(-40, Math.min(event.deltaY, 40)) / 100), event.offsetX);
     },
-    { passive: false },
+    {passive: false},
   );
   const keys = {
     "+": () => zoom(1 / 2),
@@ -226,27 +207,29 @@ function showTimeline() {
     keys[event.key]?.();
   };
 
-  const button = (text, ariaLabel, onclick) => make("button", { ariaLabel, onclick }, text);
-  find("#timeline .bar").append(
-    make("span", { className: "soft" }, "Double-click or Ctrl-scroll to zoom, drag to move"),
-    make(
-      "span",
-      { className: "choices" },
-      button("+", "Zoom in", keys["+"]),
-      button("−", "Zoom out", keys["-"]),
-      button("All", "Show all", () => view(begin, end - begin)),
-    ),
-  );
+  const button = (text, ariaLabel, onclick) => make("button", {ariaLabel, onclick}, text);
+  find("#timeline .bar")
+    .append(
+      make("span", {className: "soft"}, "Double-click or Ctrl-scroll to zoom, drag to move"),
+      make(
+        "span",
+        {className: "choices"},
+        button("+", "Zoom in", keys["+"]),
+        button("−", "Zoom out", keys["-"]),
+        button("All", "Show all", () => view(begin, end - begin)),
+      ),
+    );
   const legend = [...colouredNames, ...(colours.includes(COLOURS - 1) ? ["others"] : [])];
-  find("#timeline").append(
-    canvas,
-    make(
-      "div",
-      { className: "legend" },
-      legend.map((name, colour) => make("span", {}, swatch(colour), name)),
-    ),
-    aside("Gaps are the host's own work, such as running Python or compiling kernels."),
-  );
+  find("#timeline")
+    .append(
+      canvas,
+      make(
+        "div",
+        {className: "legend"},
+        legend.map((name, colour) => make("span", {}, swatch(colour), name)),
+      ),
+      aside("Gaps are the host's own work, such as running Python or compiling kernels."),
+    );
   new ResizeObserver(draw).observe(canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   return picked => {

@@ -87,11 +87,10 @@ TW_INLINE Span span_where(s64 count, Holds holds) {
 
 template <s64 Count, class T>
 TW_INLINE void load_span(T* row, u64 first, u64 step, Span span) {
-    // A kernel names no version of the C library's symbols, so memcpy would be the oldest, which has only SSE2.
     if (step == sizeof(T) && span.end - span.begin == Count) {
-        __builtin_memmove(row, at<T>(first), Count * sizeof(T));
+        __builtin_memcpy(row, at<T>(first), Count * sizeof(T));
     } else if (step == sizeof(T) && span.begin < span.end) {
-        __builtin_memmove(row + span.begin, at<T>(first + span.begin * step), (span.end - span.begin) * sizeof(T));
+        __builtin_memcpy(row + span.begin, at<T>(first + span.begin * step), (span.end - span.begin) * sizeof(T));
     } else {
         TW_SELDOM
         for (s64 lane = span.begin; lane < span.end; ++lane) {

@@ -1,5 +1,8 @@
 #include "tilework/jit/toolchain.hpp"
 
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -55,6 +58,13 @@ void run_step(const std::vector<std::string>& command, const fs::path& folder, c
         require_written(is_made || finished.output.find(std::strerror(cause)) == std::string::npos, folder, cause);
     }
     TT_FATAL(is_made, "{} does not compile:\n{}", name, finished.output);
+}
+
+/// A kernel that did not link it would name no versions of its symbols, and so get the oldest: a memcpy with only SSE2.
+std::string c_library() {
+    Dl_info found{};
+    TT_FATAL(dladdr(reinterpret_cast<const void*>(&gnu_get_libc_version), &found) != 0, "cannot find the C library");
+    return found.dli_fname;
 }
 
 template <class... Lists>
@@ -129,7 +139,7 @@ fs::path Toolchain::build(const Compilation& compilation) const {
         }
         run_step(compile, folder, source);
         run_step({tools_ / "ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-z", "noexecstack", "kernel.o",
-                  install_prefix() / "lib/libtilework.so", "-o", product},
+                  install_prefix() / "lib/libtilework.so", c_library(), "-o", product},
                  folder, source);
         return read_dependencies(folder);
     });

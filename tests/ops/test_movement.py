@@ -39,10 +39,11 @@ def test_transpose(device, data):
 
 @given(data=st.data())
 def test_reshape(device, data):
-    tensor, x = draw_tensor(data, device)
-    shape = list(data.draw(st.permutations(x.shape)))
+    before = data.draw(shapes())
+    shape = list(data.draw(st.permutations(before)))
     cut = data.draw(st.integers(0, len(shape)))
-    shape = data.draw(st.sampled_from([shape, [math.prod(shape[:cut]), math.prod(shape[cut:])], [x.numel()]]))
+    shape = data.draw(st.sampled_from([shape, [math.prod(shape[:cut]), math.prod(shape[cut:])], [math.prod(shape)]]))
+    tensor, x = draw_tensor(data, device, before, **with_room_for(shape))
     asked = [-1, *shape[1:]] if shape and x.numel() and data.draw(st.booleans()) else shape
     assert_moved(ttnn.reshape(maybe_on_host(data, tensor), asked), x.reshape(shape))
 

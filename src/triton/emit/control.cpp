@@ -2,6 +2,7 @@
 #include <set>
 
 #include "tilework/triton/emit/emitter.hpp"
+#include "tilework/triton/ir/blocks.hpp"
 
 namespace tilework::triton {
 namespace {
@@ -33,25 +34,6 @@ bool is_shift_of(const Value* value, const Value* start, int depth = 0) {
     };
     return op->kind == OpKind::AddI ? shifts(0) || shifts(1)
                                     : (op->kind == OpKind::AddPtr || op->kind == OpKind::SubI) && shifts(0);
-}
-
-/// Each block comes after those that dominate it. Blocks that cannot be reached are left out.
-std::vector<const Block*> in_running_order(const Region& region) {
-    std::vector<const Block*> order;
-    std::set<const Block*> seen{&region.front()};
-    for (std::vector<std::pair<const Block*, size_t>> path{{&region.front(), 0}}; !path.empty();) {
-        const auto [block, next] = path.back();
-        const auto& successors = block->operations.back().successors;
-        ++path.back().second;
-        if (next == successors.size()) {
-            order.push_back(block);
-            path.pop_back();
-        } else if (seen.insert(successors[next].block).second) {
-            path.emplace_back(successors[next].block, 0);
-        }
-    }
-    std::ranges::reverse(order);
-    return order;
 }
 
 }  // namespace
@@ -175,7 +157,7 @@ void Emitter::emit_call(const Operation& op) {
 }
 
 void Emitter::emit_blocks(const Region& region, const std::vector<Tile>& results) {
-    const std::vector<const Block*> blocks = in_running_order(region);
+    const std::vector<const Block*> blocks = reachable_blocks(region);
     std::map<const Block*, std::pair<std::string, std::vector<Tile>>> targets;
     for (const Block* block : std::span(blocks).subspan(1)) {
         targets[block] = {code_.name('L'), define_storage(block->arguments)};

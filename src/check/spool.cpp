@@ -18,7 +18,9 @@ std::string on_one_line(std::string text) {
 
 }  // namespace
 
-SpoolWriter::SpoolWriter(const std::filesystem::path& folder) : file_(spool_file_in(folder)) {}
+SpoolWriter::SpoolWriter(const std::filesystem::path& folder) : file_(spool_file_in(folder)) {
+    std::ofstream{file_};  // shows that something was checked
+}
 
 /// No descriptor is kept, since programs close those that they do not know, and then reuse their numbers.
 bool SpoolWriter::append(const std::string& line) const {

@@ -46,6 +46,7 @@ public:
 
     /// Takes in the whole lines that have been added.
     void poll();
+    bool has_processes() const { return !processes_.empty(); }
     /// Of all processes together.
     const FindingList& findings() const { return findings_; }
     /// For each process, in the order of their files' names.

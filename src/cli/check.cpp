@@ -56,6 +56,7 @@ public:
             spool.poll();
             std::ranges::for_each(spool.findings().all(), [&](const Finding& finding) { take(finding); });
         });
+        has_checked_ = has_checked_ || spool.has_processes();
         if (!first_seed_) {
             first_seed_ = seed;
             first_steps_ = spool.steps();
@@ -66,6 +67,7 @@ public:
     }
 
     const check::FindingList& findings() const { return findings_; }
+    bool has_checked() const { return has_checked_; }
 
 private:
     /// A count is the most that one run had.
@@ -100,6 +102,7 @@ private:
     check::FindingList findings_;
     std::optional<uint64_t> first_seed_;
     std::vector<std::vector<check::Step>> first_steps_;
+    bool has_checked_ = false;
     bool has_diverged_ = false;
 };
 
@@ -126,7 +129,9 @@ int run_checked(const CheckRequest& request) {
     write_file(request.sarif, check::to_sarif(all));
     const size_t failures = runs.findings().failures();
     const auto suppressed = std::ranges::count_if(all, &Finding::suppressed);
-    if (status != kCannotRun || failures != 0) {
+    if (status != kCannotRun && !runs.has_checked()) {
+        std::cerr << "tilework: nothing was checked: the command opened no Tilework device and ran no Triton kernel\n";
+    } else if (status != kCannotRun || failures != 0) {
         std::cerr << fmt::format("tilework: {} finding{}{}\n", failures == 0 ? "no" : std::to_string(failures),
                                  failures == 1 ? "" : "s",
                                  suppressed != 0 ? fmt::format(", and {} suppressed", suppressed) : "");

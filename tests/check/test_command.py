@@ -66,6 +66,12 @@ def test_a_clean_command_keeps_its_output_and_status(tmp_path, script):
     assert "not compared" not in result.stderr
 
 
+def test_a_command_that_never_reaches_tilework_is_not_called_clean(tmp_path):
+    result, _ = check(tmp_path, [sys.executable, "-c", "import ttnn"])
+    assert result.returncode == 0
+    assert result.stderr.startswith("tilework: nothing was checked")
+
+
 def test_a_report_in_text_json_and_sarif_keeps_a_hostile_name_as_text(tmp_path, script):
     name = 'a "b" {0} #é\x1b.cpp'
     result, report = check(tmp_path, script(barrier="", name=name), "--sarif", tmp_path / "report.sarif")

@@ -210,7 +210,7 @@ private:
             mistake = &mistakes_.try_emplace(finding.identity(), Mistake{finding}).first->second;
         }
         if (std::exchange(mistake->last_program, program_) != program_) {
-            check::Session::get().report(mistake->finding);
+            session_.report(mistake->finding);
         }
     }
 
@@ -238,6 +238,7 @@ private:
                                    : fmt::format("{}[{}]", memory.name, index_in(memory, site, address));
     }
 
+    check::Session& session_ = check::Session::get();
     const Module& module_;
     const Flow& flow_;
     std::span<const Site> sites_;

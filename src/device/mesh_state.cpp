@@ -23,6 +23,20 @@ DeviceAddr l1_small_base(const ChipSpec& chip, const DeviceOptions& options) {
     return chip.l1_bytes - options.l1_small_size;
 }
 
+DeviceAddr take_range(BankAllocator& banks, BufferType type, const Placement& placement, bool bottom_up) {
+    const uint64_t bytes = placement.bytes_per_bank();
+    const std::optional<DeviceAddr> address = banks.allocate(bytes, bottom_up);
+    if (!address) {
+        TT_THROW(
+            "Out of Memory: Not enough space to allocate {} B {} buffer across {} banks, where each bank needs to "
+            "store {} B, but bank size is {} B (allocated: {} B, free: {} B, largest free block: {} B).",
+            placement.grid().pages() * placement.page_stride(), describe(type).substr(sizeof("BufferType:")),
+            placement.banks_used(), bytes, banks.capacity(), banks.allocated(), banks.capacity() - banks.allocated(),
+            banks.largest_free_block());
+    }
+    return *address;
+}
+
 }  // namespace
 
 MeshState::MeshState(const ChipSpec& chip, uint32_t chips, const DeviceOptions& options)
@@ -97,21 +111,25 @@ DeviceAddr MeshState::allocate(BufferType type, const Placement& placement, bool
     }
     const std::scoped_lock lock(allocation_mutex_);
     BankAllocator& banks = allocator(type);
-    const std::optional<DeviceAddr> address = banks.allocate(bytes, bottom_up);
-    if (!address) {
-        TT_THROW(
-            "Out of Memory: Not enough space to allocate {} B {} buffer across {} banks, where each bank needs to "
-            "store {} B, but bank size is {} B (allocated: {} B, free: {} B, largest free block: {} B).",
-            placement.grid().pages() * placement.page_stride(), describe(type).substr(sizeof("BufferType:")),
-            placement.banks_used(), bytes, banks.capacity(), banks.allocated(), banks.capacity() - banks.allocated(),
-            banks.largest_free_block());
-    }
+    const DeviceAddr address = take_range(banks, type, placement, bottom_up);
     if (type == BufferType::DRAM && bottom_up && banks.allocated() >= kHugePagesFrom) {
         for (BankedMemory& dram : dram_) {
-            dram.prefer_huge_pages(*address + bytes);
+            dram.prefer_huge_pages(address + bytes);
         }
     }
-    return *address;
+    return address;
+}
+
+void MeshState::require_room_in_place_of(const Buffer& buffer, const Placement& placement) {
+    const std::scoped_lock lock(allocation_mutex_);
+    const uint64_t freed = buffer.is_view() ? 0 : buffer.placement().bytes_per_bank();
+    if (placement.bytes_per_bank() > freed) {
+        BankAllocator trial = allocator(buffer.buffer_type());
+        if (freed != 0) {
+            trial.release(buffer.address(), freed);
+        }
+        take_range(trial, buffer.buffer_type(), placement, true);
+    }
 }
 
 void MeshState::release(BufferType type, DeviceAddr address, const Placement& placement) {

@@ -26,6 +26,8 @@ public:
 
     DeviceAddr allocate(BufferType type, const Placement& placement, bool bottom_up);
     void release(BufferType type, DeviceAddr address, const Placement& placement);
+    /// Throws what `allocate` would once the buffer was freed.
+    void require_room_in_place_of(const Buffer& buffer, const Placement& placement);
     Statistics statistics(BufferType type);
     std::optional<DeviceAddr> lowest_l1_buffer();
     BankedMemory& memory(uint32_t chip, BufferType type) { return is_in_l1(type) ? l1_[chip] : dram_[chip]; }

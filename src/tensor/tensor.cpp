@@ -22,7 +22,8 @@ Tensor::Tensor(HostBuffer buffer, const Shape& logical_shape, const Shape& padde
     : Tensor(std::move(buffer), TensorSpec(logical_shape, padded_shape, {dtype, PageConfig(layout, tile), {}})) {}
 
 Tensor Tensor::from_values(const void* values, size_t count, tilework::Element element, const TensorSpec& spec,
-                           distributed::MeshDevice* device, Scalar pad_value) {
+                           distributed::MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value) {
+    const tilework::QueueScope queue(cq_id);
     const Shape& shape = spec.logical_shape();
     TT_FATAL(count == shape.volume(), "from_vector: {} values were given, but {} holds {}", count, shape,
              shape.volume());

@@ -48,9 +48,9 @@ public:
     /// These take and give logical values in row-major order.
     template <class T>
     static Tensor from_span(std::span<const T> values, const TensorSpec& spec,
-                            distributed::MeshDevice* device = nullptr, std::optional<uint8_t> /*cq_id*/ = std::nullopt,
+                            distributed::MeshDevice* device = nullptr, std::optional<uint8_t> cq_id = std::nullopt,
                             Scalar pad_value = 0) {
-        return from_values(values.data(), values.size(), tilework::element_of<T>(), spec, device, pad_value);
+        return from_values(values.data(), values.size(), tilework::element_of<T>(), spec, device, cq_id, pad_value);
     }
     template <class T>
     static Tensor from_vector(const std::vector<T>& values, const TensorSpec& spec,
@@ -126,7 +126,7 @@ private:
         return *state_;
     }
     static Tensor from_values(const void* values, size_t count, tilework::Element element, const TensorSpec& spec,
-                              distributed::MeshDevice* device, Scalar pad_value);
+                              distributed::MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value);
 
     std::shared_ptr<const State> state_;
 };

@@ -128,6 +128,22 @@ def test_a_refused_embedding_leaves_its_output_alone(device):
     assert output.to_list() == [[7] * 4] * 2
 
 
+def test_a_tensor_moves_within_l1_only_if_it_will_fit_there(device):
+    def on_one_core(tensor):
+        core = ttnn.CoreRangeSet([ttnn.CoreRange((0, 0), (0, 0))])
+        shards = ttnn.ShardSpec(core, list(tensor.shape), ttnn.ShardOrientation.ROW_MAJOR)
+        return ttnn.MemoryConfig(ttnn.TensorMemoryLayout.HEIGHT_SHARDED, ttnn.BufferType.L1, shards)
+
+    large = ttnn.ones([1024, 1024], ttnn.bfloat16, TILE, device, ttnn.L1_MEMORY_CONFIG)
+    with pytest.raises(RuntimeError, match="Out of Memory"):
+        ttnn.move(large, memory_config=on_one_core(large))
+    assert ttnn.to_torch(large).eq(1).all()
+    large.deallocate()
+    # This fits only in the room that it leaves.
+    tight = ttnn.ones([32, 32 * 680], ttnn.bfloat16, TILE, device, ttnn.L1_MEMORY_CONFIG)
+    assert ttnn.to_torch(ttnn.move(tight, memory_config=on_one_core(tight))).eq(1).all()
+
+
 def test_a_tensor_that_is_too_large_to_move_to_l1_stays_whole(device):
     large = ttnn.empty([8192, 8192], ttnn.float32, TILE, device)
     with pytest.raises(RuntimeError, match="Out of Memory"):

@@ -77,6 +77,7 @@ LEAKY = ttnn.UnaryWithParam(ttnn.UnaryOpType.LEAKY_RELU, 0.5)
         (ttnn.std, 1, {"scalar": 2.0, "correction": False}),
         (ttnn.cumsum, 1, {"dim": 0, "reverse_order": True}),
         (ttnn.cumprod, 1, {"dim": 1, "reverse_order": True}),
+        (ttnn.gelu, 1, {"variant": ttnn.GeluVariant.Tanh}),
         (ttnn.linear, 2, {"activation": LEAKY}),
         (ttnn.linear, 2, {"activation": "gelu_approx"}),
         (ttnn.add, 2, {"input_tensor_a_activations": [LEAKY], "input_tensor_b_activations": ["exp"]}),

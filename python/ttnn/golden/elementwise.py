@@ -86,7 +86,7 @@ def _loss(difference: Reference) -> Reference:
 _TORCH_UNARY = """abs acos acosh asin asinh atan atanh bitwise_not ceil cos cosh deg2rad digamma erf erfc erfinv exp
     exp2 expm1 floor frac i0 isfinite isinf isnan isneginf isposinf lgamma log log10 log1p log2 logical_not neg rad2deg
     reciprocal relu rsqrt sigmoid sign signbit sin sinh sqrt square tan tanh trunc real imag angle conj"""
-_FUNCTIONAL_UNARY = "gelu hardsigmoid hardswish mish relu6 silu softsign tanhshrink"
+_FUNCTIONAL_UNARY = "hardsigmoid hardswish mish relu6 silu softsign tanhshrink"
 _TORCH_BINARY = """atan2 bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift eq ne gt ge lt le
     fmod gcd hypot lcm ldexp logaddexp logaddexp2 logical_and logical_or logical_xor maximum minimum nextafter remainder
     xlogy"""
@@ -117,6 +117,9 @@ REFERENCES: dict[str, Reference] = {
     "rpow": lambda x, dim: torch.pow(dim, x),
     "addalpha": lambda a, b, alpha=1: a + alpha * b,
     "subalpha": lambda a, b, alpha=1: a - alpha * b,
+    "gelu": lambda input_tensor, *, variant=None: functional.gelu(
+        input_tensor, approximate="tanh" if variant is not None and variant.name == "Tanh" else "none"
+    ),
     "bias_gelu": lambda a, b: functional.gelu(a + b),
     "isclose": lambda a, b, rtol=1e-5, atol=1e-8, equal_nan=False: torch.isclose(a, b, rtol, atol, equal_nan),
     "outer": lambda a, b: a.unsqueeze(-1) * b.unsqueeze(-2),

@@ -1,5 +1,6 @@
 #include "tilework/ops/core/conversion.hpp"
 
+#include "tilework/device/mesh_state.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/tensor/copy.hpp"
 
@@ -39,10 +40,14 @@ Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_confi
     // A config that cannot hold the tensor is refused while the tensor is still whole.
     const MemoryConfig memory = on_behalf_of(op, [&] {
         const MemoryConfig asked = memory_config.value_or(tensor.memory_config());
-        return tensor.tensor_spec()
-            .with_memory_config(asked.shard_spec() || !asked.is_sharded() ? asked
-                                                                          : asked.with_shard_spec(tensor.shard_spec()))
-            .memory_config();
+        const TensorSpec moved = tensor.tensor_spec().with_memory_config(
+            asked.shard_spec() || !asked.is_sharded() ? asked : asked.with_shard_spec(tensor.shard_spec()));
+        if (asked.buffer_type() == tensor.buffer()->buffer_type()) {
+            tensor.device()->state().require_room_in_place_of(
+                *tensor.buffer(),
+                Placement(moved.page_grid(), tensor.device()->chip_spec(), asked.buffer_type(), moved.sharding()));
+        }
+        return moved.memory_config();
     });
     // Freeing it first makes room only in its own kind of memory. Then the values wait in DRAM meanwhile.
     const bool may_overlap = memory.buffer_type() == tensor.buffer()->buffer_type();

@@ -25,6 +25,6 @@ def get_golden_function_for_activation(
     if reference is None:
         raise RuntimeError(f"{name} is not supported as activation function")
     # A parameter that the reference does not take only chooses an approximation.
-    taken = len(inspect.signature(reference).parameters) - 1
+    taken = sum(one.kind != one.KEYWORD_ONLY for one in inspect.signature(reference).parameters.values()) - 1
     parameters = activation.params[:taken] if isinstance(activation, UnaryWithParam) else []
     return lambda x: reference(x, *parameters)

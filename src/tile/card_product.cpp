@@ -40,29 +40,46 @@ template <size_t Rows>
 struct alignas(64) Parts {
     std::array<std::array<Lane, Rows * kTileSide>, 3> parts;
 
-    void pair(Pairing pairing, size_t count) {
-        for (auto& part : std::span(parts).first(count)) {
-            pair_lanes(pairing, part.data(), kTileSide, part.data(), kTileSide, Rows, kTileSide);
+    void pair_down() {
+        for (auto& part : parts) {
+            pair_lanes(Pairing::Down, part.data(), kTileSide, part.data(), kTileSide, Rows, kTileSide);
         }
     }
 
-    /// False if a value is not finite.
-    HWY_INLINE bool set(size_t row, const Lane* values, uint32_t high_bits, uint32_t all_bits) {
+    /// Keeps the largest exponent in `exponents`.
+    template <bool PairsAcross>
+    HWY_INLINE void set(size_t row, const Lane* values, uint32_t high_bits, uint32_t all_bits, StepVector& exponents) {
         const StepTag d;
-        StepVector exponents = hn::Zero(d);
-        for (size_t col = 0; col < kTileSide; col += kStepWidth) {
-            const StepVector all = masked(hn::LoadU(d, values + col), all_bits);
-            const StepVector high = masked(all, high_bits);
-            hn::Store(high, d, &parts[High][row * kTileSide + col]);
-            hn::Store(hn::Sub(all, high), d, &parts[Low][row * kTileSide + col]);
-            if (Rows == kTileSide) {  // only the right operand is ever taken whole
-                hn::Store(all, d, &parts[Whole][row * kTileSide + col]);
-            }
-            exponents = hn::Max(exponents, masked(all, 0x7F800000));
+        std::array<std::array<StepVector, kStepVectors>, 3> cut;
+#pragma GCC unroll 32
+        for (size_t i = 0; i < kStepVectors; ++i) {
+            cut[Whole][i] = masked(hn::LoadU(d, values + i * kStepWidth), all_bits);
+            cut[High][i] = masked(cut[Whole][i], high_bits);
+            cut[Low][i] = hn::Sub(cut[Whole][i], cut[High][i]);
+            exponents = hn::Max(exponents, masked(cut[Whole][i], 0x7F800000));
         }
-        return hn::AllTrue(d, hn::IsFinite(exponents));
+        // Only the right operand is ever taken whole.
+#pragma GCC unroll 3
+        for (size_t part = 0; part < (Rows == kTileSide ? 3 : 2); ++part) {
+            Lane* to = &parts[part][row * kTileSide];
+#if HWY_TARGET == HWY_AVX3
+            if constexpr (PairsAcross) {
+                const hn::Repartition<uint16_t, StepTag> d16;
+                const auto words = hn::ConcatOdd(d16, hn::BitCast(d16, cut[part][1]), hn::BitCast(d16, cut[part][0]));
+                hn::Store(hn::BitCast(d, hn::RotateRight<16>(hn::BitCast(hn::RebindToUnsigned<StepTag>(), words))), d,
+                          to);
+                continue;
+            }
+#endif
+#pragma GCC unroll 32
+            for (size_t i = 0; i < kStepVectors; ++i) {
+                hn::Store(cut[part][i], d, to + i * kStepWidth);
+            }
+        }
     }
 };
+
+HWY_INLINE bool are_finite(StepVector exponents) { return hn::AllTrue(StepTag(), hn::IsFinite(exponents)); }
 
 /// The adder rounds a term to eleven bits below DST's exponent, and the sum to eight with ties away from zero. So
 /// one sum in eight is a tie, and DST drifts outward.
@@ -107,7 +124,7 @@ template <size_t Rows, Steps Kind>
 bool multiply_parts(const Product& product, const Parts<kTileSide>& right, const CardMath& math) {
     constexpr bool kPaired = Kind == Steps::NarrowDstInPairs;
     Parts<Rows> left;
-    bool is_finite = true;
+    StepVector exponents = hn::Zero(StepTag());
     for (size_t row = 0; row < Rows; ++row) {
         const Lane* values = product.left + row * product.left_stride;
         std::array<Lane, kTileSide> padded;
@@ -115,13 +132,10 @@ bool multiply_parts(const Product& product, const Parts<kTileSide>& right, const
             std::fill(std::copy_n(values, product.depth, padded.begin()), padded.end(), 0);
             values = padded.data();
         }
-        is_finite &= left.set(row, values, 0xFFFE0000, math.source_bits());
+        left.template set<kPaired>(row, values, 0xFFFE0000, math.source_bits(), exponents);
     }
-    if (!is_finite) {
+    if (!are_finite(exponents)) {
         return false;
-    }
-    if (kPaired) {
-        left.pair(Pairing::Across, 2);
     }
     const auto place = [first = product.sums, stride = product.sums_stride](size_t i) {
         return first + i / kStepVectors * stride + i % kStepVectors * kStepWidth;
@@ -166,13 +180,14 @@ void product_in_dst(const Product& product, const Lane* panel, const CardMath& m
     for (uint32_t done = 0; done < product.depth; done += kTileSide, panel += constants::TILE_HW) {
         Product part = product;
         part.depth = std::min(product.depth - done, kTileSide);
-        bool is_finite = true;
+        StepVector exponents = hn::Zero(StepTag());
         for (size_t k = 0; k < kTileSide; ++k) {
-            is_finite &= right.set(k, k < part.depth ? panel + k * kTileSide : kZeros.data(), 0xFFF80000,
-                                   math.source_bits() & 0xFFFFC000);
+            right.set<false>(k, k < part.depth ? panel + k * kTileSide : kZeros.data(), 0xFFF80000,
+                             math.source_bits() & 0xFFFFC000, exponents);
         }
+        const bool is_finite = are_finite(exponents);
         if (paired) {
-            right.pair(Pairing::Down, 3);
+            right.pair_down();
         }
         for (uint32_t row = 0; row < product.rows; row += part.rows) {
             part.rows = product.rows - row >= kStepRows ? kStepRows : 1;

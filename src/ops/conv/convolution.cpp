@@ -86,7 +86,9 @@ private:
         // Room for a panel that starts at the last channel, in an odd number of cache lines.
         const size_t stride = round_up(channels, kTileSide) + (shape_.groups > 1 ? kTileSide : 0) + kLaneGroup;
         const Scratch sums(area.pixels() * stride);
-        fill_lanes(sums.data(), stride, area.pixels(), stride, 0);
+        // What a panel spills into must not be a slow denormal.
+        const size_t first_spilled = shape_.groups > 1 ? 0 : channels;
+        fill_lanes(sums.data() + first_spilled, stride, area.pixels(), stride - first_spilled, 0);
         if (group_inputs_ == 1 && group_outputs_ < kFewOutputs) {
             sum_depthwise({area, channel, channels, sums.data(), stride});
         } else {

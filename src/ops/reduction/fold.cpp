@@ -19,28 +19,29 @@ constexpr size_t kLevels = 4;
 /// Gathers a block of partial results element by element, and only then folds that block's own rows or columns.
 class Folder {
 public:
-    Folder(const Pages& in, const Pages& out, const Fold& fold)
+    Folder(const Pages& in, const Shape& kept, const Pages& out, const Fold& fold)
         : in_(in),
+          kept_(kept),
           out_(out),
           fold_(fold),
           combine_(binary_routine(fold.combine, in.kind())),
           add_tile_(fold.combine == BinaryOpType::ADD && in.tiled() && in.kind() == LaneKind::Float
                         ? tile_sum_for(in.format())
                         : nullptr),
-          down_(in.height() != out.height()),
-          across_(in.width() != out.width()),
+          down_(in.height() != kept.from_end(2)),
+          across_(in.width() != kept.from_end(1)),
           rows_(std::clamp(in.height(), 1U, kTileSide)),
           cols_(std::clamp(in.width(), 1U,
                            std::max(across_ ? kFoldColsAcross : kFoldColsDown, round_down(2048 / rows_, kTileSide)))),
           stride_(round_up(size_t{cols_}, kLaneGroup)),
           folded_(in.shape()) {
         for (uint32_t axis = 0; axis < folded_.rank(); ++axis) {
-            folded_[axis] = in.shape()[axis] == out.shape()[axis] ? 1 : in.shape()[axis];
+            folded_[axis] = in.shape()[axis] == kept[axis] ? 1 : in.shape()[axis];
         }
     }
 
     void run() const {
-        const BlockGrid grid(out_.shape(), rows_, cols_);
+        const BlockGrid grid(kept_, rows_, cols_);
         run_ranges(grid.size(), in_.shape().volume() / grid.size(), [&](size_t begin, size_t end) {
             const size_t lanes = kTileSide * stride_;
             const Scratch partial(lanes * kLevels);
@@ -70,7 +71,7 @@ private:
             }
         };
 
-        const Index origin = matrix_position(out_.shape(), result.matrix);
+        const Index origin = matrix_position(kept_, result.matrix);
         const uint64_t bottom = down_ ? in_.height() : result.row + result.rows;
         const uint32_t width = across_ ? in_.width() : result.cols;
         thread_local std::vector<std::byte*> tiles;
@@ -125,7 +126,14 @@ private:
             std::for_each_n(lanes, result.rows * stride,
                             [&](Lane& lane) { lane = lane * fold_.factor / fold_.divisor; });
         }
-        out_.write(result, lanes, stride);
+        if (out_.shape() == kept_) {
+            out_.write(result, lanes, stride);
+        } else {
+            const uint32_t height = out_.height();
+            out_.write(
+                {result.matrix / height, static_cast<uint32_t>(result.matrix % height), result.row, 1, result.rows},
+                lanes, kTileSide);
+        }
     }
 
     /// Pairwise, into the first row.
@@ -136,6 +144,7 @@ private:
     }
 
     const Pages& in_;
+    const Shape& kept_;
     const Pages& out_;
     const Fold& fold_;
     BinaryRoutine combine_;
@@ -150,9 +159,9 @@ private:
 
 }  // namespace
 
-void fold_into(const Pages& in, const Pages& out, const Fold& fold) {
+void fold_into(const Pages& in, const Shape& kept, const Pages& out, const Fold& fold) {
     if (out.shape().volume() != 0) {
-        Folder(in, out, fold).run();
+        Folder(in, kept, out, fold).run();
     }
 }
 

@@ -13,7 +13,8 @@ struct Fold {
     float divisor = 1;
 };
 
-/// Folds `in` along each dimension where `out`, of the same rank, has size 1. The order is fixed by the shapes alone.
-void fold_into(const Pages& in, const Pages& out, const Fold& fold);
+/// Folds `in` along each dimension where `kept`, of the same rank, has size 1. The order is fixed by the shapes alone.
+/// `out` has that shape or, if rows are folded and columns are not, may have each column of results as one of its rows.
+void fold_into(const Pages& in, const Shape& kept, const Pages& out, const Fold& fold);
 
 }  // namespace tilework

@@ -28,7 +28,11 @@ Fold fold_for(Reduction reduction, DataType dtype, float scalar) {
 
 Tensor folded(std::string_view op, const Tensor& input, const Fold& fold, Tensor output) {
     launch(op, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
-        (out.card() != nullptr && fold.combine == BinaryOpType::ADD ? sum_as_card : fold_into)(inputs[0], out, fold);
+        if (out.card() != nullptr && fold.combine == BinaryOpType::ADD) {
+            sum_as_card(inputs[0], out, fold);
+        } else {
+            fold_into(inputs[0], out.shape(), out, fold);
+        }
     });
     return output;
 }
@@ -79,8 +83,13 @@ void reduce_into(std::string_view op, Reduction reduction, const Tensor& input, 
 
     fold.factor = scalar;
     fold.divisor = reduction == Reduction::Mean ? static_cast<float>(count) : 1;
-    if (const auto with_ones = reshaped_view(output, reduced_shape(shape, axes, true))) {
+    const Shape kept = reduced_shape(shape, axes, true);
+    const bool turns_columns = (axes & last).any() && !in_two_steps && shape.rank() >= 2 && shape.from_end(1) > 1;
+    if (const auto with_ones = reshaped_view(output, kept)) {
         folded(op, source, fold, *with_ones);
+    } else if (turns_columns && output.logical_shape().from_end(1) == shape.from_end(2) && !card_math({})) {
+        launch(op, {source}, output,
+               [=](std::span<const Pages> inputs, const Pages& out) { fold_into(inputs[0], kept, out, fold); });
     } else {
         reshape_into(op, folded(op, source, fold, exact_tensor(axes)), output);
     }

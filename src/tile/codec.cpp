@@ -21,51 +21,87 @@ HWY_INLINE void unpack_group(const std::byte* base, size_t group, Lane* to) {
     }
 }
 
-/// Calls `visit(group, offset)` for the face rows of some tile rows, in the order in which they are stored.
-template <class Format, class Visit>
-HWY_INLINE void for_face_rows(uint32_t first_row, uint32_t rows, size_t stride, const std::byte* upcoming,
-                              Visit visit) {
+/// Calls `move` for `count` groups from `first` on, whose lanes are `stride` apart: two at a time if the format gains
+/// by it.
+template <class Format, class Lanes, class Move>
+HWY_INLINE void for_groups(size_t first, size_t count, Lanes* lanes, size_t stride, const std::byte* upcoming,
+                           Move move) {
+    const auto prefetch = [=](size_t group) HWY_ATTR __attribute__((always_inline)) {
+        __builtin_prefetch(upcoming + Format::kHeaderBytes + group * Format::kGroupBytes);
+    };
+    size_t group = first;
+    if constexpr (requires { &Format::store_two; }) {
+#pragma GCC unroll 2
+        for (; group + 2 <= first + count; group += 2, lanes += 2 * stride) {
+            prefetch(group);
+            prefetch(group + 1);
+            move.two(group, lanes, lanes + stride);
+        }
+        if (group < first + count) {
+            prefetch(group);
+            move.one(group, lanes);
+        }
+    } else {
+#pragma GCC unroll 4
+        for (; group < first + count; ++group, lanes += stride) {
+            prefetch(group);
+            move.one(group, lanes);
+        }
+    }
+}
+
+template <class Format>
+struct Unpacking {
+    const std::byte* base;
+
+    HWY_INLINE void one(size_t group, Lane* to) const { unpack_group<Format>(base, group, to); }
+    HWY_INLINE void two(size_t group, Lane* first, Lane* second) const { Format::load_two(base, group, first, second); }
+};
+
+template <class Format>
+struct Packing {
+    std::byte* base;
+
+    HWY_INLINE void one(size_t group, const Lane* from) const { Format::store(base, group, from); }
+    HWY_INLINE void two(size_t group, const Lane* first, const Lane* second) const {
+        Format::store_two(base, group, first, second);
+    }
+};
+
+/// For the face rows of some tile rows, in the order in which they are stored.
+template <class Format, class Lanes, class Move>
+HWY_INLINE void for_face_rows(uint32_t first_row, uint32_t rows, Lanes* lanes, size_t stride, const std::byte* upcoming,
+                              Move move) {
+    upcoming = upcoming != nullptr ? upcoming : move.base;
     if (Format::kHeaderBytes != 0) {
         __builtin_prefetch(upcoming);
     }
     for (uint32_t row = first_row; row < first_row + rows;) {
         const uint32_t count = std::min(first_row + rows - row, kFaceSide - row % kFaceSide);
-        for (uint32_t half = 0; half < 2; ++half) {
-            const size_t first = face_row_index(row, half);
-            size_t offset = (row - first_row) * stride + size_t{half} * kFaceSide;
-#pragma GCC unroll 4
-            for (size_t group = first; group < first + count; ++group, offset += stride) {
-                __builtin_prefetch(upcoming + Format::kHeaderBytes + group * Format::kGroupBytes);
-                visit(group, offset);
-            }
+        for (size_t half = 0; half < 2; ++half) {
+            for_groups<Format>(face_row_index(row, half), count, lanes + half * kFaceSide, stride, upcoming, move);
         }
         row += count;
+        lanes += count * stride;
     }
 }
 
 template <class Format>
 void unpack_tile(const std::byte* tile, uint32_t first_row, uint32_t rows, Lane* to, size_t stride,
                  const std::byte* upcoming) {
-    for_face_rows<Format>(first_row, rows, stride, upcoming != nullptr ? upcoming : tile,
-                          [=](size_t group, size_t offset)
-                              HWY_ATTR { unpack_group<Format>(tile, group, to + offset); });
+    for_face_rows<Format>(first_row, rows, to, stride, upcoming, Unpacking<Format>{tile});
 }
 
 template <class Format>
 void pack_tile(std::byte* tile, uint32_t first_row, uint32_t rows, const Lane* from, size_t stride,
                const std::byte* upcoming) {
-    for_face_rows<Format>(first_row, rows, stride, upcoming != nullptr ? upcoming : tile,
-                          [=](size_t group, size_t offset) HWY_ATTR { Format::store(tile, group, from + offset); });
+    for_face_rows<Format>(first_row, rows, from, stride, upcoming, Packing<Format>{tile});
 }
 
 template <class Format>
 void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte* upcoming) {
-    upcoming = upcoming != nullptr ? upcoming : values;
     const size_t whole = count / kFaceSide;
-    for (size_t group = 0; group < whole; ++group) {
-        __builtin_prefetch(upcoming + group * Format::kGroupBytes);
-        unpack_group<Format>(values, group, to + group * kFaceSide);
-    }
+    for_groups<Format>(0, whole, to, kFaceSide, upcoming != nullptr ? upcoming : values, Unpacking<Format>{values});
     if (const size_t rest = count % kFaceSide; rest != 0) {
         alignas(64) std::array<std::byte, Format::kGroupBytes> stored{};
         std::array<Lane, kFaceSide> lanes;
@@ -77,12 +113,8 @@ void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte
 
 template <class Format>
 void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte* upcoming) {
-    upcoming = upcoming != nullptr ? upcoming : values;
     const size_t whole = count / kFaceSide;
-    for (size_t group = 0; group < whole; ++group) {
-        __builtin_prefetch(upcoming + group * Format::kGroupBytes);
-        Format::store(values, group, from + group * kFaceSide);
-    }
+    for_groups<Format>(0, whole, from, kFaceSide, upcoming != nullptr ? upcoming : values, Packing<Format>{values});
     if (const size_t rest = count % kFaceSide; rest != 0) {
         alignas(64) std::array<std::byte, Format::kGroupBytes> stored;
         std::array<Lane, kFaceSide> lanes{};

@@ -1,7 +1,8 @@
 // How each stored format's groups of 16 values are loaded and stored. Compiled once per SIMD target.
 //
 // A format gives `load(d, base, group, lane)`, one vector from lane `lane` of a group, and `store(base, group, lanes)`,
-// a whole group. In a tile a group is a face row; in a run of values it is the next 16.
+// a whole group. In a tile a group is a face row; in a run of values it is the next 16. A format may also give
+// `load_two` and `store_two`, which take two consecutive groups more quickly.
 
 #if defined(TILEWORK_TILE_FORMATS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef TILEWORK_TILE_FORMATS_INL
@@ -96,6 +97,47 @@ struct Bfloat16Format {
             }
         });
     }
+
+#if HWY_TARGET == HWY_AVX3
+    static HWY_INLINE void load_two(const std::byte* base, size_t group, Lane* first, Lane* second) {
+        constexpr __mmask32 kUpperHalves = 0xAAAAAAAA;
+        const __m512i words = _mm512_loadu_si512(base + group * kGroupBytes);
+        _mm512_storeu_si512(first, _mm512_maskz_permutexvar_epi16(kUpperHalves, word_order<0, 1>(), words));
+        _mm512_storeu_si512(second, _mm512_maskz_permutexvar_epi16(kUpperHalves, word_order<16, 1>(), words));
+    }
+    static HWY_INLINE void store_two(std::byte* base, size_t group, const Lane* first, const Lane* second) {
+        const __m512i a = load_bits(first).raw;
+        const __m512i b = load_bits(second).raw;
+        __m512i upper = _mm512_permutex2var_epi16(a, word_order<1, 4>(), b);
+        if constexpr (Rounds) {
+            if (HWY_UNLIKELY(_mm512_cmpunord_ps_mask(_mm512_castsi512_ps(a), _mm512_castsi512_ps(b)) != 0)) {
+                store(base, group, first);
+                store(base, group + 1, second);
+                return;
+            }
+            // An odd upper half tips a tie.
+            const __m512i one = _mm512_set1_epi16(1);
+            const __m512i lower = _mm512_permutex2var_epi16(a, word_order<0, 4>(), b) | (upper & one);
+            upper =
+                _mm512_mask_add_epi16(upper, _mm512_cmpgt_epu16_mask(lower, _mm512_set1_epi16(-0x8000)), upper, one);
+        }
+        _mm512_storeu_si512(base + group * kGroupBytes, upper);
+    }
+
+private:
+    /// For a permutation in which each word takes the one at `First + its own place * HalfSteps / 2`.
+    template <uint16_t First, uint16_t HalfSteps>
+    static HWY_INLINE __m512i word_order() {
+        static constexpr auto kOrder = [] {
+            std::array<uint16_t, 32> order{};
+            for (size_t word = 0; word < order.size(); ++word) {
+                order[word] = static_cast<uint16_t>(First + word * HalfSteps / 2);
+            }
+            return order;
+        }();
+        return __builtin_bit_cast(__m512i, kOrder);
+    }
+#endif
 };
 
 template <class Narrow>

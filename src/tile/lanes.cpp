@@ -15,13 +15,29 @@ namespace tilework::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 void fill_block(Lane* block, size_t stride, size_t rows, size_t cols, Lane value) {
-    const hn::CappedTag<float, 8> d;
+    const hn::CappedTag<float, kLaneGroup> d;
     const size_t whole = cols - cols % hn::Lanes(d);
     for (Lane* row = block; rows > 0; --rows, row += stride) {
         for (size_t col = 0; col < whole; col += hn::Lanes(d)) {
             hn::StoreU(hn::Set(d, value), d, row + col);
         }
         std::fill(row + whole, row + cols, value);
+    }
+}
+
+void copy_block(const Lane* from, size_t from_stride, Lane* to, size_t to_stride, size_t rows, size_t cols) {
+    const hn::CappedTag<float, kLaneGroup> d;
+    const size_t width = hn::Lanes(d);
+    for (; rows > 0; --rows, from += from_stride, to += to_stride) {
+        if (cols < width) {
+            std::memcpy(to, from, cols * sizeof(Lane));
+            continue;
+        }
+        // The last vector may overlap the one before. Rows are short, so this beats a call for each.
+        for (size_t col = 0; col < cols; col += width) {
+            const size_t at = std::min(col, cols - width);
+            hn::StoreU(hn::LoadU(d, from + at), d, to + at);
+        }
     }
 }
 
@@ -106,6 +122,7 @@ HWY_AFTER_NAMESPACE();
 namespace tilework {
 
 HWY_EXPORT(fill_block);
+HWY_EXPORT(copy_block);
 HWY_EXPORT(transpose_block);
 HWY_EXPORT(convert_block);
 
@@ -114,9 +131,7 @@ void fill_lanes(Lane* block, size_t stride, size_t rows, size_t cols, Lane value
 }
 
 void copy_lanes(const Lane* from, size_t from_stride, Lane* to, size_t to_stride, size_t rows, size_t cols) {
-    for (size_t row = 0; row < rows; ++row) {
-        std::memcpy(to + row * to_stride, from + row * from_stride, cols * sizeof(Lane));
-    }
+    HWY_DYNAMIC_DISPATCH(copy_block)(from, from_stride, to, to_stride, rows, cols);
 }
 
 void transpose_lanes(const Lane* from, size_t from_stride, Lane* to, size_t to_stride, size_t rows, size_t cols) {

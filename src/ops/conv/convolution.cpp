@@ -4,6 +4,7 @@
 #include "tilework/device/workers.hpp"
 #include "tilework/ops/conv/patch.hpp"
 #include "tilework/ops/matmul/panels.hpp"
+#include "tilework/tile/depthwise.hpp"
 
 namespace tilework {
 namespace {
@@ -49,7 +50,10 @@ public:
     void run() const {
         const uint64_t channels = shape_.out_channels;
         const uint64_t pixels = operands_.out.shape().volume() / channels;
-        uint64_t down = div_up(pixels, kMostPixels);
+        // Few channels leave room for more pixels, and so for less overlap between tasks.
+        const uint64_t room =
+            std::clamp<uint64_t>(kMostChannels / std::max(channels, uint64_t{shape_.in_channels}), 1, 4);
+        uint64_t down = div_up(pixels, kMostPixels * room);
         uint64_t across = div_up(channels, kMostChannels);
         // Few tasks must divide evenly among the workers. Cutting the longer side repeats the least work.
         const uint64_t workers = worker_count();
@@ -170,31 +174,25 @@ private:
         start_from_bias(sums);
         const uint32_t first = sums.channel / group_outputs_;
         const uint32_t inputs = (sums.channel + sums.channels - 1) / group_outputs_ - first + 1;
-        const Scratch weights(sums.channels);
-        const Scratch repeated(sums.channels);
-        const auto add_run = [&](const Patch::Run& run) {
-            for (size_t i = 0; i < run.pixels; ++i) {
-                const Lane* from = run.lanes + i * run.stride;
-                if (group_outputs_ > 1) {
-                    for (size_t col = 0; col < sums.channels; ++col) {
-                        repeated.data()[col] = from[(sums.channel + col) / group_outputs_ - first];
-                    }
-                    from = repeated.data();
-                }
-                Lane* to = sums.lanes + (run.pixel + i * run.pixel_step) * sums.stride;
-                for (size_t col = 0; col < sums.channels; ++col) {
-                    to[col] += from[col] * weights.data()[col];
-                }
-            }
-        };
+        const size_t pitch = round_up(size_t{sums.channels}, kLaneGroup);
+        const Scratch weights(taps_ * pitch);
+        fill_lanes(weights.data(), pitch, taps_, pitch, 0);
+        operands_.weights.read({0, 0, sums.channel, static_cast<uint32_t>(taps_), sums.channels}, weights.data(),
+                               pitch);
         for (uint32_t start = 0; start < columns_; start += patch_columns_) {
-            Patch patch(shape_, sums.area, start, patch_columns_, inputs);
+            Patch patch(shape_, sums.area, start, patch_columns_, sums.channels);
             patch.read(operands_.input, first, inputs, false);
-            for (uint32_t line = 0; line < taps_ / columns_; ++line) {
-                for (uint32_t column = start; column < start + patch_columns_; ++column) {
-                    operands_.weights.read({0, line * columns_ + column, sums.channel, 1, sums.channels},
-                                           weights.data(), sums.channels);
-                    patch.for_each_run(line, column, add_run);
+            patch.repeat_channels(group_outputs_, sums.channel % group_outputs_, sums.channels);
+            // Only a transposed convolution's columns reach different pixels.
+            const uint32_t columns = shape_.transposed ? 1 : patch_columns_;
+            for (uint64_t line = 0; line < taps_ / columns_; ++line) {
+                for (uint32_t column = start; column < start + patch_columns_; column += columns) {
+                    patch.for_each_run(line, column, [&](const Patch::Run& run) {
+                        multiply_depthwise({run.lanes, run.stride, size_t{sums.channels} * shape_.axes[2].dilation,
+                                            weights.data() + (line * columns_ + column) * pitch, pitch,
+                                            sums.lanes + run.pixel * sums.stride, run.pixel_step * sums.stride,
+                                            run.pixels, columns, sums.channels});
+                    });
                 }
             }
         }

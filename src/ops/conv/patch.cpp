@@ -38,7 +38,7 @@ Patch::Patch(const Convolution& shape, const OutputArea& area, uint32_t column, 
       span_(span_of(column, columns)),
       slots_(source_lines()),
       lines_(distinct_lines(slots_)),
-      values_(lines_.size() * span_.pixels * most_lanes) {
+      values_(lines_.size() * span_.pixels * most_lanes + kLaneGroup) {
     for (int64_t& slot : slots_) {
         slot = slot < 0 ? slot : std::ranges::lower_bound(lines_, slot) - lines_.begin();
     }
@@ -104,6 +104,16 @@ void Patch::read(const Pages& input, uint32_t channel, uint32_t channels, bool p
         read_run(start + span_.first + begin, together * (end - begin), to + begin * lanes_);
         pad(start + width - 1, pixels - end, to + end * lanes_);
     }
+}
+
+void Patch::repeat_channels(uint32_t times, uint32_t skipped, uint32_t count) {
+    // Backward, since the pixels grow in place.
+    for (size_t pixel = times > 1 ? lines_.size() * span_.pixels : 0; pixel-- > 0;) {
+        for (size_t lane = count; lane-- > 0;) {
+            values_.data()[pixel * count + lane] = values_.data()[pixel * lanes_ + (skipped + lane) / times];
+        }
+    }
+    lanes_ = count;
 }
 
 void Patch::for_each_run(uint64_t kernel_line, uint32_t column, FunctionRef<void(const Run&)> visit) const {

@@ -19,11 +19,14 @@ struct OutputArea {
 /// Windows overlap in it, so none need be gathered.
 class Patch {
 public:
-    /// It holds up to `most_lanes` lanes for each pixel.
+    /// It holds up to `most_lanes` lanes for each pixel, and a lane group beyond the last may be read.
     Patch(const Convolution& shape, const OutputArea& area, uint32_t column, uint32_t columns, uint32_t most_lanes);
 
     /// Fills it with some channels, perhaps two to a lane.
     void read(const Pages& input, uint32_t channel, uint32_t channels, bool pairs);
+
+    /// Makes each pixel `count` lanes: those of its channels, each `times` over, less the first `skipped`.
+    void repeat_channels(uint32_t times, uint32_t skipped, uint32_t count);
 
     /// Whether a window's next column follows directly on a column's lanes.
     bool has_adjacent_columns() const { return !shape_.transposed && shape_.axes[2].dilation == 1; }

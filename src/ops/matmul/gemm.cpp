@@ -40,7 +40,8 @@ public:
           direct_(rows_ <= kMostDirectRows && !gemm.transposed.b && gemm.out.card() == nullptr),
           panels_(gemm.a, gemm.b, gemm.out, !direct_) {
         const uint64_t width = gemm.out.width();
-        const uint64_t most_rows = kRowsPerHalfMegabyte * second_level_cache_bytes() >> 19;
+        // With little depth, starting and writing the sums is much of the work, so they should stay in the cache.
+        const uint64_t most_rows = kRowsPerHalfMegabyte * second_level_cache_bytes() >> (depth_ <= kDepth ? 21 : 19);
         task_rows_ = std::min(rows_, round_up(div_up(rows_, div_up(rows_, most_rows)), kRowMultiple));
         down_ = div_up(rows_, task_rows_);
         uint64_t across = div_up(width, direct_               ? kMostDirectSums / rows_

@@ -2,7 +2,9 @@
 
 #include <numeric>
 
+#include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
+#include "tilework/device/blocks.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/tensor/copy.hpp"
 
@@ -41,11 +43,45 @@ void gather_rows(const Pages& in, Index position, uint32_t axis, Block block, La
     }
 }
 
+/// For an order that keeps the last dimension, and takes the input's rows to the result's batch dimension `landing`.
+/// Each block is made in several of the result's matrices at once, so that the input is not read a row at a time.
+void permute_rows_apart(const Pages& in, const Order& order, uint32_t landing, const Pages& out) {
+    constexpr uint32_t kLayers = kFaceSide;
+    const size_t last = order.size() - 1;
+    Shape layered = out.shape();
+    layered[landing] = div_up(layered[landing], kLayers);
+    const BlockGrid grid(layered, kTileSide, out.height() > kFaceSide ? 2 * kTileSide : 4 * kTileSide);
+    grid.for_each(kLayers, [&](Block block, Lane* lanes) {
+        Index at = matrix_position(layered, block.matrix);
+        at[landing] *= kLayers;
+        const auto layers = static_cast<uint32_t>(std::min<int64_t>(kLayers, in.height() - at[landing]));
+        Index position{};
+        for (size_t axis = 0; axis < last; ++axis) {
+            position[order[axis]] = axis + 1 == last ? block.row : at[axis];
+        }
+        const size_t pitch = kLayers * grid.stride();
+        for (size_t row = 0; row < block.rows; ++row, ++position[order[last - 1]]) {
+            in.read(
+                {matrix_at(in.shape(), position), static_cast<uint32_t>(at[landing]), block.col, layers, block.cols},
+                lanes + row * pitch, grid.stride());
+        }
+        for (size_t layer = 0; layer < layers; ++layer, ++at[landing]) {
+            block.matrix = matrix_at(out.shape(), at);
+            out.write(block, lanes + layer * grid.stride(), pitch);
+        }
+    });
+}
+
 /// One pass, for orders that leave the input's last dimension among the last two.
 void permute_once(std::string_view op, const Tensor& input, const Order& order, const Tensor& output,
                   std::optional<Lane> pad) {
     launch(op, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
         const size_t last = order.size() - 1;
+        const auto landing = static_cast<uint32_t>(std::ranges::find(order, last - 1) - order.begin());
+        if (order[last] == last && landing + 1 < last && inputs[0].tiled() && !pad) {
+            permute_rows_apart(inputs[0], order, landing, out.copying_from(inputs[0]));
+            return;
+        }
         produce_copy(inputs[0], out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
             Index at = matrix_position(out.shape(), block.matrix);
             at[last - 1] = block.row;

@@ -26,15 +26,14 @@ Fold fold_for(Reduction reduction, DataType dtype, float scalar) {
             lane_of("reduce", largest ? lowest : highest, dtype)};
 }
 
-Tensor folded(std::string_view op, const Tensor& input, const Fold& fold, Tensor output) {
+void fold_tensor(std::string_view op, const Tensor& input, const Shape& kept, const Fold& fold, const Tensor& output) {
     launch(op, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
         if (out.card() != nullptr && fold.combine == BinaryOpType::ADD) {
             sum_as_card(inputs[0], out, fold);
         } else {
-            fold_into(inputs[0], out.shape(), out, fold);
+            fold_into(inputs[0], kept, out, fold);
         }
     });
-    return output;
 }
 
 }  // namespace
@@ -69,29 +68,35 @@ void reduce_into(std::string_view op, Reduction reduction, const Tensor& input, 
     const Shape& shape = input.logical_shape();
     const DataType dtype = input.dtype();
     const uint64_t count = reduced_count(shape, axes);
-    const auto exact_tensor = [&](Axes folded_axes) {
+    const auto exact_tensor = [&](const Shape& its_shape) {
         const DataType exact = is_floating_point(dtype) ? DataType::FLOAT32 : dtype;
-        return make_output(op, input, {reduced_shape(shape, folded_axes, true), exact, Layout::ROW_MAJOR},
-                           DRAM_MEMORY_CONFIG);
+        return make_output(op, input, {its_shape, exact, Layout::ROW_MAJOR}, DRAM_MEMORY_CONFIG);
     };
+    // A column of results has a page or a tile's row for each, so it is better written as a row.
+    const bool may_turn = shape.rank() >= 2 && shape.from_end(1) > 1 && !card_math({});
 
     // Rows go first and on their own, so that the workers share them even when there is one result.
     Fold fold = fold_for(reduction, dtype, scalar);
     const Axes last = Axes().set(std::max<size_t>(shape.rank(), 1) - 1);
     const bool in_two_steps = (axes & last).any() && count != shape.from_end(1);
-    const Tensor source = in_two_steps ? folded(op, input, fold, exact_tensor(last)) : input;
+    Tensor source = input;
+    if (in_two_steps) {
+        source = exact_tensor(reduced_shape(shape, last, !may_turn));
+        fold_tensor(op, input, reduced_shape(shape, last, true), fold, source);
+    }
 
     fold.factor = scalar;
     fold.divisor = reduction == Reduction::Mean ? static_cast<float>(count) : 1;
-    const Shape kept = reduced_shape(shape, axes, true);
-    const bool turns_columns = (axes & last).any() && !in_two_steps && shape.rank() >= 2 && shape.from_end(1) > 1;
+    const Shape kept = reduced_shape(source.logical_shape(), axes, true);
     if (const auto with_ones = reshaped_view(output, kept)) {
-        folded(op, source, fold, *with_ones);
-    } else if (turns_columns && output.logical_shape().from_end(1) == shape.from_end(2) && !card_math({})) {
-        launch(op, {source}, output,
-               [=](std::span<const Pages> inputs, const Pages& out) { fold_into(inputs[0], kept, out, fold); });
+        fold_tensor(op, source, kept, fold, *with_ones);
+    } else if (may_turn && (axes & last).any() && !in_two_steps &&
+               output.logical_shape().from_end(1) == shape.from_end(2)) {
+        fold_tensor(op, source, kept, fold, output);
     } else {
-        reshape_into(op, folded(op, source, fold, exact_tensor(axes)), output);
+        const Tensor results = exact_tensor(kept);
+        fold_tensor(op, source, kept, fold, results);
+        reshape_into(op, results, output);
     }
 }
 

@@ -52,6 +52,15 @@ HWY_INLINE void store_upper_halves(std::byte* group, const Lane* from, Prepare p
 #endif
 }
 
+/// The upper half of each lane becomes the nearest bfloat16, with ties to even.
+HWY_INLINE hn::Vec<StoreTag> rounded_for_bfloat16(hn::Vec<StoreTag> bits) {
+    const StoreTag d;
+    const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
+    const auto rounded = hn::Add(hn::Add(bits, hn::Set(d, 0x7FFF)), odd);
+    const auto is_nan = hn::RebindMask(d, hn::IsNaN(hn::BitCast(hn::RebindToFloat<StoreTag>(), bits)));
+    return hn::IfThenElse(is_nan, hn::Set(d, 0x7FC00000), rounded);
+}
+
 template <class Narrow, class D>
 HWY_INLINE auto load_widened(D /*d*/, const std::byte* from) {
     const hn::Rebind<Narrow, D> narrow;
@@ -87,11 +96,7 @@ struct Bfloat16Format {
     static HWY_INLINE void store(std::byte* base, size_t group, const Lane* from) {
         store_upper_halves(base + group * kGroupBytes, from, [](hn::Vec<StoreTag> bits) HWY_ATTR {
             if constexpr (Rounds) {
-                const StoreTag d;
-                const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(d, 1));
-                const auto rounded = hn::Add(hn::Add(bits, hn::Set(d, 0x7FFF)), odd);
-                const auto is_nan = hn::RebindMask(d, hn::IsNaN(hn::BitCast(hn::RebindToFloat<StoreTag>(), bits)));
-                return hn::IfThenElse(is_nan, hn::Set(d, 0x7FC00000), rounded);
+                return rounded_for_bfloat16(bits);
             } else {
                 return bits;
             }

@@ -242,6 +242,21 @@ def test_activations_and_outputs(device):
     assert (a.to_list(), b.to_list()) == ([[-9, 64]], [[9, -64]])
 
 
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply"])
+@pytest.mark.parametrize("other", [(2, 70, 1100), (70, 1100), (2, 1, 1100), (1100,)])
+def test_large_bfloat16_arithmetic_rounds_every_bit_pattern_once(device, name, other):
+    generator = torch.Generator().manual_seed(0)
+    x, y = (
+        torch.randint(-(2**15), 2**15, shape, generator=generator).short().view(torch.bfloat16)
+        for shape in ((2, 70, 1100), other)
+    )
+    x[..., ::2], y[..., ::2] = (torch.randn(one[..., ::2].shape, generator=generator) for one in (x, y))
+    a, b = (ttnn.from_torch(one, layout=ttnn.TILE_LAYOUT, device=device) for one in (x, y))
+    expected = getattr(torch, name)(x.float(), y.float()).bfloat16()
+    for result in (getattr(ttnn, name)(a, b), getattr(ttnn, name)(a, b, output_tensor=a)):
+        torch.testing.assert_close(ttnn.to_torch(result), expected, rtol=0, atol=0, equal_nan=True)
+
+
 def test_variants_that_change_a_result(device):
     x = torch.linspace(-3, 3, 40).double().float().double()
     tensor = tiled(x, device, ttnn.float32)

@@ -2,12 +2,16 @@
 
 #include <cmath>
 
+#include "tilework/base/math.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/chain.hpp"
 #include "tilework/tensor/values.hpp"
+#include "tilework/tile/stored_arithmetic.hpp"
 
 namespace tilework {
 namespace {
+
+constexpr uint32_t kStoredBlockLanes = 16 * kBlockLanes;
 
 /// The dtype that a product or quotient is computed in: as upstream, only these take an integer with a float.
 DataType promoted_dtype(std::string_view op, const Operand& a, const Operand& b) {
@@ -29,6 +33,35 @@ void require_a_tensor(std::string_view op, const Operand& a, const Operand& b) {
     TT_FATAL(a.tensor != nullptr || b.tensor != nullptr, "{}: at least one operand must be a tensor", op);
 }
 
+/// Whether both operands' stored tiles line up with the result's, or the second is one row.
+bool combines_as_stored(std::span<const Pages> inputs, const Pages& out) {
+    const auto suits = [&](const Pages& pages, bool may_be_a_row) {
+        return pages.tiled() && pages.format() == DataFormat::Float16_b && pages.width() == out.width() &&
+               (pages.height() == out.height() || (may_be_a_row && pages.height() == 1));
+    };
+    return inputs.size() == 2 && out.card() == nullptr && out.shape().volume() >= kStoredBlockLanes &&
+           suits(out, false) && suits(inputs[0], false) && suits(inputs[1], true);
+}
+
+/// Does the block's whole tiles, and gives what is left of it.
+Block combine_stored(StoredArithmetic arithmetic, std::span<const Pages> inputs, const Pages& out, Block block) {
+    const uint32_t cols = block.rows % kTileSide == 0 ? round_down(block.cols, kTileSide) : 0;
+    if (cols != 0) {
+        thread_local std::array<std::vector<std::byte*>, 3> tiles;
+        const bool repeats_row = inputs[1].height() != out.height();
+        for (size_t i = 0; i < tiles.size(); ++i) {
+            const Pages& pages = i < inputs.size() ? inputs[i] : out;
+            pages.list_tiles({broadcast_matrix(pages.shape(), out.shape(), block.matrix),
+                              i == 1 && repeats_row ? 0 : block.row, block.col, kTileSide, cols},
+                             Pages::Onward::Across, tiles[i]);
+        }
+        arithmetic(tiles[0].data(), tiles[1].data(), tiles[2].data(), cols / kTileSide, repeats_row);
+    }
+    block.col += cols;
+    block.cols -= cols;
+    return block;
+}
+
 /// `type` says how to take an operand that is a number.
 Tensor combine_pairs(std::string_view op, BinaryRoutine routine, DataType computed, const Operand& a, const Operand& b,
                      const BinaryOptions& options, std::optional<BinaryOpType> type = std::nullopt) {
@@ -47,20 +80,30 @@ Tensor combine_pairs(std::string_view op, BinaryRoutine routine, DataType comput
 
     Tensor output = operands.output(result_dtype(options.dtype, options.output_tensor, computed), options.memory_config,
                                     options.output_tensor);
+    const bool has_activations =
+        !options.a_activations.empty() || !options.b_activations.empty() || !options.activations.empty();
+    const StoredArithmetic stored = type && !has_activations ? stored_arithmetic_for(*type) : nullptr;
     launch(op, operands.tensors, output,
            [=, chains = std::move(chains)](std::span<const Pages> inputs, const Pages& out) {
-               const BlockGrid grid = broadcast_grid(inputs, out);
-               grid.for_each(2, [&](const Block& block, Lane* scratch) {
-                   const size_t count = block.rows * grid.stride();
+               const bool as_stored = stored != nullptr && combines_as_stored(inputs, out);
+               const BlockGrid grid = as_stored ? BlockGrid(out.shape(), kTileSide, kStoredBlockLanes / kTileSide)
+                                                : broadcast_grid(inputs, out);
+               grid.for_each(2, [&](const Block& whole, Lane* scratch) {
+                   const Block block = as_stored ? combine_stored(stored, inputs, out, whole) : whole;
+                   if (block.cols == 0) {
+                       return;
+                   }
+                   const size_t stride = round_up(block.cols, kLaneGroup);
+                   const size_t count = block.rows * stride;
                    for (size_t i = 0; i < 2; ++i) {
                        Lane* lanes = scratch + i * grid.lanes();
-                       sources[i].load_as(kind, inputs, out.shape(), block, lanes, grid.stride());
+                       sources[i].load_as(kind, inputs, out.shape(), block, lanes, stride);
                        chains[i](lanes, count);
                    }
                    routine(scratch, scratch + grid.lanes(), scratch, count);
                    chains[2](scratch, count);
                    convert_lanes(scratch, count, kind, out.kind());
-                   out.write(block, scratch, grid.stride());
+                   out.write(block, scratch, stride);
                });
            });
     return output;

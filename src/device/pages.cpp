@@ -187,7 +187,7 @@ void Pages::list_tiles(const Block& block, Onward onward, std::vector<std::byte*
             ++row;
             col = first;
         }
-        tiles[i] = row < grid.rows ? page(row, col) : tiles[i - 1];
+        tiles[i] = row < grid.rows && col < grid.cols ? page(row, col) : memory_;
     }
 }
 

@@ -65,8 +65,8 @@ public:
 
         const uint64_t width = shape_.out_size[2];
         const uint64_t lines = pixels / width;
-        const uint64_t pieces =
-            std::min(width, std::max(div_up(down, lines), div_up(width * shape_.axes[2].stride, kWidestPatch)));
+        const uint64_t read_width = shape_.transposed ? width : width * shape_.axes[2].stride;
+        const uint64_t pieces = std::min(width, std::max(div_up(down, lines), div_up(read_width, kWidestPatch)));
         const uint64_t bands = pieces > 1 ? lines : down;
         const auto area_of = [&](uint64_t band, uint64_t piece) {
             const uint64_t line = start_of_part(lines, bands, band);

@@ -77,7 +77,8 @@ public:
 
     const Operand& operator[](uint32_t cb) {
         processor_.cb(cb);  // fails unless it exists
-        return made_[cb] ? *made_[cb] : made_[cb].emplace(processor_, cb, card_);
+        std::optional<Operand>& made = made_[cb];
+        return made ? *made : made.emplace(processor_, cb, card_);
     }
 
 private:

@@ -27,7 +27,7 @@ public:
 private:
     template <class T>
     void add(const T& value) {
-        const auto add_each = [this](const auto&... parts) { (add(parts), ...); };
+        const auto add_each = [this](const auto&... parts) { (this->add(parts), ...); };
         if constexpr (std::derived_from<T, Tensor>) {
             add_tensor(value);
         } else if constexpr (std::is_scalar_v<T>) {

@@ -1,5 +1,6 @@
 #include "tilework/tensix/compute/engine.hpp"
 #include "tilework/tile/matrix_engine.hpp"
+#include "tilework/tile/pairs.hpp"
 
 namespace tilework::compute {
 namespace {
@@ -9,6 +10,7 @@ constexpr uint32_t kMostHeldTiles = 4;
 
 struct Factor {
     TileLanes lanes;
+    alignas(64) std::array<Lane, kTileLanes / 2> pairs;
     Unwritten unwritten;
 };
 
@@ -48,14 +50,21 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
     }
     engine.products.run();
 
+    const bool paired = a.card() == nullptr && multiplies_pairs(a.format(), b.format());
     const auto unpack_left = [&](uint32_t row, Factor& to) {
         to.unwritten = a.unpack(tile_a + row * a_row_stride, to.lanes.data());
+        if (paired) {
+            pair_lanes(Pairing::Across, to.lanes.data(), kTileSide, to.pairs.data(), kFaceSide, a.rows(), kTileSide);
+        }
     };
     const auto unpack_right = [&](uint32_t col, Factor& to) {
         to.unwritten = b.unpack(tile_b + col, to.lanes.data());
         if (transposes) {
             transpose_in_place(kWholeTranspose, to.lanes.data());
             to.unwritten.transpose(kWholeTranspose);
+        }
+        if (paired) {
+            pair_lanes(Pairing::Down, to.lanes.data(), kTileSide, to.pairs.data(), kTileSide, kTileSide, kTileSide);
         }
     };
     const auto multiply = [&](uint32_t row, uint32_t col, const Factor& left, const Factor& right) {
@@ -65,7 +74,10 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
                                                      {right.lanes.data(), right.unwritten});
         }
         const Product product{left.lanes.data(), kTileSide, sums.lanes, kTileSide, a.rows(), a.cols()};
-        if (a.card() != nullptr) {
+        if (paired) {
+            multiply_pairs({left.pairs.data(), kFaceSide, sums.lanes, kTileSide, a.rows(), a.cols() / 2},
+                           right.pairs.data());
+        } else if (a.card() != nullptr) {
             multiply_exactly(product, right.lanes.data(), *a.card());
         } else if (a.kind() == LaneKind::Float) {
             multiply_by_panel(product, right.lanes.data());

@@ -169,8 +169,7 @@ void run_ranges(size_t count, size_t item_cost, FunctionRef<void(size_t, size_t)
     const size_t worthwhile = count / div_up(kLeastTaskCost, std::max<size_t>(item_cost, 1));
     const size_t tasks =
         worthwhile <= 1 ? std::min<size_t>(count, 1) : std::min(worthwhile, worker_count() * kTasksPerWorker);
-    const auto start_of = [&](size_t i) { return count / tasks * i + std::min(i, count % tasks); };
-    run_tasks(tasks, [&](size_t i) { task(start_of(i), start_of(i + 1)); });
+    run_tasks(tasks, [&](size_t i) { task(start_of_part(count, tasks, i), start_of_part(count, tasks, i + 1)); });
 }
 
 }  // namespace tilework

@@ -17,4 +17,9 @@ void run_tasks(size_t count, FunctionRef<void(size_t)> task);
 /// Cuts `count` items into ranges that are worth a thread, given that an item touches about `item_cost` values.
 void run_ranges(size_t count, size_t item_cost, FunctionRef<void(size_t begin, size_t end)> task);
 
+/// Where the `index`th of `parts` nearly equal parts of `whole` starts.
+inline uint64_t start_of_part(uint64_t whole, uint64_t parts, uint64_t index) {
+    return whole / parts * index + (index < whole % parts ? index : whole % parts);
+}
+
 }  // namespace tilework

@@ -20,11 +20,6 @@ constexpr uint64_t kWidestPatch = 8192;
 // With fewer outputs than this for an input channel, a panel would be mostly empty.
 constexpr uint32_t kFewOutputs = 16;
 
-/// Where the `index`th of `parts` nearly equal parts of `whole` starts.
-uint64_t start_of_part(uint64_t whole, uint64_t parts, uint64_t index) {
-    return whole / parts * index + std::min(index, whole % parts);
-}
-
 /// A task's sums for some of its output channels.
 struct AreaSums {
     OutputArea area;

@@ -32,8 +32,8 @@ void PanelMultiplier::read(const Pages& pages, bool transposed, Pairing pairing,
 
 void PanelMultiplier::read_panel(const Block& block, bool transposed, Lane* panel) const {
     read(right_, transposed, Pairing::Down, block, panel, kTileSide);
-    if (block.cols !=
-        kTileSide) {  // stale lanes might be slow denormals, or not finite, which changes a card's routine
+    // Stale lanes might be slow denormals, or not finite, which changes a card's routine.
+    if (block.cols != kTileSide) {
         fill_lanes(panel + block.cols, kTileSide, lanes_for(block.rows), kTileSide - block.cols, 0);
     }
 }

@@ -38,9 +38,27 @@ def decoding(folder: str) -> dict[str, float]:
     return {"bytes": status_bytes("VmHWM") - before - Path(folder, "model.safetensors").stat().st_size}
 
 
+def checkpointing(call: str, file: str) -> dict[str, float]:
+    """The peak that `save` or `load` adds to a run of 16 Mi weights that has taken a step; or, to `resume`, none."""
+    import ttml
+
+    weight = ttml.autograd.create_tensor(
+        ttnn.ones([4096, 4096], ttnn.bfloat16, ttnn.TILE_LAYOUT, ttml.autograd.AutoContext.get_instance().get_device())
+    )
+    optimizer = ttml.optimizers.AdamW({"weight": weight}, ttml.optimizers.AdamWConfig())
+    if call != "resume":
+        weight.set_grad(ttnn.ones_like(weight.get_value()))
+        optimizer.step()
+    Path("/proc/self/clear_refs").write_text("5")  # the peak starts anew
+    before, started = status_bytes("VmRSS"), time.perf_counter()
+    (ttml.checkpoints.save if call == "save" else ttml.checkpoints.load)(file, {"weight": weight}, optimizer)
+    return {"seconds": time.perf_counter() - started, "bytes": status_bytes("VmHWM") - before}
+
+
 def in_fresh_process(*arguments: str) -> Any:
     return json.loads(subprocess.check_output([sys.executable, "-m", __name__, *arguments]))
 
 
 if __name__ == "__main__":
-    print(json.dumps(opening(*sys.argv[2:]) if sys.argv[1] == "open" else decoding(sys.argv[2])))
+    measures: dict[str, Any] = {"open": opening, "checkpoint": checkpointing}
+    print(json.dumps(measures.get(sys.argv[1], decoding)(*sys.argv[2:])))

@@ -128,4 +128,4 @@ def run(device: ttnn.MeshDevice, wanted: list[str]) -> None:
         report("Ops: the worse of the square products", max(ratios["matmul"][:2]), "x", 1)
     if "add" in wanted:
         ours, *others = race(on_random([(32, 32)] * 2, ttnn.add, torch.add)(device))
-        report(f"32x32 add: {ours * 1e6:.1f} us against {min(others) * 1e6:.1f} us", ours / min(others), "x", 2.5)
+        report(f"32x32 add: {ours * 1e6:.1f} us against {min(others) * 1e6:.1f} us", ours / min(others), "x", 1.5)

@@ -1,7 +1,7 @@
 # Lays out build/include as it is installed: our own folders under tilework/, and upstream's paths under upstream/.
 
 set(TILEWORK_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
-set(TILEWORK_LAYERS base format tile jit device tensix check profile tensor runtime ops triton train)
+set(TILEWORK_LAYERS base format tile jit card memory queue device tensix tensor op observe runtime ops triton train)
 
 file(MAKE_DIRECTORY ${TILEWORK_INCLUDE_DIR}/tilework)
 foreach(layer IN LISTS TILEWORK_LAYERS)

@@ -29,7 +29,10 @@ else()
                     "On Debian and Ubuntu: apt-get install libxtensor-dev")
 endif()
 
-foreach(library hwy::hwy fmt::fmt)
+find_path(YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
+install(DIRECTORY ${YAML_INCLUDE_DIR}/yaml-cpp DESTINATION ${root}/include/tilework/carried)
+
+foreach(library hwy::hwy fmt::fmt yaml-cpp::yaml-cpp)
     get_target_property(type ${library} TYPE)
     if(type STREQUAL "SHARED_LIBRARY")
         install(FILES $<TARGET_FILE:${library}> DESTINATION ${carried} RENAME $<TARGET_SONAME_FILE_NAME:${library}>)

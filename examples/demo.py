@@ -27,7 +27,7 @@ def show_matmul(device: ttnn.MeshDevice) -> None:
         started = time.perf_counter()
         product = left @ right
         seconds = time.perf_counter() - started
-        error = np.linalg.norm(product.to_numpy() - exact) / np.linalg.norm(exact)
+        error = np.linalg.norm(np.array(product.to_list()) - exact) / np.linalg.norm(exact)
         size = right.buffer_page_size()
         print(f"  {dtype.name.lower():10} {size:5} B a tile  {seconds * 1e3:6.1f} ms  error {error:.2%}")
         if not error < allowed:
@@ -59,8 +59,8 @@ def show_transformer(device: ttnn.MeshDevice) -> None:
     started = time.perf_counter()
     tokens = list(itertools.islice(model.generate(prompt, most_likely), 100))
     rate = len(tokens) / (time.perf_counter() - started)
-    cached = model.decode(tokens[-1]).to_numpy()
-    at_once = model.prefill(prompt + tokens, last_only=True).to_numpy()
+    cached = np.array(model.decode(tokens[-1]).to_list())
+    at_once = np.array(model.prefill(prompt + tokens, last_only=True).to_list())
     print(f"\nA small GPT-2 with random weights decodes {rate:.0f} tokens a second: {tokens[:8]} ...")
     if not np.abs(cached - at_once).max() < 0.05 * np.abs(at_once).max():
         sys.exit("Decoding with the cache should agree with running the whole sequence")
@@ -83,9 +83,9 @@ def smoothstep(source: ttnn.Tensor, result: ttnn.Tensor, reader: Path) -> ttnn.P
     size = source.buffer_page_size()
     return ttnn.ProgramDescriptor(
         kernels=[
-            kernel(reader, runtime_args=reads, config=ttnn.ReaderConfigDescriptor()),
-            kernel(KERNELS / "smoothstep.cpp", runtime_args=computes, config=ttnn.ComputeConfigDescriptor()),
-            kernel(KERNELS / "write_tiles.cpp", runtime_args=writes, config=ttnn.WriterConfigDescriptor()),
+            kernel(str(reader), runtime_args=reads, config=ttnn.ReaderConfigDescriptor()),
+            kernel(str(KERNELS / "smoothstep.cpp"), runtime_args=computes, config=ttnn.ComputeConfigDescriptor()),
+            kernel(str(KERNELS / "write_tiles.cpp"), runtime_args=writes, config=ttnn.WriterConfigDescriptor()),
         ],
         cbs=[ttnn.CBDescriptor(2 * size, cores, [ttnn.CBFormatDescriptor(cb, ttnn.float32, size)]) for cb in (0, 16)],
     )
@@ -102,7 +102,7 @@ def show_kernel(device: ttnn.MeshDevice) -> None:
         ttnn.generic_op([source, result], program)
         print(f"  {(time.perf_counter() - started) * 1e3:6.1f} ms for the {which}")
     t = x.clip(0, 1)
-    if not np.abs(result.to_numpy() - t * t * (3 - 2 * t)).max() < 0.01:
+    if not np.abs(np.array(result.to_list()) - t * t * (3 - 2 * t)).max() < 0.01:
         sys.exit("The kernel should agree with NumPy")
 
 

@@ -122,8 +122,12 @@ class GPT2:
         return ttnn.matmul(self.final_norm.normalize(x, self.config), self.head, dtype=ttnn.float32)
 
 
+def on_first_chip(tensor: ttnn.Tensor) -> ttnn.Tensor:
+    return ttnn.get_device_tensors(tensor)[0]
+
+
 def most_likely(logits: ttnn.Tensor) -> int:
-    return int(ttnn.argmax(logits, dim=-1).item())
+    return int(on_first_chip(ttnn.argmax(logits, dim=-1)).item())
 
 
 def sampler(temperature: float, seed: int) -> Callable[[ttnn.Tensor], int]:
@@ -135,6 +139,6 @@ def sampler(temperature: float, seed: int) -> Callable[[ttnn.Tensor], int]:
         draws += 1
         stream = (seed * 1_000_003 + draws) % 0xFFFFFFFF + 1
         uniform = ttnn.rand(logits.shape, logits.device(), dtype=ttnn.float32, seed=stream)
-        return most_likely(logits / temperature - ttnn.log(-ttnn.log(uniform)))
+        return most_likely(logits / temperature - ttnn.log(ttnn.neg(ttnn.log(uniform))))
 
     return sample

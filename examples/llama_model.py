@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from gpt2_model import Weights
+from gpt2_model import Weights, on_first_chip
 from tqdm import tqdm
 
 import ttnn
@@ -61,11 +61,19 @@ def share_out(rows: Any, unit: int, dim: int, device: ttnn.MeshDevice, dtype: tt
     return ttnn.from_torch(rows.T if dim else rows, dtype, layout=TILE, device=device, mesh_mapper=mapper)
 
 
+def axes_of(device: ttnn.MeshDevice) -> list[int]:
+    """A 1D fabric joins the chips of a row or of a column, so a collective takes those in turn."""
+    return [axis for axis in (1, 0) if device.shape[axis] > 1]
+
+
 def summed_product(x: ttnn.Tensor, matrix: ttnn.Tensor) -> ttnn.Tensor:
     """Each chip has a part of the inner dimension. The parts' sums stay in float32 until they are added."""
     if x.device().get_num_devices() == 1:
         return x @ matrix
-    return ttnn.typecast(ttnn.all_reduce(ttnn.matmul(x, matrix, dtype=ttnn.float32)), x.dtype)
+    sums = ttnn.matmul(x, matrix, dtype=ttnn.float32)
+    for axis in axes_of(x.device()):
+        sums = ttnn.all_reduce(sums, cluster_axis=axis)
+    return ttnn.typecast(sums, x.dtype)
 
 
 Rotate = Callable[[ttnn.Tensor], ttnn.Tensor]
@@ -187,6 +195,21 @@ class Llama:
 
     def prefill(self, tokens: Sequence[int], *, last_only: bool = False) -> ttnn.Tensor:
         """The logits [1, 1, tokens, vocabulary] for what follows each token."""
+        return on_first_chip(self._start(tokens, last_only=last_only))
+
+    def decode(self, token: int) -> ttnn.Tensor:
+        """The logits for what follows the sequence so far and `token`. The next call overwrites them."""
+        return on_first_chip(self._add(token))
+
+    def generate(self, prompt: Sequence[int], choose: Callable[[ttnn.Tensor], int]) -> Iterator[int]:
+        """Yields tokens until the model's positions run out. `choose` gets the logits that every chip has."""
+        token = choose(self._start(prompt, last_only=True))
+        while self.length < self.config.positions:
+            yield token
+            token = choose(self._add(token))
+        yield token
+
+    def _start(self, tokens: Sequence[int], *, last_only: bool) -> ttnn.Tensor:
         self._grow_to(len(tokens))
         indices, positions = (
             ttnn.from_torch(np.array(numbers), ttnn.uint32, device=self.device)
@@ -195,21 +218,12 @@ class Llama:
         x = self._hidden(indices, self.rotary.at(positions, decoding=False), None)
         return self._logits(x[:, :, -1:] if last_only else x)
 
-    def decode(self, token: int) -> ttnn.Tensor:
-        """The logits for what follows the sequence so far and `token`. The next call overwrites them."""
+    def _add(self, token: int) -> ttnn.Tensor:
         self._grow_to(self.length + 1)
         for number, tensor in ((token, self.token), (self.length - 1, self.position)):
             ttnn.copy_host_to_device_tensor(ttnn.from_torch(np.array([number]), ttnn.uint32), tensor)
         ttnn.execute_trace(self.device, self.trace)
         return self.next_logits
-
-    def generate(self, prompt: Sequence[int], choose: Callable[[ttnn.Tensor], int]) -> Iterator[int]:
-        """Yields tokens until the model's positions run out."""
-        token = choose(self.prefill(prompt, last_only=True))
-        while self.length < self.config.positions:
-            yield token
-            token = choose(self.decode(token))
-        yield token
 
     def _grow_to(self, length: int) -> None:
         if not 0 < length <= self.config.positions:
@@ -231,4 +245,6 @@ class Llama:
         logits = ttnn.matmul(normal, self.head, dtype=ttnn.float32)
         if self.device.get_num_devices() == 1:
             return logits
-        return ttnn.get_device_tensors(ttnn.all_gather(logits, -1))[0][..., : self.token_table.shape[0]]
+        for axis in axes_of(self.device):
+            logits = ttnn.all_gather(logits, -1, cluster_axis=axis)
+        return logits[..., : self.token_table.shape[0]]

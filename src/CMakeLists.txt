@@ -1,7 +1,7 @@
 list(TRANSFORM TILEWORK_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 
-list(FILTER sources EXCLUDE REGEX "/jit/pass/|/hosts/mpi/|/src/profile/report/")
+list(FILTER sources EXCLUDE REGEX "/jit/pass/|/hosts/mpi/|/src/observe/profile/report/")
 
 add_library(tilework SHARED ${sources})
 tilework_compile_in_groups(tilework)
@@ -12,11 +12,16 @@ target_compile_options(tilework PRIVATE -fno-semantic-interposition -fvisibility
 target_link_options(tilework PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_property(SOURCE base/process.cpp PROPERTY COMPILE_DEFINITIONS TILEWORK_VERSION="${PROJECT_VERSION}")
 
-set(schema ${CMAKE_CURRENT_SOURCE_DIR}/tensor/tensorbin.fbs)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-add_custom_command(OUTPUT ${generated}/tensorbin_generated.h COMMAND ${FLATC} --cpp -o ${generated} ${schema} DEPENDS ${schema})
-set_source_files_properties(tensor/serialization.cpp PROPERTIES OBJECT_DEPENDS ${generated}/tensorbin_generated.h
-                            COMPILE_OPTIONS "-isystem;${generated};-idirafter;${FLATBUFFERS_INCLUDE_DIR}")
+function(tilework_read_with_schema source schema)
+    cmake_path(GET schema STEM name)
+    set(schema ${CMAKE_CURRENT_SOURCE_DIR}/${schema})
+    add_custom_command(OUTPUT ${generated}/${name}_generated.h COMMAND ${FLATC} --cpp -o ${generated} ${schema} DEPENDS ${schema})
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${generated}/${name}_generated.h
+                                COMPILE_OPTIONS "-isystem;${generated};-idirafter;${FLATBUFFERS_INCLUDE_DIR}")
+endfunction()
+tilework_read_with_schema(tensor/serialization.cpp tensor/tensorbin.fbs)
+tilework_read_with_schema(train/serialization/flatbuffer_file.cpp train/serialization/metadata.fbs)
 
 # On x86: a baseline, AVX2 and AVX-512.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -60,10 +65,11 @@ if(MPI_CXX_FOUND)
     install(TARGETS tilework_mpi LIBRARY DESTINATION ${TILEWORK_INSTALL_ROOT}/lib)
 endif()
 
-add_subdirectory(profile/report)
+add_subdirectory(observe/profile/report)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tilework_cli ${cli_sources})
 set_target_properties(tilework_cli PROPERTIES OUTPUT_NAME tilework)
 target_link_libraries(tilework_cli PRIVATE tilework tilework_report CLI11::CLI11 tilework_warnings)
-target_compile_definitions(tilework_cli PRIVATE TILEWORK_FMT_LIBRARY="$<TARGET_SONAME_FILE_NAME:fmt::fmt>")
+target_compile_definitions(tilework_cli PRIVATE TILEWORK_FMT_LIBRARY="$<TARGET_SONAME_FILE_NAME:fmt::fmt>"
+                           TILEWORK_YAML_LIBRARY="$<TARGET_SONAME_FILE_NAME:yaml-cpp::yaml-cpp>")

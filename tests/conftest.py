@@ -27,10 +27,16 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "board(name): the board that the test needs")
+
+
 @pytest.fixture(autouse=True)
-def default_settings(monkeypatch):
+def default_settings(monkeypatch, request):
     for name in ("TILEWORK_BOARD", "ARCH_NAME"):
         monkeypatch.delenv(name, raising=False)
+    if board := request.node.get_closest_marker("board"):
+        monkeypatch.setenv("TILEWORK_BOARD", *board.args)
     ttnn.set_fabric_config(ttnn.FabricConfig.DISABLED)
 
 

@@ -15,36 +15,35 @@ def exists(name: str) -> bool:
     return owner is not None
 
 
-def counts_toward_coverage(name: str) -> bool:
-    return not (name.endswith("_bw") or name.startswith(("moreh_", "experimental.")))
+def family_of(name: str) -> str:
+    if name.endswith("_bw"):
+        return "Backward"
+    prefixes = {"moreh_": "Moreh", "experimental.": "Experimental", "transformer.": "Transformer"}
+    return next((family for prefix, family in prefixes.items() if name.startswith(prefix)), "Core")
 
 
 def listed(names: list[str]) -> str:
-    return " ".join(f"`{name}`" for name in names)
+    return " ".join(f"`{name.removeprefix('experimental.').removeprefix('transformer.')}`" for name in names)
 
 
 def page() -> str:
-    sections = {title: names for title, names in upstream_names().items() if title != "Undocumented"}
-    counted = {title: [name for name in names if counts_toward_coverage(name)] for title, names in sections.items()}
-    documented = {name for names in counted.values() for name in names}
-    have = sum(map(exists, documented))
-    ops = [str(op).removeprefix("ttnn.") for op in ttnn.query_registered_operations(include_experimental=True)]
+    ops = upstream_names()["Ops"]
+    have = sum(map(exists, ops))
     lines = [
         "# The ops",
         "",
-        "`tools/op_table.py` writes this page. The sections are those of upstream's reference of February 2026, less",
-        "what ttnn 0.81 no longer has, and less the `_bw`, `moreh_*` and `experimental` ops.",
-        f"Tilework has {have} of those {len(documented)} names ({have / len(documented):.0%}).",
+        "`tools/op_table.py` writes this page from the whole registry of ttnn 0.81.1, less its ops for Quasar.",
+        f"Tilework has {have} of those {len(ops)} ops ({have / len(ops):.0%}).",
         "",
-        "| Section | Has | Implemented | Not implemented |",
+        "| Family | Has | Implemented | Not implemented |",
         "|---|---|---|---|",
     ]
-    for title, names in counted.items():
-        if names:
-            here = [name for name in names if exists(name)]
-            lacking = [name for name in names if name not in here]
-            lines.append(f"| {title} | {len(here)} of {len(names)} | {listed(here)} | {listed(lacking)} |")
-    return "\n".join([*lines, "", f"Other ops: {listed([name for name in ops if name not in documented])}", ""])
+    for family in ("Core", "Transformer", "Backward", "Moreh", "Experimental"):
+        names = [name for name in ops if family_of(name) == family]
+        here = [name for name in names if exists(name)]
+        lacking = [name for name in names if name not in here]
+        lines.append(f"| {family} | {len(here)} of {len(names)} | {listed(here)} | {listed(lacking)} |")
+    return "\n".join([*lines, ""])
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ Unit = tuple[list[Path], list[str]]
 
 def unit_of(source: Path) -> str:
     parts = source.relative_to(ROOT).parts
-    depth = 3 if parts[:2] == ("src", "ops") and len(parts) > 3 else 2
+    depth = 3 if parts[:2] in (("src", "ops"), ("src", "observe")) and len(parts) > 3 else 2
     return "tests" if parts[0] == "tests" else "-".join(parts[:depth])
 
 

@@ -3,13 +3,13 @@
 #include "tilework/api/2024/metalium.hpp"
 // Today's headers are read before the old names exist, which would make theirs ambiguous.
 #include "tilework/api/ttnn/ttnn.hpp"
-#include "tilework/device/dispatcher.hpp"
+#include "tilework/queue/dispatcher.hpp"
 
 // The shapes of 2024, which carried their padding.
 
 namespace tt::tt_metal {
 
-inline constexpr size_t MAX_NUM_DIMENSIONS = tilework::kMaxRank;
+inline constexpr size_t MAX_NUM_DIMENSIONS = 8;
 
 /// Its dimensions are the padded ones.
 class LegacyShape {

@@ -33,7 +33,8 @@ namespace experimental {
 inline Tensor all_reduce(const Tensor& input, operations::reduction::ReduceType /*sum*/, uint32_t num_links = 1,
                          const current::OptionalMemoryConfig& config = std::nullopt,
                          ccl::Topology topology = ccl::Topology::Ring) {
-    return current::all_reduce(input, std::nullopt, std::nullopt, config, num_links, topology);
+    const tilework::Route route{.num_links = num_links, .topology = topology, .form = tilework::Route::Form::Of2024};
+    return tilework::launch(tilework::AllReduce{input, route, config});
 }
 }  // namespace experimental
 

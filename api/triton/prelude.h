@@ -7,6 +7,7 @@
 #include "folds.h"
 #include "forecast.h"
 #include "tilework/triton/abi.h"
+#include "watch.h"
 
 #ifdef __AVX512F__
 #define TW_VECTORS _Pragma("clang loop vectorize(assume_safety) vectorize_width(16)")
@@ -109,10 +110,12 @@ TW_INLINE T load_atomically(u64 address) {
 /// Whether the value came before the deadline and before the launch was stopped.
 template <class T>
 TW_INLINE bool poll(const TwProgram* program, u64 address, T expected, u64 deadline) {
-    while (load_atomically<T>(address) != expected) {
+    for (Watch watch{}; load_atomically<T>(address) != expected;) {
         if (*program->is_stopping != 0 || tw_triton_nanoseconds() >= deadline) {
             return false;
         }
+        watch.note(address, 0);
+        watch.end_turn(program, kBriefWait, deadline == ~u64{0});
     }
     return true;
 }

@@ -2,7 +2,7 @@
 
 // The parts of xtensor that tt-train's headers bring with them.
 
-#if __has_include(<xtensor/core/xtensor_forward.hpp>)
+#if __has_include(<xtensor/core/xtensor_config.hpp>)
 // The program has a later one of its own.
 #include <xtensor/containers/xadapt.hpp>
 #include <xtensor/containers/xarray.hpp>

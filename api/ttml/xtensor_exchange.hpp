@@ -14,6 +14,13 @@ xt::xarray<T> xarray_of(std::span<const T> values, const Shape& shape) {
 
 }  // namespace tilework
 
+namespace tt::tt_metal::TILEWORK_CURRENT::experimental::xtensor {
+template <class Array>
+Shape get_shape_from_xarray(const Array& array) {
+    return Shape(array.shape());
+}
+}  // namespace tt::tt_metal::TILEWORK_CURRENT::experimental::xtensor
+
 namespace ttml::TILEWORK_CURRENT::core {
 
 template <class T>

@@ -11,7 +11,13 @@ set_target_properties(_native PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
     INSTALL_RPATH "$ORIGIN/../tilework/lib;$ORIGIN/../tilework/lib/tilework")
 
-nanobind_add_stub(_native_stub MODULE _native INCLUDE_PRIVATE OUTPUT _native.pyi PYTHON_PATH $<TARGET_FILE_DIR:_native> DEPENDS _native)
+nanobind_add_stub(_native_stub MODULE _native INCLUDE_PRIVATE OUTPUT _native.pyi PYTHON_PATH $<TARGET_FILE_DIR:_native>
+                  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt DEPENDS _native)
 
 install(TARGETS _native LIBRARY DESTINATION ttnn)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION ttnn)
+
+# `tracy` and `tt_lib` go on the path after site-packages, so another distribution's package of such a name is kept.
+set(upstream ${PROJECT_SOURCE_DIR}/python/upstream)
+install(DIRECTORY ${upstream}/tracy ${upstream}/tt_lib DESTINATION tilework_upstream PATTERN __pycache__ EXCLUDE)
+install(FILES ${upstream}/tilework_upstream.pth DESTINATION .)

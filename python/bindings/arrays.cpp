@@ -3,10 +3,10 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings.hpp"
-#include "tilework/device/dispatcher.hpp"
 #include "tilework/ops/creation/creation.hpp"
+#include "tilework/queue/dispatcher.hpp"
+#include "tilework/tensor/access.hpp"
 #include "tilework/tensor/distribution.hpp"
-#include "tilework/tensor/launch.hpp"
 
 namespace tilework::python {
 namespace {
@@ -24,7 +24,7 @@ struct ElementRow {
 constexpr std::array kElements{
     ElementRow{Element::Bool, Code::Bool, 8, "bool", DataType::INVALID},
     ElementRow{Element::UInt8, Code::UInt, 8, "uint8", DataType::UINT8},
-    ElementRow{Element::Int8, Code::Int, 8, "int8", DataType::INVALID},
+    ElementRow{Element::Int8, Code::Int, 8, "int8", DataType::INT8},
     ElementRow{Element::UInt16, Code::UInt, 16, "uint16", DataType::UINT16},
     ElementRow{Element::Int16, Code::Int, 16, "int16", DataType::UINT16},
     ElementRow{Element::UInt32, Code::UInt, 32, "uint32", DataType::UINT32},
@@ -44,15 +44,17 @@ struct Destination {
     OptionalMemoryConfig memory_config;
     std::optional<double> pad_value;
     const ttnn::distributed::TensorToMesh* mapper = nullptr;
+    std::optional<Tile> tile{};
 };
 
 Tensor tensor_from(std::string_view op, const HostArray& array, const Destination& to) {
     const Unlocked unlocked;
+    const TensorLayout usual = layout_of_new_tensor(to.dtype, to.layout, to.memory_config);
+    const TensorLayout layout(usual.get_data_type(), {usual.get_layout(), to.tile}, usual.get_memory_config());
     if (to.mapper != nullptr) {
-        const TensorLayout layout = layout_of_new_tensor(to.dtype, to.layout, to.memory_config);
         return to.mapper->distribute(op, array, layout, to.device, to.pad_value.value_or(0));
     }
-    Tensor tensor = new_tensor(op, array.shape, to.dtype, to.layout, to.device, to.memory_config);
+    Tensor tensor = on_behalf_of(op, [&] { return allocate_tensor({array.shape, layout}, to.device); });
     write_array(op, array, tensor, to.pad_value.value_or(0));
     return tensor;
 }
@@ -69,9 +71,36 @@ nb::object plain_array(nb::handle given) {
     return nb::borrow(given);
 }
 
+/// A PyTorch tensor has a shape whether or not it has values: it may be fake, or its storage resized, as FSDP does.
+void require_backed(const std::string& op, nb::handle given, const nb::ndarray<nb::ro, nb::device::cpu>& array) {
+    if (array.size() == 0 || !nb::hasattr(given, "untyped_storage")) {
+        return;
+    }
+    auto end = nb::cast<int64_t>(given.attr("storage_offset")()) + 1;
+    for (size_t axis = 0; axis < array.ndim(); ++axis) {
+        end += (static_cast<int64_t>(array.shape(axis)) - 1) * array.stride(axis);
+    }
+    const auto held = array.data() != nullptr ? nb::cast<size_t>(given.attr("untyped_storage")().attr("nbytes")()) : 0;
+    TT_FATAL(
+        end * array.itemsize() <= held,
+        "{}: this {} has no values in memory: it needs {} B, and its storage has {} B. It is fake or a wrapper, or "
+        "its storage was released",
+        op, nb::inst_name(given).c_str(), end * array.itemsize(), held);
+}
+
+/// Whether importing an array of this shape and element type would give a tensor like `cached`.
+bool is_like_import(const Tensor& cached, const Dims& dims, const std::string& element, OptionalDataType dtype,
+                    const ttnn::distributed::TensorToMesh* mapper) {
+    const auto* row = std::ranges::find(kElements, element, &ElementRow::name);
+    const Shape shape = shape_of("as_tensor", dims);
+    return cached.dtype() == dtype.value_or(row != kElements.end() ? row->usual_dtype : cached.dtype()) &&
+           (mapper != nullptr ? mapper->would_give(shape, cached) : shape == cached.logical_shape());
+}
+
 Tensor import_array(const std::string& op, nb::handle given, Destination to) {
     nb::ndarray<nb::ro, nb::device::cpu> array;
-    const bool readable = nb::try_cast(plain_array(given), array, false) && array.is_valid();
+    const nb::object plain = plain_array(given);
+    const bool readable = nb::try_cast(plain, array, false) && array.is_valid();
     const auto* row = std::ranges::find_if(kElements, [&](const ElementRow& known) {
         return readable && static_cast<uint8_t>(known.code) == array.dtype().code && known.bits == array.dtype().bits;
     });
@@ -79,6 +108,7 @@ Tensor import_array(const std::string& op, nb::handle given, Destination to) {
              "{}: needs a dense CPU tensor or array of real numbers, but got a {} with dtype {} on {}", op,
              nb::inst_name(given).c_str(), nb::str(nb::getattr(given, "dtype", nb::none())).c_str(),
              nb::str(nb::getattr(given, "device", nb::none())).c_str());
+    require_backed(op, plain, array);
     to.dtype = to.dtype.value_or(row->usual_dtype);
     TT_FATAL(to.dtype != DataType::INVALID, "{}: Unsupported DataType: no dtype stands for {}; pass `dtype`", op,
              row->name);
@@ -124,33 +154,36 @@ void bind_arrays(nb::module_& module) {
         "_import_array",
         [](const std::string& op, nb::handle array, OptionalDataType dtype, MeshDevice* device,
            std::optional<Layout> layout, const OptionalMemoryConfig& memory_config, std::optional<double> pad_value,
-           const ttnn::distributed::TensorToMesh* mapper) {
-            return import_array(op, array, {dtype, device, layout, memory_config, pad_value, mapper});
+           const ttnn::distributed::TensorToMesh* mapper, const std::optional<Tile>& tile) {
+            return import_array(op, array, {dtype, device, layout, memory_config, pad_value, mapper, tile});
         },
         "op"_a, "array"_a, "dtype"_a.none(), "device"_a.none(), "layout"_a.none(), "memory_config"_a.none(),
-        "pad_value"_a.none(), optional_arg("mesh_mapper"));
+        "pad_value"_a.none(), optional_arg("mesh_mapper"), optional_arg("tile"));
+    module.def("_is_like_import", &is_like_import, "cached"_a, "shape"_a, "element"_a, "dtype"_a.none(),
+               "mesh_mapper"_a.none());
 
     tensor.def(nb::init<const Tensor&>())
         .def(
             "__init__",
             [](Tensor* self, const std::vector<double>& data, const Dims& dims, DataType dtype, Layout layout,
-               MeshDevice* device, const OptionalMemoryConfig& memory_config, const std::optional<Tile>& /*tile*/,
+               MeshDevice* device, const OptionalMemoryConfig& memory_config, const std::optional<Tile>& tile,
                double pad_value) {
                 const Shape shape = shape_of("Tensor", dims);
                 TT_FATAL(data.size() == shape.volume(), "Tensor: {} values were given, but {} holds {}", data.size(),
                          shape, shape.volume());
                 new (self) Tensor(tensor_from("Tensor", HostArray::dense(data.data(), Element::Float64, shape),
-                                              {dtype, device, layout, memory_config, pad_value}));
+                                              {dtype, device, layout, memory_config, pad_value, nullptr, tile}));
             },
             "data"_a, "shape"_a, "data_type"_a, "layout"_a, optional_arg("device"), optional_arg("memory_config"),
             optional_arg("tile"), "pad_value"_a = 0, "From values in row-major order.")
         .def(
             "__init__",
             [](Tensor* self, nb::handle array, OptionalDataType dtype, MeshDevice* device, std::optional<Layout> layout,
-               const OptionalMemoryConfig& memory_config, const std::optional<Tile>& /*tile*/, QueueToUse queue,
+               const OptionalMemoryConfig& memory_config, const std::optional<Tile>& tile, QueueToUse queue,
                std::optional<double> pad_value) {
                 const QueueScope scope(queue);
-                new (self) Tensor(import_array("Tensor", array, {dtype, device, layout, memory_config, pad_value}));
+                new (self) Tensor(
+                    import_array("Tensor", array, {dtype, device, layout, memory_config, pad_value, nullptr, tile}));
             },
             "tensor"_a, optional_arg("data_type"), optional_arg("device"), optional_arg("layout"),
             optional_arg("mem_config"), optional_arg("tile"), optional_arg("cq_id"), optional_arg("pad_value"),

@@ -55,8 +55,8 @@ void bind_sdpa_prefill(nb::module_& module) {
            SdpaWindow window, const OptionalTensor& sink) {
             constexpr std::string_view op = "chunked_scaled_dot_product_attention";
             refuse_if_given(op, "paged_cache_geometry", !geometry.is_none());
-            TT_FATAL(start.has_value() != start_tensor.has_value(),
-                     "{}: give just one of chunk_start_idx and chunk_start_idx_tensor", op);
+            CARD_REQUIRES(start.has_value() != start_tensor.has_value(),
+                          "{}: give just one of chunk_start_idx and chunk_start_idx_tensor", op);
             using Start = std::variant<int64_t, Tensor>;
             return sdpa::chunked_scaled_dot_product_attention(
                 q, k, v, table, start_tensor ? Start(*start_tensor) : Start(start.value_or(0)), scale, memory, config,

@@ -38,14 +38,12 @@ inline Shape shape_of(std::string_view op, const Dims& dims) {
 using CoresToUse = const std::optional<CoreRangeSet>&;
 using QueueToUse = std::optional<uint8_t>;
 
-/// An argument whose other values are of types that are not implemented.
-using OnlyNone = std::nullptr_t;
-
 inline auto optional_arg(const char* name) { return nb::arg(name) = nb::none(); }
 
 // The core types, which everything else needs first.
 void bind_cores(nb::module_& module);
 void bind_types(nb::module_& module);
+void bind_specs(nb::module_& module);
 void bind_device(nb::module_& module);
 nb::class_<Tensor> bind_tensor(nb::module_& module);
 

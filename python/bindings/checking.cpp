@@ -1,11 +1,14 @@
 #include "tilework/runtime/checking.hpp"
 
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+#include <unistd.h>
 
 #include <unordered_map>
 
 #include "bindings.hpp"
+#include "interrupts.hpp"
+#include "tilework/base/settings.hpp"
 #include "tilework/jit/host_site.hpp"
 #include "tilework/tensix/meter.hpp"
 
@@ -69,12 +72,20 @@ const HostSite* running_line() {
     return HostSite::at({});
 }
 
+/// `os._exit` runs no exit handler, and is how a forked worker ends.
+void finish_checking_at_hard_exit() {
+    static bool is_done = false;
+    if (!std::exchange(is_done, true)) {
+        nb::module_::import_("os").attr("_exit") = nb::cpp_function(
+            [](int status) { _exit(check::finish_checking() ? check::kExitOnFindings : status); }, "status"_a);
+    }
+}
+
 }  // namespace
 
 LineKeeper::LineKeeper() {
-    if (are_host_sites_wanted()) {
-        line_before_release = running_line();
-    }
+    note_ctrl_c_handler();
+    line_before_release = are_host_sites_wanted() ? running_line() : nullptr;
 }
 
 void bind_checking(nb::module_& module) {
@@ -82,20 +93,37 @@ void bind_checking(nb::module_& module) {
         if (nb::is_alive() && PyGILState_Check() != 0) {
             return running_line();
         }
+        // With no observer, only an allocation in L1 asks, and holds no lock then.
+        if (line_before_release == nullptr && !are_host_sites_wanted() && nb::is_alive() &&
+            PyGILState_GetThisThreadState() != nullptr) {
+            const nb::gil_scoped_acquire for_the_line;
+            line_before_release = running_line();
+        }
         return line_before_release != nullptr ? line_before_release : HostSite::at({});
     });
-    module.def("_begin_checking", &begin_checking, "suppressions"_a.none(), WithoutGil());
-    module.def("_end_checking", [] {
-        check::FindingList findings;
-        {
+    if (environment_variable(check::kTallyVariable)) {
+        finish_checking_at_hard_exit();
+    }
+    module.attr("_spool_variable") = check::kSpoolVariable;
+    module.def(
+        "_begin_checking",
+        [](const std::optional<std::filesystem::path>& suppressions) {
+            finish_checking_at_hard_exit();
             const Unlocked others_run;
-            findings = end_checking();
-        }
+            return begin_checking(suppressions);
+        },
+        "suppressions"_a.none());
+    module.def("_end_checking", [](bool answers) {
+        const auto [findings, is_complete] = [&] {
+            const Unlocked others_run;
+            return end_checking(answers);
+        }();
         std::string text;
         for (const check::Finding& finding : findings.all()) {
             text += finding.suppressed ? "" : check::render(finding, false) + '\n';
         }
-        return std::pair(check::to_json(findings.all()), nb::bytes(text.data(), text.size()));
+        text += is_complete ? "" : "the findings of child processes could not all be recorded";
+        return std::tuple(check::to_json(findings.all()), nb::bytes(text.data(), text.size()), is_complete);
     });
 }
 

@@ -1,36 +1,21 @@
-#include "bindings.hpp"
-#include "tilework/ops/ccl/ccl.hpp"
+#include "collectives.hpp"
 
 namespace tilework::python {
 namespace {
 
-using ttnn::ccl::Axis;
-using ttnn::ccl::Hint;
-using OfSubDevice = ttnn::ccl::SubDevice;
-using Route = std::optional<ttnn::ccl::Topology>;
-
-/// Taken as any integer, so that a negative one is refused by name and not as a wrong type.
-Axis line_axis(std::string_view op, std::optional<int64_t> axis) {
-    TT_FATAL(std::in_range<uint32_t>(axis.value_or(0)), "{}: cluster_axis is {}, but must be 0, 1 or None", op,
-             axis.value_or(0));
-    return axis;
-}
-
 void bind_collectives(nb::module_& module) {
-    using Given = std::optional<int64_t>;
+    using Given = GivenAxis;
+    using Shaped = std::optional<ttnn::ccl::Topology>;
     using Memory = const OptionalMemoryConfig&;
     using ttnn::ccl::Topology;
-    nb::enum_<Topology>(module, "Topology", "The way that a card would send a collective's data.")
-        .value("Linear", Topology::Linear)
-        .value("Ring", Topology::Ring)
-        .value("Mesh", Topology::Mesh)
-        .value("Torus", Topology::Torus);
-
     module.def(
         "all_gather",
-        [](const Tensor& input, int32_t dim, Given axis, Memory memory, const OptionalTensor& output, OfSubDevice,
-           CoresToUse, Hint, Route, Hint, Hint, Hint,
-           bool) { return ttnn::all_gather(input, dim, line_axis("all_gather", axis), {}, memory, output); },
+        [](const Tensor& input, int32_t dim, Given axis, Memory memory, const OptionalTensor& output,
+           OfSubDevice sub_device, CoresToUse cores, Hint links, Shaped topology, Hint chunks, Hint workers,
+           Hint buffers, bool) {
+            return ttnn::all_gather(input, dim, line_axis("all_gather", axis), sub_device, memory, output, links,
+                                    topology, chunks, workers, buffers, cores);
+        },
         "input_tensor"_a, "dim"_a, nb::kw_only(), optional_arg("cluster_axis"), optional_arg("memory_config"),
         optional_arg("output_tensor"), optional_arg("subdevice_id"), optional_arg("sub_core_grids"),
         optional_arg("num_links"), optional_arg("topology"), optional_arg("chunks_per_sync"),
@@ -39,9 +24,11 @@ void bind_collectives(nb::module_& module) {
         "Each chip gets the tensors of its line of chips, joined along `dim`.");
     module.def(
         "reduce_scatter",
-        [](const Tensor& input, int32_t dim, Given axis, OfSubDevice, Memory memory, Memory,
-           const OptionalTensor& output, Hint, Route, Hint, Hint, Hint, const OptionalComputeConfig&, bool) {
-            return ttnn::reduce_scatter(input, dim, line_axis("reduce_scatter", axis), {}, memory, {}, output);
+        [](const Tensor& input, int32_t dim, Given axis, OfSubDevice sub_device, Memory memory, Memory staging,
+           const OptionalTensor& output, Hint links, Shaped topology, Hint chunks, Hint workers, Hint buffers,
+           const OptionalComputeConfig& compute, bool) {
+            return ttnn::reduce_scatter(input, dim, line_axis("reduce_scatter", axis), sub_device, memory, staging,
+                                        output, links, topology, chunks, workers, buffers, compute);
         },
         "input_tensor"_a, "dim"_a, nb::kw_only(), optional_arg("cluster_axis"), optional_arg("subdevice_id"),
         optional_arg("memory_config"), optional_arg("intermediate_memory_config"), optional_arg("output_tensor"),
@@ -51,16 +38,16 @@ void bind_collectives(nb::module_& module) {
         "Each chip gets its own slice, along `dim`, of the sum over its line of chips.");
     module.def(
         "all_reduce",
-        [](const Tensor& input, Given axis, OfSubDevice, Memory memory, Hint, Route, const OptionalComputeConfig&) {
-            return ttnn::all_reduce(input, line_axis("all_reduce", axis), {}, memory);
+        [](const Tensor& input, Given axis, OfSubDevice sub_device, Memory memory, Hint links, Shaped topology) {
+            return ttnn::all_reduce(input, line_axis("all_reduce", axis), sub_device, memory, links, topology);
         },
         "input_tensor"_a, nb::kw_only(), optional_arg("cluster_axis"), optional_arg("subdevice_id"),
-        optional_arg("memory_config"), optional_arg("num_links"), optional_arg("topology"),
-        optional_arg("compute_kernel_config"), WithoutGil(), "Each chip gets the sum over its line of chips.");
+        optional_arg("memory_config"), optional_arg("num_links"), optional_arg("topology"), WithoutGil(),
+        "Each chip gets the sum over its line of chips.");
     module.def(
         "all_broadcast",
-        [](const Tensor& input, Given axis, OfSubDevice, Memory memory, Hint, Route, bool) {
-            return ttnn::all_broadcast(input, line_axis("all_broadcast", axis), {}, memory);
+        [](const Tensor& input, Given axis, OfSubDevice sub_device, Memory memory, Hint links, Shaped topology, bool) {
+            return ttnn::all_broadcast(input, line_axis("all_broadcast", axis), sub_device, memory, links, topology);
         },
         "input_tensor"_a, nb::kw_only(), optional_arg("cluster_axis"), optional_arg("subdevice_id"),
         optional_arg("memory_config"), optional_arg("num_links"), optional_arg("topology"),
@@ -68,8 +55,10 @@ void bind_collectives(nb::module_& module) {
         "Result i holds, on each chip, the tensor of chip i of its line.");
     module.def(
         "broadcast",
-        [](const Tensor& input, const MeshCoordinate& sender, Hint, Memory memory, Route, Given axis, OfSubDevice) {
-            return ttnn::broadcast(input, sender, 1, memory, {}, line_axis("broadcast", axis));
+        [](const Tensor& input, const MeshCoordinate& sender, Hint links, Memory memory, Shaped topology, Given axis,
+           OfSubDevice sub_device) {
+            return ttnn::broadcast(input, sender, links.value_or(1), memory, topology.value_or(Topology::Linear),
+                                   line_axis("broadcast", axis), sub_device);
         },
         "input_tensor"_a, "sender_coord"_a, nb::kw_only(), optional_arg("num_links"), optional_arg("memory_config"),
         optional_arg("topology"), optional_arg("cluster_axis"), optional_arg("subdevice_id"), WithoutGil(),
@@ -84,11 +73,13 @@ void bind_collectives(nb::module_& module) {
     module.def(
         "point_to_point",
         [](const Tensor& input, const MeshCoordinate& sender, const MeshCoordinate& receiver,
-           const OptionalTensor& output, const OptionalTensor&,
-           Route) { return ttnn::point_to_point(input, receiver, sender, {}, output); },
+           const OptionalTensor& output, const OptionalTensor& staging, Shaped topology) {
+            return ttnn::point_to_point(input, receiver, sender, topology.value_or(Topology::Linear), output, staging);
+        },
         "input_tensor"_a, "sender_coord"_a, "receiver_coord"_a, nb::kw_only(), optional_arg("output_tensor"),
         optional_arg("intermediate_tensor"), optional_arg("topology"), WithoutGil(),
         "Copies the sender's part to the receiver's part of the result, and writes no other.");
+    bind_async_collectives(module);
 }
 
 const Family kCollectivesFamily(bind_collectives);

@@ -26,7 +26,9 @@ void bind_gated_units(nb::module_& module) {
     module.def(
         "situ_glu",
         [](const Tensor& gate, const Tensor& up, float beta1, float beta2, const OptionalMemoryConfig& memory,
-           CoresToUse, SubDeviceToUse) { return ttnn::situ_glu(gate, up, beta1, beta2, memory); },
+           const OptionalCores& cores, const std::optional<SubDeviceId>& sub_device) {
+            return ttnn::situ_glu(gate, up, beta1, beta2, memory, cores_of(gate, cores, sub_device));
+        },
         "gate"_a, "up"_a, "beta1"_a, "beta2"_a, nb::kw_only(), optional_arg("memory_config"),
         optional_arg("sub_core_grids"), optional_arg("sub_device_id"), WithoutGil(),
         "softcap(gate, beta1) * sigmoid(gate) * softcap(up, beta2).");
@@ -37,14 +39,9 @@ void bind_pair_ops(nb::module_& module) {
                optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(), "a + alpha * b.");
     module.def("subalpha", &ttnn::subalpha, "input_tensor_a"_a, "input_tensor_b"_a, "alpha"_a, nb::kw_only(),
                optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(), "a - alpha * b.");
-    module.def(
-        "rdiv",
-        [](const Tensor& input, float value, const std::optional<std::string>& rounding_mode,
-           const OptionalMemoryConfig& memory, const OptionalTensor& output,
-           CoresToUse) { return ttnn::rdiv(input, value, rounding_mode, memory, output); },
-        "input_tensor"_a, "value"_a, nb::kw_only(), optional_arg("rounding_mode"), optional_arg("memory_config"),
-        optional_arg("output_tensor"), optional_arg("sub_core_grids"), WithoutGil(),
-        R"(value / input, rounded if `rounding_mode` is "floor" or "trunc".)");
+    module.def("rdiv", &ttnn::rdiv, "input_tensor"_a, "value"_a, nb::kw_only(), optional_arg("rounding_mode"),
+               optional_arg("memory_config"), optional_arg("output_tensor"), optional_arg("sub_core_grids"),
+               WithoutGil(), R"(value / input, rounded if `rounding_mode` is "floor" or "trunc".)");
     module.def("isclose", &ttnn::isclose, "input_tensor_a"_a, "input_tensor_b"_a, nb::kw_only(), "rtol"_a = 1e-5,
                "atol"_a = 1e-8, "equal_nan"_a = false, optional_arg("memory_config"), WithoutGil(),
                "1 where |a - b| <= atol + rtol * |b|, else 0.");
@@ -66,7 +63,7 @@ void bind_pair_ops(nb::module_& module) {
                                memory);
         },
         "input_tensor_a"_a, "weight"_a, nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
-        "x where x > 0, else weight * x, with one weight or one per index of dimension 1.");
+        "x where x > 0, else weight * x, with a number as the weight, or a tensor of one per index of dimension 1.");
 
     nb::enum_<BcastOpMath>(module, "BcastOpMath", "What bcast computes.")
         .value("ADD", BcastOpMath::ADD)
@@ -94,24 +91,25 @@ void bind_ternary_ops(nb::module_& module) {
         optional_arg("output_tensor"), WithoutGil(), "a + value * b * c.");
     module.def("addcdiv", &ttnn::addcdiv, "input_a"_a, "input_b"_a, "input_c"_a, nb::kw_only(), "value"_a = 1.0,
                optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(), "a + value * b / c.");
+    module.def("lerp", &ttnn::lerp, "input"_a, "end"_a, "weight"_a, nb::kw_only(), optional_arg("memory_config"),
+               optional_arg("output_tensor"), WithoutGil(), "input + weight * (end - input).");
     module.def(
-        "lerp",
-        [](const Tensor& input, const Tensor& end, const TensorOrNumber& weight, const OptionalMemoryConfig& memory,
-           const OptionalTensor& output) { return ttnn::lerp(input, end, operand_of(weight), memory, output); },
-        "input"_a, "end"_a, "weight"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
-        WithoutGil(), "input + weight * (end - input).");
+        "mac",
+        [](const Tensor& a, const Tensor& b, const Tensor& c, const OptionalMemoryConfig& memory,
+           const OptionalTensor& output,
+           const OptionalCores& cores) { return ttnn::mac(a, b, c, memory, output, cores); },
+        "input_tensor_a"_a, "input_tensor_b"_a, "input_tensor_c"_a, nb::kw_only(), optional_arg("memory_config"),
+        optional_arg("output_tensor"), optional_arg("sub_core_grids"), WithoutGil(), "a * b + c.");
     // Upstream's names for the operands depend on which of them are numbers.
-    for (const auto& [second, third] : {std::pair{"input_tensor_b", "input_tensor_c"},
-                                        {"input_tensor_b", "value"},
-                                        {"value", "input_tensor_c"},
-                                        {"value1", "value2"}}) {
+    for (const auto& [second, third] :
+         {std::pair{"input_tensor_b", "value"}, {"value", "input_tensor_c"}, {"value1", "value2"}}) {
         module.def(
             "mac",
-            [](const Tensor& a, const TensorOrNumber& b, const TensorOrNumber& c, const OptionalMemoryConfig& memory,
-               const OptionalTensor& output,
-               CoresToUse) { return ttnn::mac(a, operand_of(b), operand_of(c), memory, output); },
+            [](const Tensor& a, const Operand& b, const Operand& c, const OptionalMemoryConfig& memory) {
+                return ttnn::mac(a, as_float(b), as_float(c), memory);
+            },
             "input_tensor_a"_a, nb::arg(second), nb::arg(third), nb::kw_only(), optional_arg("memory_config"),
-            optional_arg("output_tensor"), optional_arg("sub_core_grids"), WithoutGil(), "a * b + c.");
+            WithoutGil(), "a * b + c.");
     }
     module.def("snake_beta", &ttnn::snake_beta, "input_tensor"_a, "alpha"_a, "beta"_a, nb::kw_only(),
                optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(),
@@ -120,30 +118,17 @@ void bind_ternary_ops(nb::module_& module) {
 
 void bind_quantization(nb::module_& module) {
     const auto bind = [&](const char* name, decltype(&ttnn::quantize) op, const char* doc) {
-        module.def(
-            name,
-            [op](const Tensor& input, const TensorOrNumber& scale, const TensorOrNumber& zero,
-                 std::optional<int32_t> axis, const OptionalDataType& dtype, const OptionalMemoryConfig& memory,
-                 const OptionalTensor& output) {
-                return op(input, operand_of(scale), operand_of(zero), axis, dtype, memory, output);
-            },
-            "input_tensor"_a, "scale"_a, "zero_point"_a, nb::kw_only(), optional_arg("axis"), optional_arg("dtype"),
-            optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(), doc);
+        module.def(name, op, "input_tensor"_a, "scale"_a, "zero_point"_a, nb::kw_only(), optional_arg("axis"),
+                   optional_arg("dtype"), optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(),
+                   doc);
     };
     bind("quantize", &ttnn::quantize,
          "round(input / scale + zero_point), saturated to 8 bits; tensors apply along `axis`.");
     bind("dequantize", &ttnn::dequantize, "(input - zero_point) * scale; tensors apply along `axis`.");
-    module.def(
-        "requantize",
-        [](const Tensor& input, const TensorOrNumber& scale, const TensorOrNumber& zero,
-           const TensorOrNumber& new_scale, const TensorOrNumber& new_zero, std::optional<int32_t> axis,
-           const OptionalDataType& dtype, const OptionalMemoryConfig& memory, const OptionalTensor& output) {
-            return ttnn::requantize(input, operand_of(scale), operand_of(zero), operand_of(new_scale),
-                                    operand_of(new_zero), axis, dtype, memory, output);
-        },
-        "input_tensor"_a, "in_scale"_a, "in_zero_point"_a, "out_scale"_a, "out_zero_point"_a, nb::kw_only(),
-        optional_arg("axis"), optional_arg("dtype"), optional_arg("memory_config"), optional_arg("output_tensor"),
-        WithoutGil(), "Dequantizes and quantizes again, rounding once.");
+    module.def("requantize", &ttnn::requantize, "input_tensor"_a, "in_scale"_a, "in_zero_point"_a, "out_scale"_a,
+               "out_zero_point"_a, nb::kw_only(), optional_arg("axis"), optional_arg("dtype"),
+               optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(),
+               "Dequantizes and quantizes again, rounding once.");
 }
 
 template <class Result>

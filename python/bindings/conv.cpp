@@ -3,7 +3,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "configs.hpp"
-#include "tilework/ops/conv/weights.hpp"
+#include "tilework/ops/conv/prepare.hpp"
 
 namespace tilework::python {
 namespace {
@@ -15,7 +15,7 @@ void bind_conv_configs(nb::module_& module) {
     {
         using Config = Conv2dConfig;
         config_class<Config>(
-            module, "Conv2dConfig", "A convolution's settings. Those that only tune a card's kernels change nothing.",
+            module, "Conv2dConfig", "A convolution's settings. Most decide only its shards and what it needs of L1.",
             TILEWORK_PRESET(weights_dtype), TILEWORK_PRESET(activation), TILEWORK_PRESET(deallocate_activation),
             TILEWORK_PRESET(reallocate_halo_output), TILEWORK_PRESET(config_tensors_in_dram),
             TILEWORK_PRESET(act_block_h_override), TILEWORK_PRESET(act_block_w_div),
@@ -38,19 +38,54 @@ void bind_conv_configs(nb::module_& module) {
                              TILEWORK_PRESET(enable_fp32_operand_split));
     }
     using Config = Op2DSliceConfig;
-    const auto slices = config_class<Config>(module, "Op2DSliceConfig",
-                                             "Whether a convolution or pool leaves its result in L1 or in DRAM.",
-                                             TILEWORK_FIELD(slice_type), TILEWORK_PRESET(num_slices));
+    const auto slices =
+        config_class<Config>(module, "Op2DSliceConfig",
+                             "Whether a convolution or pool works on whole images in L1, or on slices of them in DRAM.",
+                             TILEWORK_FIELD(slice_type), TILEWORK_PRESET(num_slices));
     nb::enum_<Config::SliceType>(slices, "SliceTypeEnum", "Along which side a card slices an image in DRAM, if at all.")
         .value("L1Full", Config::SliceType::L1_FULL)
         .value("DRAMSliceHeight", Config::SliceType::DRAM_HEIGHT)
         .value("DRAMSliceWidth", Config::SliceType::DRAM_WIDTH);
 }
 
+void bind_preparations(nb::module_& module) {
+    const auto bind_weights = [&](const char* name, auto op, const char* doc, const auto& paddings,
+                                  const auto&... last) {
+        std::apply(
+            [&](const auto&... padding) {
+                module.def(name, op, nb::kw_only(), "weight_tensor"_a, "input_memory_config"_a, "input_layout"_a,
+                           "weights_format"_a, "in_channels"_a, "out_channels"_a, "batch_size"_a, "input_height"_a,
+                           "input_width"_a, "kernel_size"_a, "stride"_a, padding..., "dilation"_a, "has_bias"_a,
+                           "groups"_a, "device"_a, "input_dtype"_a, optional_arg("output_dtype"),
+                           optional_arg("conv_config"), optional_arg("compute_config"), last..., WithoutGil(), doc);
+            },
+            paddings);
+    };
+    bind_weights("prepare_conv_weights", &ttnn::prepare_conv_weights,
+                 "PyTorch's weights as the tiled matrix that conv2d multiplies by, on the device.",
+                 std::tuple("padding"_a), optional_arg("slice_config"));
+    bind_weights("prepare_conv_transpose2d_weights", &ttnn::prepare_conv_transpose2d_weights,
+                 "PyTorch's weights as the tiled matrix that conv_transpose2d multiplies by, on the device.",
+                 std::tuple("padding"_a, "output_padding"_a = nb::make_tuple(0, 0)), optional_arg("dram_slice_config"),
+                 "mirror_kernel"_a = true);
+    const auto bind_bias = [&](const char* name, auto op, const char* slices, const char* doc) {
+        module.def(name, op, nb::kw_only(), "bias_tensor"_a, "input_memory_config"_a, "input_layout"_a, "in_channels"_a,
+                   "out_channels"_a, "batch_size"_a, "input_height"_a, "input_width"_a, "kernel_size"_a, "stride"_a,
+                   "padding"_a, "dilation"_a, "groups"_a, "device"_a, "input_dtype"_a, optional_arg("output_dtype"),
+                   optional_arg("conv_config"), optional_arg("compute_config"), optional_arg(slices), WithoutGil(),
+                   doc);
+    };
+    bind_bias("prepare_conv_bias", &ttnn::prepare_conv_bias, "slice_config",
+              "A bias as the tiled row that conv2d adds, on the device.");
+    bind_bias("prepare_conv_transpose2d_bias", &ttnn::prepare_conv_transpose2d_bias, "dram_slice_config",
+              "A bias as the tiled row that conv_transpose2d adds, on the device.");
+}
+
 }  // namespace
 
 void bind_conv(nb::module_& module) {
     bind_conv_configs(module);
+    bind_preparations(module);
     const auto ones = nb::make_tuple(1, 1);
     const auto zeros = nb::make_tuple(0, 0);
     module.def("conv1d", &ttnn::conv1d, nb::kw_only(), "input_tensor"_a, "weight_tensor"_a, "device"_a, "in_channels"_a,
@@ -87,26 +122,6 @@ void bind_conv(nb::module_& module) {
     module.def("_prepare_conv3d_weights", &ttnn::experimental::prepare_conv3d_weights, nb::kw_only(), "weight_tensor"_a,
                "groups"_a = 1, "C_in_block"_a = 0, "alignment"_a = 32, "device"_a, WithoutGil(),
                "PyTorch's weights as the matrix that conv3d multiplies by, on the device.");
-    module.def(
-        "_prepare_conv_weights",
-        [](const std::string& op, const Tensor& weight, uint32_t in_channels, uint32_t out_channels,
-           HeightWidth kernel_size, uint32_t groups, bool transposed, bool mirror_kernel, MeshDevice* device,
-           const OptionalConvConfig& config) {
-            return prepare_conv_weights(op, weight,
-                                        {in_channels, out_channels, kernel_size, groups, transposed, mirror_kernel},
-                                        device, config);
-        },
-        "op"_a, "weight"_a, "in_channels"_a, "out_channels"_a, "kernel_size"_a, "groups"_a, "transposed"_a,
-        "mirror_kernel"_a, "device"_a, "config"_a.none(), WithoutGil(),
-        "PyTorch's weights as the matrix that a convolution multiplies by.");
-    module.def(
-        "_prepare_conv_bias",
-        [](const std::string& op, const Tensor& bias, uint32_t channels, MeshDevice* device,
-           const OptionalConvConfig& config) {
-            return prepared_bias(op, bias, channels, device, config ? config->weights_dtype : std::nullopt);
-        },
-        "op"_a, "bias"_a, "channels"_a, "device"_a, "config"_a.none(), WithoutGil(),
-        "A bias as a tiled row on the device.");
 }
 
 const Family kConvFamily(bind_conv);

@@ -1,8 +1,9 @@
 #include "tilework/ops/core/conversion.hpp"
 
-#include "bindings.hpp"
-#include "tilework/device/dispatcher.hpp"
+#include "bind_op.hpp"
+#include "tilework/ops/core/conversion_ops.hpp"
 #include "tilework/ops/core/sharding.hpp"
+#include "tilework/queue/dispatcher.hpp"
 
 namespace tilework::python {
 namespace {
@@ -11,10 +12,10 @@ void bind_transfers(nb::module_& module) {
     module.def(
         "to_device",
         [](const Tensor& tensor, MeshDevice& device, const OptionalMemoryConfig& memory, QueueToUse, QueueToUse) {
-            return ttnn::to_device(tensor, &device, memory);
+            return ttnn::to_device(tensor, &device, memory.value_or(DRAM_MEMORY_CONFIG));
         },
         "tensor"_a, "device"_a, optional_arg("memory_config"), nb::kw_only(), optional_arg("queue_id"),
-        optional_arg("cq_id"), WithoutGil(), "Copies a host tensor to every chip of a device.");
+        optional_arg("cq_id"), WithoutGil(), "Copies a host tensor to every chip of a device, by default into DRAM.");
     module.def(
         "from_device", [](const Tensor& tensor, bool blocking, QueueToUse, QueueToUse) { return tensor.cpu(blocking); },
         "tensor"_a, "blocking"_a = true, nb::kw_only(), optional_arg("queue_id"), optional_arg("cq_id"), WithoutGil(),
@@ -56,19 +57,14 @@ void bind_copies(nb::module_& module) {
                optional_arg("output_tensor"), WithoutGil(),
                "The tensor in other memory; itself if it is already there.");
     module.def("to_dtype", &ttnn::to_dtype, "tensor"_a, "dtype"_a, WithoutGil(), "A host tensor in another dtype.");
-    module.def(
-        "typecast",
-        [](const Tensor& input, DataType dtype, const OptionalMemoryConfig& memory, const OptionalTensor& output,
-           CoresToUse) { return ttnn::typecast(input, dtype, memory, output); },
-        "input_tensor"_a, "dtype"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
-        optional_arg("sub_core_grids"), WithoutGil(),
-        "The values in another dtype. Floats become integers by truncation, and saturate.");
+    bind_op<Typecast>(module);
     module.def(
         "typecast",
         [](const Tensor& input, DataType from, DataType dtype, const OptionalMemoryConfig& memory,
-           const OptionalTensor& output, CoresToUse) {
-            TT_FATAL(from == input.dtype(), "typecast: the input is {}, but input_dtype is {}", input.dtype(), from);
-            return ttnn::typecast(input, dtype, memory, output);
+           const OptionalTensor& output, CoresToUse cores) {
+            CARD_REQUIRES(from == input.dtype(), "typecast: the input is {}, but input_dtype is {}", input.dtype(),
+                          from);
+            return launch(Typecast{input, dtype, memory, output, cores});
         },
         "input_tensor"_a, "input_dtype"_a, "output_dtype"_a, nb::kw_only(), optional_arg("memory_config"),
         optional_arg("output_tensor"), optional_arg("sub_core_grids"), WithoutGil(),
@@ -82,8 +78,7 @@ void bind_copies(nb::module_& module) {
                "Overwrites `input_b` with the values of `input_a`.");
     module.def("_typecast", &ttnn::typecast, "input_tensor"_a, "dtype"_a, optional_arg("memory_config"),
                optional_arg("optional_output_tensor"), WithoutGil(), "The values in another dtype.");
-    module.def("clone", &ttnn::clone, "input"_a, nb::kw_only(), optional_arg("dtype"), optional_arg("memory_config"),
-               optional_arg("compute_kernel_config"), WithoutGil(), "A copy with memory of its own.");
+    bind_op<Clone>(module);
     module.def("copy", &ttnn::copy, "input_a"_a, "input_b"_a, WithoutGil(),
                "Overwrites `input_b` with the values of `input_a`.");
     module.def(
@@ -135,9 +130,9 @@ void bind_tiling(nb::module_& module) {
     module.def(
         "tilize",
         [](const Tensor& input, const OptionalMemoryConfig& memory, const OptionalDataType& dtype, bool multicore,
-           bool /*low_perf*/, const std::optional<Tile>& tile, CoresToUse) {
+           bool low_perf, const std::optional<Tile>& tile, CoresToUse cores) {
             require_full_tile(tile);
-            return ttnn::tilize(input, memory, dtype, multicore);
+            return launch(Tilize{input, memory, dtype, multicore, low_perf, cores});
         },
         "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("dtype"), "use_multicore"_a = true,
         "use_low_perf"_a = false, optional_arg("tile"), optional_arg("sub_core_grids"), WithoutGil(),
@@ -145,9 +140,9 @@ void bind_tiling(nb::module_& module) {
     module.def(
         "tilize_with_val_padding",
         [](const Tensor& input, const Dims& shape, double value, const OptionalMemoryConfig& memory,
-           const OptionalDataType& dtype, bool multicore, CoresToUse) {
-            return ttnn::tilize_with_val_padding(input, shape_of("tilize_with_val_padding", shape), value, memory,
-                                                 dtype, multicore);
+           const OptionalDataType& dtype, bool multicore, CoresToUse cores) {
+            return launch(TilizePadded{input, shape_of("tilize_with_val_padding", shape), value, memory, dtype,
+                                       multicore, cores});
         },
         "input_tensor"_a, "output_tensor_shape"_a, "pad_value"_a, nb::kw_only(), optional_arg("memory_config"),
         optional_arg("dtype"), "use_multicore"_a = true, optional_arg("sub_core_grids"), WithoutGil(),
@@ -155,27 +150,17 @@ void bind_tiling(nb::module_& module) {
     module.def(
         "tilize_with_zero_padding",
         [](const Tensor& input, const OptionalMemoryConfig& memory, const OptionalDataType& dtype, bool multicore,
-           CoresToUse) { return ttnn::tilize_with_zero_padding(input, memory, dtype, multicore); },
+           CoresToUse cores) { return launch(TilizePadded{input, std::nullopt, 0, memory, dtype, multicore, cores}); },
         "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_dtype"),
         "use_multicore"_a = true, optional_arg("sub_core_grids"), WithoutGil(), "Rows to tiles, padded with zeros.");
-    module.def(
-        "untilize",
-        [](const Tensor& input, const OptionalMemoryConfig& memory, bool multicore, bool pack, CoresToUse) {
-            return ttnn::untilize(input, memory, multicore, pack);
-        },
-        "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), "use_multicore"_a = true,
-        "use_pack_untilize"_a = true, optional_arg("sub_core_grids"), WithoutGil(),
-        "Tiles to rows; block floats become bfloat16.");
+    bind_op<Untilize>(module);
     module.def(
         "untilize_with_unpadding",
-        [](const Tensor& input, const Dims& end, const OptionalMemoryConfig& memory, bool multicore, bool pack,
-           CoresToUse) {
-            return ttnn::untilize_with_unpadding(input, shape_of("untilize_with_unpadding", end), memory, multicore,
-                                                 pack);
+        [](const Tensor& input, const Dims& end, const OptionalMemoryConfig& memory, bool multicore, CoresToUse cores) {
+            return launch(unpadding(input, shape_of("untilize_with_unpadding", end), memory, multicore, cores));
         },
         "input_tensor"_a, "output_tensor_end"_a, nb::kw_only(), optional_arg("memory_config"), "use_multicore"_a = true,
-        "use_pack_untilize"_a = true, optional_arg("sub_core_grids"), WithoutGil(),
-        "Tiles to rows, cut at an inclusive end.");
+        optional_arg("sub_core_grids"), WithoutGil(), "Tiles to rows, cut at an inclusive end.");
 }
 
 }  // namespace

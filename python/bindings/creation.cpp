@@ -43,7 +43,13 @@ void bind_of_tensor(nb::module_& module, const char* name, OfTensor create, cons
 
 void bind_allocation(nb::module_& module, const char* name, Tensor (*allocate)(const TensorSpec&, MeshDevice*),
                      const char* doc) {
-    module.def(name, allocate, "tensor_spec"_a, "mesh_device"_a, WithoutGil(), doc);
+    // The spec's shards may have been edited since its pages were laid out.
+    module.def(
+        name,
+        [=](const TensorSpec& spec, MeshDevice* device) {
+            return on_behalf_of(name, [&] { return allocate(spec.with_memory_config(spec.memory_config()), device); });
+        },
+        "tensor_spec"_a, "mesh_device"_a, WithoutGil(), doc);
     module.def(
         name,
         [=](const Dims& shape, DataType dtype, Layout layout, MeshDevice& device, const OptionalMemoryConfig& memory) {
@@ -58,13 +64,13 @@ void bind_random(nb::module_& module) {
     module.def(
         "rand",
         [](const Dims& shape, MeshDevice& device, DataType dtype, Layout layout, const OptionalMemoryConfig& memory,
-           float low, float high, uint32_t seed, OnlyNone /*mesh_mapper*/) {
+           float low, float high, uint32_t seed) {
             return ttnn::rand(shape_of("rand", shape), device, dtype, layout, memory.value_or(DRAM_MEMORY_CONFIG), low,
                               high, seed);
         },
         "shape"_a, "device"_a, nb::kw_only(), "dtype"_a = DataType::BFLOAT16, "layout"_a = Layout::TILE,
-        optional_arg("memory_config"), "low"_a = 0.0F, "high"_a = 1.0F, "seed"_a = 0, optional_arg("mesh_mapper"),
-        WithoutGil(), "Uniform values in [low, high). They are not those that a card draws.");
+        optional_arg("memory_config"), "low"_a = 0.0F, "high"_a = 1.0F, "seed"_a = 0, WithoutGil(),
+        "Uniform values in [low, high). They are not those that a card draws.");
     module.def(
         "randn",
         [](const Dims& shape, MeshDevice& device, DataType dtype, Layout layout, const OptionalMemoryConfig& memory,
@@ -79,7 +85,7 @@ void bind_random(nb::module_& module) {
     module.def(
         "uniform",
         [](const Tensor& input, float low, float high, uint32_t seed, const OptionalMemoryConfig& /*memory*/,
-           const OptionalComputeConfig& /*compute*/) { return ttnn::uniform(input, low, high, seed); },
+           const OptionalComputeConfig& compute) { return ttnn::uniform(input, low, high, seed, compute); },
         "input"_a, "from"_a = 0.0F, "to"_a = 1.0F, "seed"_a = 0, nb::kw_only(), optional_arg("memory_config"),
         optional_arg("compute_kernel_config"), WithoutGil(),
         nb::sig("def uniform(input: Tensor, from_: float = 0, /, to: float = 1, seed: int = 0, **more: typing.Any) -> "
@@ -120,7 +126,7 @@ void bind_creation(nb::module_& module) {
         module, "empty_like",
         [](const Tensor& tensor, const OptionalDataType& dtype, OptionalLayout layout, MeshDevice* device,
            const OptionalMemoryConfig& memory) { return ttnn::empty_like(tensor, dtype, layout, device, memory); },
-        "tensor"_a)("Unwritten memory with another tensor's shape and, unless given, its other traits.");
+        "tensor"_a, nb::kw_only())("Unwritten memory with another tensor's shape and, unless given, its other traits.");
 
     module.def(
         "arange",
@@ -144,7 +150,8 @@ void bind_creation(nb::module_& module) {
         "moreh_full",
         [](const Dims& shape, double value, MeshDevice& device, DataType dtype, Layout layout,
            const OptionalMemoryConfig& memory) {
-            return ttnn::full(shape_of("moreh_full", shape), value, dtype, layout, device, memory);
+            return ttnn::moreh_full(shape_of("moreh_full", shape), value, &device, dtype, layout,
+                                    memory.value_or(DRAM_MEMORY_CONFIG));
         },
         "shape"_a, "fill_value"_a, "device"_a, nb::kw_only(), "dtype"_a = DataType::BFLOAT16, "layout"_a = Layout::TILE,
         optional_arg("memory_config"), WithoutGil(), "A device tensor of one value.");

@@ -3,7 +3,9 @@
 #include <nanobind/stl/pair.h>
 
 #include "tilework/base/process.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/device/mesh_state.hpp"
+#include "tilework/tensix/host/kernel_config.hpp"
 #include "tilework/tile/product.hpp"
 #include "tilework/tile/target.hpp"
 #include "values.hpp"
@@ -16,8 +18,15 @@ void bind_device(nb::module_& module) {
         .value("WORMHOLE_B0", ARCH::WORMHOLE_B0)
         .value("BLACKHOLE", ARCH::BLACKHOLE);
 
+    using tt::tt_fabric::Topology;
+    nb::enum_<Topology>(module, "Topology", "The way that a card sends a collective's data.")
+        .value("Linear", Topology::Linear)
+        .value("Ring", Topology::Ring)
+        .value("Mesh", Topology::Mesh)
+        .value("Torus", Topology::Torus);
+
     auto shape = value_class<MeshShape>(module, "MeshShape", "How many chips a mesh has, down and across.");
-    shape.def(nb::init<uint32_t, uint32_t>(), "rows"_a, "cols"_a)
+    shape.def(nb::init<uint32_t, uint32_t>(), "s0"_a, "s1"_a)
         .def(
             "__init__",
             [](MeshShape* self, const std::array<uint32_t, 2>& dims) { new (self) MeshShape(dims[0], dims[1]); },
@@ -30,7 +39,7 @@ void bind_device(nb::module_& module) {
     def_dimensions(shape);
 
     value_class<MeshCoordinate>(module, "MeshCoordinate", "A chip's row and column in a mesh.")
-        .def(nb::init<uint32_t, uint32_t>(), "row"_a, "col"_a)
+        .def(nb::init<uint32_t, uint32_t>(), "c0"_a, "c1"_a)
         .def(
             "__init__",
             [](MeshCoordinate* self, const std::array<uint32_t, 2>& at) { new (self) MeshCoordinate(at[0], at[1]); },
@@ -51,9 +60,8 @@ void bind_device(nb::module_& module) {
         .def_prop_ro("shape", &MeshDevice::shape)
         .def("get_num_devices", &MeshDevice::num_devices)
         .def("get_device_ids", &MeshDevice::get_device_ids)
-        .def(
-            "get_device_id", [](const MeshDevice& self, const MeshCoordinate& at) { return self.get_device(at)->id(); },
-            "coord"_a)
+        .def("get_device_id",
+             [](const MeshDevice& self, const MeshCoordinate& at) { return self.get_device(at)->id(); })
         .def("create_submesh", &MeshDevice::create_submesh, "submesh_shape"_a, optional_arg("offset"), WithoutGil())
         .def("create_submeshes", &MeshDevice::create_submeshes, "submesh_shape"_a, WithoutGil())
         .def("get_submeshes", &MeshDevice::get_submeshes, WithoutGil())
@@ -74,10 +82,18 @@ void bind_device(nb::module_& module) {
                      [](const MeshDevice& self) {
                          return CoreGrid{self.chip_spec().compute_grid.x, self.chip_spec().compute_grid.y};
                      })
+        .def(
+            "get_optimal_dram_bank_to_logical_worker_assignment",
+            [](const MeshDevice& self, NOC noc) { return cores_beside_dram(self.chip_spec(), noc == NOC::NOC_1); },
+            "noc"_a)
+        .def("get_system_mesh_id", [](const MeshDevice& /*self*/) { return 0; })
+        .def("sfpu_eps", [](const MeshDevice& /*self*/) { return 1.19209e-7F; })
+        .def("sfpu_inf", [](const MeshDevice& /*self*/) { return 1.7014e38F; })
+        .def("sfpu_nan", [](const MeshDevice& /*self*/) { return 7.004e19F; })
         .def("enable_program_cache", &MeshDevice::enable_program_cache)
         .def("clear_program_cache", &MeshDevice::clear_program_cache)
         .def("disable_and_clear_program_cache", &MeshDevice::disable_and_clear_program_cache)
-        .def("set_program_cache_misses_allowed", &MeshDevice::set_program_cache_misses_allowed, "allowed"_a)
+        .def("set_program_cache_misses_allowed", &MeshDevice::set_program_cache_misses_allowed)
         .def("num_program_cache_entries", &MeshDevice::num_program_cache_entries)
         .def("__repr__", [](const MeshDevice& self) {
             return fmt::format("MeshDevice({}x{} grid, {} devices)", self.num_rows(), self.num_cols(),
@@ -88,6 +104,7 @@ void bind_device(nb::module_& module) {
                "Closes a device. Its tensors can no longer be used.");
     module.def("close_mesh_device", &ttnn::close_device, "mesh_device"_a, WithoutGil(),
                "Closes a mesh. Its tensors can no longer be used.");
+    module.def("_deallocate_buffers", [](MeshDevice& device) { device.state().deallocate_buffers(); }, WithoutGil());
     module.def("GetNumAvailableDevices", &GetNumAvailableDevices, "How many chips the board has.");
     module.def("GetNumPCIeDevices", &GetNumPCIeDevices, "How many of the board's chips the host reaches directly.");
     module.def(

@@ -2,7 +2,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
-#include "tilework/device/work_split.hpp"
+#include "tilework/card/work_split.hpp"
 #include "tilework/ops/generic/generic_op.hpp"
 #include "tilework/tensix/host/tensor_accessor_args.hpp"
 
@@ -47,7 +47,8 @@ KernelDescriptor::ConfigDescriptor config_from(nb::handle given) {
 KernelDescriptor kernel_from(nb::handle given) {
     KernelDescriptor kernel;
     const nb::object source = given.attr("kernel_source");  // text or a path
-    kernel.kernel_source = nb::str(nb::handle(source)).c_str();
+    const auto encoded = nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(source));
+    kernel.kernel_source.assign(encoded.c_str(), encoded.size());
     read_field(given, "source_type", kernel.source_type);
     read_field(given, "core_ranges", kernel.core_ranges);
     read_field(given, "compile_time_args", kernel.compile_time_args);
@@ -172,9 +173,9 @@ void bind_generic(nb::module_& module) {
         .def(
             "__init__",
             [](TensorAccessorArgs* self, const Tensor& tensor) {
-                TT_FATAL(tensor.buffer() != nullptr,
-                         "TensorAccessorArgs: the tensor must be on a device, but {} is on the host",
-                         tensor.logical_shape());
+                CARD_REQUIRES(tensor.buffer() != nullptr,
+                              "TensorAccessorArgs: the tensor must be on a device, but {} is on the host",
+                              tensor.logical_shape());
                 new (self) TensorAccessorArgs(*tensor.buffer());
             },
             "tensor"_a)

@@ -14,7 +14,7 @@ template <class Number>
 void bind_host_number(nb::module_& module, const char* name, const char* doc) {
     const auto value = [](Number number) { return *number; };
     nb::class_<Number>(module, name, doc)
-        .def(nb::init<int>(), "value"_a)
+        .def(nb::init<int>())
         .def("__int__", value)
         .def("__index__", value)
         .def("__hash__", value)
@@ -77,7 +77,7 @@ void bind_hosts(nb::module_& module) {
 
     module.def(
         "init_distributed_context", [] { DistributedContext::create(0, nullptr); }, WithoutGil(),
-        "Joins the processes that mpirun started. Without mpirun there is one rank.");
+        "Joins the processes that mpirun or srun started. Otherwise there is one rank.");
     module.def("distributed_context_is_initialized", &DistributedContext::is_initialized, WithoutGil(),
                "Whether this process has joined the others.");
     module.def(

@@ -1,4 +1,4 @@
-#include "bindings.hpp"
+#include "bind_op.hpp"
 #include "tilework/ops/movement/indexed.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/ops/movement/windows.hpp"
@@ -42,8 +42,8 @@ private:
             }
         } else if (nb::isinstance<nb::slice>(item)) {
             const auto [begin, end, step, length] = nb::borrow<nb::slice>(item).compute(size());
-            TT_FATAL(step > 0, "slice: the step must be positive, but is {} in dimension {} of {}", step, begins.size(),
-                     shape_);
+            CARD_REQUIRES(step > 0, "slice: the step must be positive, but is {} in dimension {} of {}", step,
+                          begins.size(), shape_);
             result.push_back(static_cast<int64_t>(length));
             cut(begin, std::max(begin, end), step);
         } else {
@@ -80,47 +80,16 @@ private:
 };
 
 void bind_indexed_ops(nb::module_& module) {
-    module.def(
-        "gather",
-        [](const Tensor& input, int dim, const Tensor& index, bool sparse_grad, const OptionalMemoryConfig& memory,
-           const OptionalTensor& output,
-           CoresToUse) { return ttnn::gather(input, dim, index, sparse_grad, memory, output); },
-        "input"_a, "dim"_a, "index"_a, nb::kw_only(), "sparse_grad"_a = false, optional_arg("memory_config"),
-        optional_arg("out"), optional_arg("sub_core_grids"), WithoutGil(),
-        "For each index, the value at that position along `dim`.");
-    module.def(
-        "scatter",
-        [](const Tensor& input, int dim, const Tensor& index, const Tensor& source, const OptionalMemoryConfig& memory,
-           const std::optional<std::string>& reduce,
-           CoresToUse) { return ttnn::scatter(input, dim, index, source, memory, reduce); },
-        "input"_a, "dim"_a, "index"_a, "src"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("reduce"),
-        optional_arg("sub_core_grids"), WithoutGil(),
-        "A copy with each value of `src` put, added or multiplied at its index along `dim`.");
-    module.def(
-        "scatter_add",
-        [](const Tensor& input, int dim, const Tensor& index, const Tensor& source, const OptionalMemoryConfig& memory,
-           CoresToUse) { return ttnn::scatter_add(input, dim, index, source, memory); },
-        "input"_a, "dim"_a, "index"_a, "src"_a, nb::kw_only(), optional_arg("memory_config"),
-        optional_arg("sub_core_grids"), WithoutGil(),
-        "A copy with each value of `src` added at its index along `dim`.");
-    module.def("tosa_gather", &ttnn::tosa::gather, "input"_a, "index"_a, nb::kw_only(), optional_arg("memory_config"),
-               WithoutGil(), "The rows of an [N, K, C] input that [N, W] indices name.");
-    module.def("tosa_scatter", &ttnn::tosa::scatter, "input"_a, "index"_a, "src"_a, nb::kw_only(),
-               optional_arg("memory_config"), WithoutGil(),
-               "A copy of an [N, K, C] input with the rows of `src` where [N, W] indices say.");
-    module.def(
-        "index_fill",
-        [](const Tensor& input, int dim, const Tensor& index, double value, const OptionalMemoryConfig& memory) {
-            return ttnn::index_fill(input, dim, index, value, memory);
-        },
-        "input"_a, "dim"_a, "index"_a, "value"_a, nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
-        "A copy with `value` at the listed positions along `dim`.");
-    module.def("indexed_fill", &ttnn::indexed_fill, "batch_id"_a, "input_tensor_a"_a, "input_tensor_b"_a, nb::kw_only(),
-               optional_arg("memory_config"), "dim"_a = 0, WithoutGil(),
-               "A copy of the first input with the second's parts at the listed positions along `dim`.");
-    module.def(
-        "nonzero", &ttnn::nonzero, "input_tensor"_a, nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
-        "Two rows, which start with the count of values that are not zero and with their four coordinates each.");
+    bind_op<Gather>(module);
+    bind_op<Scatter>(module);
+    module.def("scatter_add", &ttnn::scatter_add, "input"_a, "dim"_a, "index"_a, "src"_a, nb::kw_only(),
+               optional_arg("memory_config"), optional_arg("sub_core_grids"), WithoutGil(),
+               "A copy with each value of `src` added at its index along `dim`.");
+    bind_op<TosaGather>(module);
+    bind_op<TosaScatter>(module);
+    bind_op<IndexFill>(module);
+    bind_op<IndexedFill>(module);
+    bind_op<Nonzero>(module);
 }
 
 }  // namespace
@@ -136,7 +105,7 @@ void bind_indexing(nb::module_& module) {
             return ttnn::reshape(ttnn::slice(self, subscript.begins, subscript.ends, subscript.steps),
                                  shape_of("slice", subscript.result));
         },
-        nb::arg("key").none(), "A copy of the part that integers, slices and an ellipsis pick.");
+        nb::arg("key").none(), "The part that integers, slices and an ellipsis pick.");
 }
 
 const Family kIndexingFamily(bind_indexing);

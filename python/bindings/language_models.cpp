@@ -1,11 +1,13 @@
-#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/set.h>
 
-#include "bindings.hpp"
+#include "bind_op.hpp"
+#include "tilework/base/function_ref.hpp"
 #include "tilework/ops/transformer/choice.hpp"
 #include "tilework/ops/transformer/kv_cache.hpp"
 #include "tilework/ops/transformer/nlp_heads.hpp"
 #include "tilework/ops/transformer/paged_cache.hpp"
 #include "tilework/ops/transformer/rotary.hpp"
+#include "tilework/tensor/distribution.hpp"
 #include "unimplemented.hpp"
 
 namespace tilework::python {
@@ -35,23 +37,45 @@ void bind_nlp_heads(nb::module_& module) {
     module.def("_nlp_kv_cache_load_slice", &llm::nlp_kv_cache_load_slice, "input_tensor"_a, nb::kw_only(),
                "seq_len_start"_a, "seq_len_end"_a, optional_arg("memory_config"), optional_arg("output_tensor"),
                WithoutGil(), "Whole tiles of a cache's positions, sharded by head.");
-    module.def("_rotary_embedding", &llm::rotary_embedding, "input_tensor"_a, "cos_cache"_a, "sin_cache"_a,
-               optional_arg("token_index"), nb::kw_only(), optional_arg("memory_config"),
-               optional_arg("compute_kernel_config"), WithoutGil(),
-               "x * cos + rotate_half(x) * sin, in the input's padded shape.");
-    module.def("_rotary_embedding_llama", &llm::rotary_embedding_llama, "input_tensor"_a, "cos_cache"_a, "sin_cache"_a,
-               "trans_mat"_a, nb::kw_only(), "is_decode_mode"_a = false, optional_arg("memory_config"),
-               optional_arg("compute_kernel_config"), WithoutGil(),
-               "x * cos + (x @ trans_mat, a tile at a time) * sin.");
+    bind_op<HalvesRotation>(module, "_rotary_embedding");
+    bind_op<LlamaRotation>(module, "_rotary_embedding_llama");
 }
 
-/// Upstream can view one cache with several geometries, and run on some chips only.
-void require_own_geometry(std::string_view op, const Tensor& cache, nb::handle chips, CacheSize block_size,
-                          CacheSize heads) {
+/// Upstream can view one cache with several geometries.
+void require_own_geometry(std::string_view op, const Tensor& cache, CacheSize block_size, CacheSize heads) {
     const Shape& shape = cache.logical_shape();
-    refuse_if_given(op, "mesh_coords", !chips.is_none());
     refuse_if_given(op, "a block_size other than the cache's", block_size && block_size != shape.from_end(2));
     refuse_if_given(op, "a num_kv_heads other than the cache's", heads && heads != shape.from_end(3));
+}
+
+using ChosenChips = std::optional<std::set<MeshCoordinate>>;
+
+/// Gives an operand whole, or one chip's part of it.
+struct OperandPart {
+    std::optional<uint32_t> chip;
+
+    Tensor operator()(const Tensor& tensor) const {
+        if (!chip) {
+            return tensor;
+        }
+        const uint32_t place = *chip - tensor.storage().chips.first;
+        CARD_REQUIRES(place < tensor.shard_count(), "mesh_coords names chip {}, on which an operand has no part",
+                      *chip);
+        return tt::tt_metal::distributed::get_device_tensors(tensor)[place];
+    }
+    OptionalTensor operator()(const OptionalTensor& tensor) const { return tensor ? (*this)(*tensor) : tensor; }
+};
+
+/// Writes to the cache on all its chips at once, or on each of the chosen ones.
+Tensor written_on(const ChosenChips& chips, const Tensor& cache, FunctionRef<void(OperandPart)> write) {
+    if (!chips || cache.device() == nullptr) {
+        write({});
+        return cache;
+    }
+    for (const MeshCoordinate& chip : *chips) {
+        write({chip.to_linear_index(cache.device()->shape())});
+    }
+    return cache;
 }
 
 void bind_paged_caches(nb::module_& module) {
@@ -59,11 +83,13 @@ void bind_paged_caches(nb::module_& module) {
         "_paged_update_cache",
         [](const Tensor& cache, const Tensor& input, const std::vector<uint32_t>& positions,
            const OptionalTensor& position_tensor, std::optional<bool> shared, const OptionalTensor& table,
-           uint32_t batch_offset, const OptionalComputeConfig& compute, nb::handle chips, CacheSize block_size,
+           uint32_t batch_offset, const OptionalComputeConfig& compute, const ChosenChips& chips, CacheSize block_size,
            CacheSize heads, CacheSize modulo) {
-            require_own_geometry("paged_update_cache", cache, chips, block_size, heads);
-            return llm::paged_update_cache(cache, input, positions, position_tensor, shared, table, batch_offset,
-                                           compute, modulo);
+            require_own_geometry("paged_update_cache", cache, block_size, heads);
+            return written_on(chips, cache, [&](OperandPart part) {
+                llm::paged_update_cache(part(cache), part(input), positions, part(position_tensor), shared, part(table),
+                                        batch_offset, compute, modulo);
+            });
         },
         "cache_tensor"_a, "input_tensor"_a, nb::kw_only(), "update_idxs"_a = std::vector<uint32_t>(),
         optional_arg("update_idxs_tensor"), optional_arg("share_cache"), optional_arg("page_table"),
@@ -73,10 +99,13 @@ void bind_paged_caches(nb::module_& module) {
     module.def(
         "_paged_fill_cache",
         [](const Tensor& cache, const Tensor& input, const Tensor& table, const OptionalTensor& user_tensor,
-           uint32_t user, const OptionalComputeConfig& compute, nb::handle chips, CacheSize block_size,
+           uint32_t user, const OptionalComputeConfig& compute, const ChosenChips& chips, CacheSize block_size,
            CacheSize modulo, const OptionalTensor& valid_length) {
-            require_own_geometry("paged_fill_cache", cache, chips, block_size, std::nullopt);
-            return llm::paged_fill_cache(cache, input, table, user_tensor, user, compute, modulo, valid_length);
+            require_own_geometry("paged_fill_cache", cache, block_size, std::nullopt);
+            return written_on(chips, cache, [&](OperandPart part) {
+                llm::paged_fill_cache(part(cache), part(input), part(table), part(user_tensor), user, compute, modulo,
+                                      part(valid_length));
+            });
         },
         "cache_tensor"_a, "input_tensor"_a, "page_table"_a, nb::kw_only(), optional_arg("batch_idx_tensor"),
         "batch_idx"_a = 0, optional_arg("compute_kernel_config"), optional_arg("mesh_coords"),
@@ -90,17 +119,10 @@ void bind_paged_caches(nb::module_& module) {
                "Writes one position for every user, from [1, heads, users, head size], in place.");
 }
 
-void bind_choices(nb::module_& module) {
-    module.def("topk", &ttnn::topk, "input_tensor"_a, "k"_a = 32, "dim"_a = -1, "largest"_a = true, "sorted"_a = true,
-               nb::kw_only(), optional_arg("memory_config"), optional_arg("sub_core_grids"),
-               optional_arg("indices_tensor"), optional_arg("output_tensor"), "stable"_a = false, WithoutGil(),
-               "The k largest or smallest values along a dimension, in order, and their positions.");
-    module.def("moe", &ttnn::moe, "input_tensor"_a, "expert_mask_tensor"_a, "topk_mask_tensor"_a, "k"_a = 32,
-               nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"), WithoutGil(),
-               "Expert 0's share of softmax(topk(x + expert_mask) + topk_mask), for each row.");
-    module.def("sampling", &ttnn::sampling, "input_values_tensor"_a, "input_indices_tensor"_a, "k"_a, "p"_a, "temp"_a,
-               nb::kw_only(), optional_arg("seed"), optional_arg("sub_core_grids"), optional_arg("output_tensor"),
-               WithoutGil(), "Draws an index for each user by top-k and then top-p. temp is 1 / temperature.");
+void bind_token_choices(nb::module_& module) {
+    bind_op<TopK>(module);
+    bind_op<Moe>(module);
+    bind_op<Sampling>(module);
     module.def("manual_seed", &ttnn::manual_seed, "seeds"_a = 0, nb::kw_only(), optional_arg("device"),
                optional_arg("user_ids"), optional_arg("sub_core_grids"), WithoutGil(),
                "Restarts the generators that sampling keeps for users 0 to 31.");
@@ -111,7 +133,7 @@ void bind_choices(nb::module_& module) {
 void bind_language_models(nb::module_& module) {
     bind_nlp_heads(module);
     bind_paged_caches(module);
-    bind_choices(module);
+    bind_token_choices(module);
 }
 
 const Family kLanguageModelFamily(bind_language_models);

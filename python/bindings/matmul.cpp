@@ -1,31 +1,25 @@
 #include "tilework/ops/matmul/matmul.hpp"
 
+#include "bind_op.hpp"
 #include "configs.hpp"
+#include "products.hpp"
 
 namespace tilework::python {
 namespace {
 
-using Activation = std::optional<std::variant<std::string, UnaryWithParam>>;
-
-std::optional<UnaryWithParam> activation_of(std::string_view op, const Activation& given) {
-    if (!given) {
-        return std::nullopt;
-    }
-    return on_behalf_of(op, [&] { return std::visit([](const auto& held) { return UnaryWithParam(held); }, *given); });
-}
-
 /// `Bias` is the type of linear's one extra argument.
-template <class... Bias, class Function, class... Named>
-void bind_product(nb::module_& module, const char* name, Function function, const char* doc, const Named&... named) {
+template <class... Bias, class... Named>
+void bind_product(nb::module_& module, const char* name, const char* doc, const Named&... named) {
     module.def(
         name,
-        [=](const Tensor& a, const Tensor& b, const Bias&... bias, bool transpose_a, bool transpose_b,
-            const OptionalMemoryConfig& memory, const OptionalDataType& dtype, const OptionalMatmulConfig& config,
-            const Activation& activation, const OptionalComputeConfig& compute, const std::optional<CoreGrid>& grid,
-            const std::optional<Tile>& tile, const OptionalTensor& output, OnlyNone /*global_cb*/,
-            nb::handle /*sub_device_id*/) {
-            return function(a, b, bias..., transpose_a, transpose_b, memory, dtype, config,
-                            activation_of(name, activation), compute, grid, tile, output);
+        [name](const Tensor& a, const Tensor& b, const Bias&... bias, bool transpose_a, bool transpose_b,
+               const OptionalMemoryConfig& memory, const OptionalDataType& dtype, const OptionalMatmulConfig& config,
+               const Activation& activation, const OptionalComputeConfig& compute, const std::optional<CoreGrid>& grid,
+               const std::optional<Tile>& tile, const OptionalTensor& output,
+               const std::optional<GlobalCircularBuffer>& global_cb, const std::optional<SubDeviceId>& sub_device) {
+            return launch(Matmul{a, b, OptionalTensor(bias...), transpose_a, transpose_b, memory, dtype, config,
+                                 activation_of(name, activation), compute, grid, output,
+                                 workers_of(name, a, sub_device), sizeof...(Bias) != 0, tile, stream_of(global_cb)});
         },
         "input_tensor_a"_a, "input_tensor_b"_a, nb::kw_only(), named..., "transpose_a"_a = false,
         "transpose_b"_a = false, optional_arg("memory_config"), optional_arg("dtype"), optional_arg("program_config"),
@@ -36,8 +30,6 @@ void bind_product(nb::module_& module, const char* name, Function function, cons
 
 void bind_matmul_configs(nb::module_& module) {
     using namespace ttnn::operations::matmul;
-    config_class<MatmulMultiCoreProgramConfig>(module, "MatmulMultiCoreProgramConfig",
-                                               "A product of interleaved tensors, a tile at a time.");
     {
         using Config = MatmulMultiCoreReuseProgramConfig;
         config_class<Config>(module, "MatmulMultiCoreReuseProgramConfig",
@@ -83,23 +75,66 @@ void bind_matmul_configs(nb::module_& module) {
     }
 }
 
+void bind_prefetcher(nb::module_& module) {
+    using GivenBuffer = const std::optional<GlobalCircularBuffer>&;
+    nb::class_<GlobalCircularBuffer>(module, "global_circular_buffer", "L1 through which some cores feed others.")
+        .def("size", [](const GlobalCircularBuffer& self) { return self.stream().bytes; })
+        .def("buffer_address", &GlobalCircularBuffer::buffer_address)
+        .def("sender_cores", &GlobalCircularBuffer::sender_cores)
+        .def("receiver_cores", &GlobalCircularBuffer::receiver_cores);
+    module.def(
+        "create_global_circular_buffer",
+        [](MeshDevice& device, const GlobalCircularBuffer::Mapping& cores, uint32_t size, BufferType type) {
+            return GlobalCircularBuffer(device, cores, size, type);
+        },
+        "mesh_device"_a, "sender_receiver_core_mapping"_a, "size"_a, "buffer_type"_a = BufferType::L1, WithoutGil(),
+        "Takes `size` bytes of each core's L1, for `dram_prefetcher` to send weights through.");
+    module.def(
+        "dram_prefetcher",
+        [](const Tensors& tensors, uint32_t layers, GivenBuffer buffer, bool /*hurries*/) {
+            CARD_REQUIRES(
+                buffer && tensors.size() >= 2,
+                "dram_prefetcher: needs a global_cb, and the weights followed by the tensor of their addresses");
+            return launch(Prefetch{tensors, layers, buffer->stream()});
+        },
+        "tensors"_a, "num_layers"_a, optional_arg("global_cb"), nb::kw_only(), "enable_performance_mode"_a = false,
+        WithoutGil(), "Sends weights ahead, in the order in which the products with that `global_cb` must take them.");
+    module.def(
+        "matmul_batched_weights",
+        [](const Tensor& a, const Tensors& weights, bool transpose_a, bool transpose_b,
+           const OptionalMemoryConfig& memory, const OptionalDataType& dtype, const OptionalMatmulConfig& config,
+           const Activation& activation, const OptionalComputeConfig& compute, const std::optional<CoreGrid>& grid,
+           const std::optional<Tile>& tile, const OptionalTensor& output, GivenBuffer buffer,
+           const std::optional<SubDeviceId>& sub_device) {
+            constexpr const char* kName = ProductsByWeights::kOp.name;
+            CARD_REQUIRES(!transpose_a && !transpose_b && !activation && !grid && !tile && !output,
+                          "{}: takes no transposes, activation, core_grid, output_tile or output tensor", kName);
+            CARD_REQUIRES(memory && config && buffer && sub_device,
+                          "{}: needs a memory_config, a program_config, a global_cb and a sub_device_id", kName);
+            return launch(ProductsByWeights{a, weights, *memory, dtype, *config, compute,
+                                            workers_of(kName, a, sub_device), buffer->stream()});
+        },
+        "input_tensor_a"_a, "input_tensors_b"_a, nb::kw_only(), "transpose_a"_a = false, "transpose_b"_a = false,
+        optional_arg("memory_config"), optional_arg("dtype"), optional_arg("program_config"),
+        optional_arg("activation"), optional_arg("compute_kernel_config"), optional_arg("core_grid"),
+        optional_arg("output_tile"), optional_arg("optional_output_tensor"), optional_arg("global_cb"),
+        optional_arg("sub_device_id"), WithoutGil(), "The products of one tensor and several prefetched weights.");
+}
+
 }  // namespace
 
 void bind_matmul(nb::module_& module) {
     bind_matmul_configs(module);
-    auto tensor = tensor_class();
-    bind_product(module, "matmul", &ttnn::matmul,
+    bind_prefetcher(module);
+    bind_product(module, "matmul",
                  "The matrix product of tiled tensors, whose batch dimensions are equal or, in one of them, all 1.");
-    bind_product<OptionalTensor>(module, "linear", &ttnn::linear,
-                                 "activation(a @ b + bias), where the weight b is [K, N].", optional_arg("bias"));
+    bind_product<OptionalTensor>(module, "linear", "activation(a @ b + bias), where the weight b is [K, N].",
+                                 optional_arg("bias"));
     module.def("addmm", &ttnn::addmm, "input_tensor"_a, "mat1_tensor"_a, "mat2_tensor"_a, nb::kw_only(),
                "alpha"_a = 1.0F, "beta"_a = 1.0F, optional_arg("memory_config"), optional_arg("dtype"),
                optional_arg("program_config"), optional_arg("compute_kernel_config"), optional_arg("core_grid"),
                optional_arg("output_tile"), optional_arg("optional_output_tensor"), WithoutGil(),
                "beta * input + alpha * (mat1 @ mat2).");
-    tensor.def(
-        "__matmul__", [](const Tensor& a, const Tensor& b) { return ttnn::matmul(a, b); }, nb::is_operator(),
-        WithoutGil());
 }
 
 const Family kMatmulFamily(bind_matmul);

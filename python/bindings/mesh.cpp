@@ -1,7 +1,8 @@
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "bindings.hpp"
-#include "tilework/runtime/fabric.hpp"
+#include "tilework/card/fabric.hpp"
 #include "tilework/tensor/distribution.hpp"
 
 namespace tilework::python {
@@ -22,7 +23,7 @@ void bind_mappers(nb::module_& module) {
         .def(nb::init<>())
         .def("__repr__", [](const MeshMapperConfig::Replicate&) { return "PlacementReplicate()"; });
     nb::class_<MeshMapperConfig::Shard>(module, "PlacementShard", "A dimension is cut among the chips along an axis.")
-        .def(nb::init<int>(), "dim"_a)
+        .def(nb::init<int>())
         .def_ro("dim", &MeshMapperConfig::Shard::dim)
         .def("__repr__",
              [](const MeshMapperConfig::Shard& self) { return fmt::format("PlacementShard({})", self.dim); });
@@ -68,8 +69,25 @@ void bind_mappers(nb::module_& module) {
                "A composer that joins all the chips' parts along one dimension.");
 }
 
+/// What `TensorTopology` is made of: the mesh, the tensor's chips in it, their arrangement, and the dimensions cut.
+void bind_topology(nb::module_& module) {
+    using Cuts = std::vector<std::optional<uint32_t>>;
+    module.def("_topology", [](const Tensor& tensor) {
+        const uint32_t count = tensor.shard_count();
+        const auto& known = tensor.storage().spread;
+        const Spread spread = known ? *known : Spread{MeshShape(1, count), MeshShape(count), {std::nullopt}};
+        return std::tuple(tensor.device() != nullptr ? tensor.device()->shape() : spread.mesh,
+                          tensor.storage().chips.first, count, spread.distribution, spread.dims);
+    });
+    module.def("_set_topology",
+               [](Tensor& tensor, const MeshShape& mesh, const MeshShape& distribution, const Cuts& dims) {
+                   tensor = with_spread(tensor, std::make_shared<Spread>(Spread{mesh, distribution, dims}));
+               });
+}
+
 void bind_mesh(nb::module_& module) {
     bind_mappers(module);
+    bind_topology(module);
     module.def(
         "distribute_tensor",
         [](const Tensor& tensor, const spreading::TensorToMesh& mapper, MeshDevice* device) {
@@ -82,7 +100,7 @@ void bind_mesh(nb::module_& module) {
                "Joins a tensor's parts into one on the host.");
     module.def("from_host_shards", &spreading::from_host_shards, "tensors"_a, "mesh_shape"_a,
                "One host tensor with these as its parts, in the row-major order of the chips.");
-    module.def("combine_device_tensors", &spreading::combine_device_tensors, "tensors"_a,
+    module.def("combine_device_tensors", &spreading::combine_device_tensors, nb::kw_only(), "tensors"_a,
                "One tensor of the views that `get_device_tensors` gave.");
 
     using tt::tt_fabric::FabricConfig;

@@ -3,7 +3,10 @@
 #include "tilework/ops/movement/permute.hpp"
 #include "tilework/ops/movement/rearrange.hpp"
 #include "tilework/ops/movement/reshape.hpp"
+#include "tilework/ops/movement/reshaping_ops.hpp"
+#include "tilework/ops/movement/views.hpp"
 #include "tilework/ops/movement/windows.hpp"
+#include "tilework/tensor/access.hpp"
 
 namespace tilework::python {
 namespace {
@@ -20,8 +23,9 @@ void bind_reshaping(nb::module_& module) {
     module.def(
         "reshape",
         [](const Tensor& input, const Dims& shape, const OptionalMemoryConfig& memory, OptionalNumber pad_value,
-           TileReshapeMapMode /*mode*/, CoresToUse, bool /*skip_padding_fill*/) {
-            return ttnn::reshape(input, inferred_shape("reshape", input.logical_shape(), shape), memory, pad_value);
+           TileReshapeMapMode /*mode*/, CoresToUse cores, bool skips_fill) {
+            return launch(Reshape{input, inferred_shape("reshape", input.logical_shape(), shape), std::nullopt, memory,
+                                  pad_value, cores, skips_fill});
         },
         "input_tensor"_a, "shape"_a, nb::kw_only(), optional_arg("memory_config"), optional_arg("pad_value"),
         "reshape_tile_mode"_a = TileReshapeMapMode::CACHE, optional_arg("sub_core_grids"),
@@ -31,8 +35,9 @@ void bind_reshaping(nb::module_& module) {
     module.def(
         "reshape",
         [](const Tensor& input, const Dims& logical, const Dims& padded, const OptionalMemoryConfig& memory,
-           OptionalNumber pad_value, TileReshapeMapMode /*mode*/, CoresToUse, bool /*skip_padding_fill*/) {
-            return ttnn::reshape(input, shape_of("reshape", logical), shape_of("reshape", padded), memory, pad_value);
+           OptionalNumber pad_value, TileReshapeMapMode /*mode*/, CoresToUse cores, bool skips_fill) {
+            return launch(Reshape{input, shape_of("reshape", logical), shape_of("reshape", padded), memory, pad_value,
+                                  cores, skips_fill});
         },
         "input_tensor"_a, "logical_shape"_a, "padded_shape"_a, nb::kw_only(), optional_arg("memory_config"),
         optional_arg("pad_value"), "reshape_tile_mode"_a = TileReshapeMapMode::CACHE, optional_arg("sub_core_grids"),
@@ -52,12 +57,15 @@ void bind_reshaping(nb::module_& module) {
         "input_tensor"_a, "shape"_a, "A reshape that refuses to copy.");
     module.def(
         "_view",
-        [](const Tensor& input, const std::vector<int32_t>& shape) { return ttnn::reshape(input, std::span(shape)); },
-        "input_tensor"_a, "shape"_a, WithoutGil(), "`reshape`, which copies if the last dimension changes.");
+        [](const Tensor& input, const std::vector<int32_t>& shape) {
+            return ttnn::experimental::view(input, std::span(shape));
+        },
+        "input_tensor"_a, "shape"_a, WithoutGil(),
+        "The same pages under another shape. Tiles keep their order and their contents.");
     module.def(
         "_view",
         [](const Tensor& input, int32_t n, int32_t c, int32_t h, int32_t w) {
-            return ttnn::reshape_on_device(input, std::array{n, c, h, w});
+            return ttnn::experimental::view(input, n, c, h, w);
         },
         "input_tensor"_a, "N"_a, "C"_a, "H"_a, "W"_a, WithoutGil(), "The same, to four dimensions.");
     module.def(
@@ -103,13 +111,20 @@ void bind_windows(nb::module_& module) {
         module.def(
             "slice",
             [](const Tensor& input, const Dims& first, const Dims& last, const std::optional<Dims>& step,
-               const OptionalMemoryConfig& memory, const OptionalTensor& output, OptionalNumber pad_value, CoresToUse) {
-                return ttnn::slice(input, first, last, step.value_or(Dims()), memory, output, pad_value);
+               const OptionalMemoryConfig& memory, const OptionalTensor& output, OptionalNumber pad_value,
+               CoresToUse cores) {
+                const Slice op = slice_of(input, first, last, step.value_or(Dims()), memory, output, pad_value, cores);
+                // On the host, a card's stack cuts tensors only by indexing.
+                if (!op.takes_all()) {
+                    require_on_device("slice", input);
+                }
+                return launch(op);
             },
             "input_tensor"_a, nb::arg(begins), nb::arg(ends), optional_arg(steps), nb::kw_only(),
             optional_arg("memory_config"), optional_arg("output_tensor"), optional_arg("pad_value"),
             optional_arg("sub_core_grids"), WithoutGil(),
-            "A copy of a part, at any offset. Ends are exclusive, and negative positions count from the end.");
+            "A part, at any offset: a copy unless it is the whole. Ends are exclusive, and negative positions count "
+            "from the end.");
     }
     module.def(
         "split",
@@ -122,13 +137,13 @@ void bind_windows(nb::module_& module) {
     module.def(
         "pad",
         [](const Tensor& input, const SmallVector<std::array<int64_t, 2>>& padding, double value, bool multicore,
-           const OptionalMemoryConfig& memory, CoresToUse) {
+           const OptionalMemoryConfig& memory, CoresToUse cores) {
             SmallVector<std::array<uint32_t, 2>> amounts;
             for (const auto& [before, after] : padding) {
                 const Shape checked = shape_of("pad", {before, after});
                 amounts.push_back({checked[0], checked[1]});
             }
-            return ttnn::pad(input, amounts, value, multicore, memory);
+            return launch(pad_around(input, amounts, value, multicore, memory, cores));
         },
         "input_tensor"_a, "padding"_a, "value"_a, nb::kw_only(), "use_multicore"_a = true,
         optional_arg("memory_config"), optional_arg("sub_core_grids"), WithoutGil(),
@@ -136,16 +151,19 @@ void bind_windows(nb::module_& module) {
     module.def(
         "pad",
         [](const Tensor& input, const Dims& shape, const Dims& start, double value, bool multicore,
-           const OptionalMemoryConfig& memory,
-           CoresToUse) { return ttnn::pad(input, shape, start, value, multicore, memory); },
+           const OptionalMemoryConfig& memory, CoresToUse cores) {
+            return launch(Pad{input, shape_of("pad", shape), shape_of("pad", start), value, multicore, memory, cores});
+        },
         "input_tensor"_a, "output_padded_shape"_a, "input_tensor_start"_a, "value"_a, nb::kw_only(),
         "use_multicore"_a = true, optional_arg("memory_config"), optional_arg("sub_core_grids"), WithoutGil(),
         "Places the input in a larger tensor of `value`.");
     module.def(
         "concat",
         [](const std::vector<Tensor>& tensors, int dim, const OptionalMemoryConfig& memory,
-           const OptionalTensor& output, uint32_t groups,
-           CoresToUse) { return ttnn::concat(tensors, dim, memory, output, groups); },
+           const OptionalTensor& output, uint32_t groups, CoresToUse cores) {
+            return groups == 1 ? launch(Concat{tensors, dim, memory, output, cores})
+                               : ttnn::concat(tensors, dim, memory, output, groups);
+        },
         "tensors"_a, "dim"_a = 0, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
         "groups"_a = 1, optional_arg("sub_core_grids"), WithoutGil(),
         "Joins tensors along a dimension; with `groups`, that many parts of each in turn.");
@@ -159,53 +177,8 @@ void bind_windows(nb::module_& module) {
 }
 
 void bind_parts(nb::module_& module) {
-    module.def(
-        "narrow", &ttnn::narrow, "input_tensor"_a, "dim"_a, "start"_a, "length"_a, WithoutGil(),
-        "A part along one dimension: a view if it is a run of interleaved pages from the first bank, else a copy.");
-    module.def("chunk", &ttnn::chunk, "input_tensor"_a, "chunks"_a, "dim"_a, WithoutGil(),
-               "At most `chunks` pieces of one size, the last perhaps smaller.");
-    module.def(
-        "_slice_write",
-        [](const Tensor& input, const Tensor& output, const Dims& first, const Dims& last, const Dims& step) {
-            return ttnn::experimental::slice_write(input, output, first, last, step);
-        },
-        "input_tensor"_a, "output_tensor"_a, "start"_a, "end"_a, "step"_a, WithoutGil(),
-        "Overwrites a slice of `output_tensor` with the input.");
-}
-
-void bind_rearranging(nb::module_& module) {
-    module.def("stack", &ttnn::stack, "input_tensors"_a, "dim"_a, WithoutGil(), "Joins tensors along a new dimension.");
-    module.def(
-        "expand",
-        [](const Tensor& input, const Dims& shape, const OptionalMemoryConfig& memory) {
-            return ttnn::expand(input, shape, memory);
-        },
-        "input_tensor"_a, "output_shape"_a, nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
-        "A copy with dimensions of size 1 stretched. A size of -1 stays.");
-    module.def("repeat_interleave", &ttnn::repeat_interleave, "input_tensor"_a, "repeats"_a, "dim"_a, nb::kw_only(),
-               optional_arg("memory_config"), WithoutGil(), "Repeats each position along a dimension in a run.");
-    using OneOrMore = std::variant<int64_t, Dims>;
-    module.def(
-        "roll",
-        [](const Tensor& input, const OneOrMore& shifts, const std::optional<OneOrMore>& dims,
-           const OptionalMemoryConfig& memory) {
-            const auto listed = [](const auto& numbers) { return Dims{numbers}; };
-            return ttnn::roll(input, std::visit(listed, shifts), std::visit(listed, dims.value_or(Dims())), memory);
-        },
-        "input_tensor"_a, "shifts"_a, optional_arg("dim"), nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
-        "Rotates the values along dimensions or, with none, in row-major order.");
-    module.def(
-        "fold",
-        [](const Tensor& input, uint32_t stride_h, uint32_t stride_w, bool transposes, const std::optional<Dims>& shape,
-           const Dims& padding, CoresToUse cores, const OptionalMemoryConfig& memory, bool collapses) {
-            return ttnn::fold(input, stride_h, stride_w, transposes,
-                              shape ? std::optional(shape_of("fold", *shape)) : std::nullopt, padding, cores, memory,
-                              collapses);
-        },
-        "input"_a, "stride_h"_a, "stride_w"_a, "use_transpose_as_fold"_a = false, optional_arg("output_shape"),
-        "padding"_a = Dims{0, 0}, optional_arg("grid_size"), optional_arg("override_memory_config"),
-        "collapse_output"_a = false, WithoutGil(),
-        "Moves each patch of an NHWC image into the channels. `use_transpose_as_fold` takes NCHW.");
+    module.def("narrow", &ttnn::narrow, "input_tensor"_a, "dim"_a, "start"_a, "length"_a, WithoutGil(),
+               "A view of a part along one dimension: a run of DRAM pages from the first bank, or shards in L1.");
 }
 
 }  // namespace
@@ -214,7 +187,6 @@ void bind_movement(nb::module_& module) {
     bind_reshaping(module);
     bind_windows(module);
     bind_parts(module);
-    bind_rearranging(module);
 }
 
 const Family kMovementFamily(bind_movement);

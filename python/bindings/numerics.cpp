@@ -24,7 +24,7 @@ void bind_numerics(nb::module_& module) {
         },
         "is_card"_a.none());
     module.def("_begin_probing", [] {
-        TT_FATAL(!is_probing_numerics(), "compare_numerics: a comparison is running already");
+        CARD_REQUIRES(!is_probing_numerics(), "compare_numerics: a comparison is running already");
         probe_numerics(note_error);
     });
     module.def("_end_probing", [] {

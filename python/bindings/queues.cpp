@@ -21,7 +21,7 @@ struct QueueBlock {
 
 void bind_queues(nb::module_& module) {
     nb::class_<MeshTraceId>(module, "MeshTraceId", "Names a captured trace.")
-        .def(nb::init<uint32_t>(), "id"_a)
+        .def(nb::init<uint32_t>())
         .def("__int__", &MeshTraceId::get)
         .def("__hash__", &MeshTraceId::get)
         .def(
@@ -30,20 +30,20 @@ void bind_queues(nb::module_& module) {
     module.def(
         "begin_trace_capture",
         [](MeshDevice& device, QueueToUse queue) { return device.begin_mesh_trace(queue_or_threads(queue)); },
-        "mesh_device"_a, optional_arg("cq_id"), WithoutGil(),
+        "mesh_device"_a, nb::kw_only(), optional_arg("cq_id"), WithoutGil(),
         "From now on the queue records ops and does not run them. They must have run once before.");
     module.def(
         "end_trace_capture",
         [](MeshDevice& device, MeshTraceId id, QueueToUse queue) {
             device.end_mesh_trace(queue_or_threads(queue), id);
         },
-        "mesh_device"_a, "trace_id"_a, optional_arg("cq_id"), WithoutGil(), "Ends a trace's recording.");
+        "mesh_device"_a, "trace_id"_a, nb::kw_only(), optional_arg("cq_id"), WithoutGil(), "Ends a trace's recording.");
     module.def(
         "execute_trace",
         [](MeshDevice& device, MeshTraceId id, QueueToUse queue, bool blocking) {
             device.replay_mesh_trace(queue_or_threads(queue), id, blocking);
         },
-        "mesh_device"_a, "trace_id"_a, optional_arg("cq_id"), "blocking"_a = true, WithoutGil(),
+        "mesh_device"_a, "trace_id"_a, nb::kw_only(), optional_arg("cq_id"), "blocking"_a = true, WithoutGil(),
         "Runs a trace's ops on the addresses that their tensors had during the capture.");
     module.def("release_trace", &MeshDevice::release_mesh_trace, "mesh_device"_a, "trace_id"_a, WithoutGil(),
                "Forgets a trace.");

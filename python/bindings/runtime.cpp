@@ -1,79 +1,17 @@
-// Files, memory views, global semaphores, sub-devices, and the device events behind graph capture.
+// Files, memory views, global semaphores and sub-devices.
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
 #include "tilework/device/command_queue.hpp"
-#include "tilework/device/dry_run.hpp"
 #include "tilework/device/global_semaphore.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/runtime/open_meshes.hpp"
 #include "tilework/runtime/system.hpp"
 #include "tilework/tensor/serialization.hpp"
 
 namespace tilework::python {
 namespace {
-
-/// Keeps what the open devices do until Python takes it.
-class EventLog : public Listener {
-public:
-    /// What happened, a command's label, and a buffer's device, type, address, size, page size and bytes in a bank.
-    using Event = std::tuple<std::string, std::string, int, BufferType, uint64_t, uint64_t, uint64_t, uint64_t, bool>;
-
-    void buffer_allocated(const Buffer& buffer) override { add("buffer_allocate", buffer); }
-    void buffer_freed(const Buffer& buffer) override { add("buffer_deallocate", buffer); }
-    void command_started(Command& command) override { add("function_start", command); }
-    void command_finished(const Command& command, bool /*threw*/) override { add("function_end", command); }
-
-    std::vector<Event> take() {
-        const std::scoped_lock lock(mutex_);
-        return std::exchange(events_, {});
-    }
-
-private:
-    void add(const char* what, const Buffer& buffer) {
-        const std::scoped_lock lock(mutex_);
-        events_.emplace_back(what, "", buffer.device()->id(), buffer.buffer_type(), buffer.address(), buffer.size(),
-                             buffer.page_size(), buffer.aligned_size_per_bank(),
-                             !buffer.placement().shard_banks().empty());
-    }
-    void add(const char* what, const Command& command) {
-        const std::scoped_lock lock(mutex_);
-        events_.emplace_back(what, command.label(), 0, BufferType::DRAM, 0, 0, 0, 0, false);
-    }
-
-    std::mutex mutex_;
-    std::vector<Event> events_;
-};
-
-struct EventWatch {
-    std::shared_ptr<EventLog> log = std::make_shared<EventLog>();
-};
-
-void bind_event_watch(nb::module_& module) {
-    nb::class_<EventWatch>(module, "_EventWatch")
-        .def(nb::init<>())
-        .def(
-            "start",
-            [](EventWatch& self, bool dry_run) {
-                for (const auto& mesh : open_meshes()) {
-                    mesh->state().add_listener(self.log);
-                }
-                set_dry_run(dry_run);
-            },
-            "dry_run"_a, WithoutGil())
-        .def(
-            "stop",
-            [](EventWatch& self) {
-                set_dry_run(false);
-                for (const auto& mesh : open_meshes()) {
-                    mesh->state().remove_listener(*self.log);
-                }
-            },
-            WithoutGil())
-        .def("take", [](EventWatch& self) { return self.log->take(); });
-}
 
 void bind_sub_devices(nb::module_& module) {
     nb::class_<SubDevice>(module, "SubDevice", "Some of a chip's cores, to which a program can be confined.")
@@ -82,11 +20,10 @@ void bind_sub_devices(nb::module_& module) {
             "cores"_a);
     nb::class_<SubDeviceId>(module, "SubDeviceId", "A place in the loaded manager's list of sub-devices.")
         .def(nb::init<uint8_t>(), "id"_a)
-        .def("__int__", &SubDeviceId::get)
         .def("__hash__", &SubDeviceId::get)
         .def("__eq__", [](SubDeviceId self, SubDeviceId other) { return self == other; }, nb::is_operator());
-    nb::class_<SubDeviceManagerId>(module, "SubDeviceManagerId", "Names a division of the cores into sub-devices.")
-        .def("__int__", &SubDeviceManagerId::get);
+    const nb::class_<SubDeviceManagerId> manager_id(module, "SubDeviceManagerId",
+                                                    "Names a division of the cores into sub-devices.");
     nb::borrow<nb::class_<MeshDevice>>(nb::type<MeshDevice>())
         .def(
             "create_sub_device_manager",
@@ -168,7 +105,6 @@ void bind_runtime(nb::module_& module) {
     module.def("reset_global_semaphore_value", &GlobalSemaphore::reset_semaphore_value, "global_semaphore"_a,
                "reset_value"_a, WithoutGil(), "Sets it on all its cores.");
 
-    bind_event_watch(module);
     bind_sub_devices(module);
 }
 

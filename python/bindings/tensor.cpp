@@ -1,16 +1,16 @@
 #include "bindings.hpp"
-#include "tilework/device/dispatcher.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/movement/reshape.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/queue/dispatcher.hpp"
+#include "tilework/tensor/access.hpp"
 #include "tilework/tensor/print.hpp"
 
 namespace tilework::python {
 namespace {
 
 const Buffer& buffer_of(const Tensor& tensor) {
-    TT_FATAL(tensor.buffer() != nullptr, "Tensor: this {} is on the host, and has no device buffer",
-             tensor.logical_shape());
+    CARD_REQUIRES(tensor.buffer() != nullptr, "Tensor: this {} is on the host, and has no device buffer",
+                  tensor.logical_shape());
     require_allocated("Tensor", tensor);
     return *tensor.buffer();
 }
@@ -30,6 +30,7 @@ nb::class_<Tensor> bind_tensor(nb::module_& module) {
         .def_prop_ro("dtype", &Tensor::dtype)
         .def_prop_ro("layout", &Tensor::layout)
         .def_prop_ro("tile", [](const Tensor& self) { return self.tensor_spec().tile(); })
+        .def("get_tile", [](const Tensor& self) { return self.tensor_spec().tile(); })
         .def("get_dtype", &Tensor::dtype)
         .def("get_layout", &Tensor::layout)
         .def("memory_config", &Tensor::memory_config)
@@ -40,8 +41,11 @@ nb::class_<Tensor> bind_tensor(nb::module_& module) {
         .def("volume", &Tensor::physical_volume, "How many values are stored, padding included.")
         .def("element_size", &Tensor::element_size)
         .def("device", &device_of, "The device, or None on the host.")
+        .def("devices",
+             [](const Tensor& self) { return std::vector(self.device() != nullptr ? 1 : 0, device_of(self)); })
         .def(
             "buffer_address", [](const Tensor& self) { return buffer_of(self).address(); }, "The address in each bank.")
+        .def("buffer_unique_id", [](const Tensor& self) { return buffer_of(self).serial(); })
         .def("buffer_page_size", [](const Tensor& self) { return buffer_of(self).page_size(); })
         .def("buffer_aligned_page_size", [](const Tensor& self) { return buffer_of(self).aligned_page_size(); })
         .def("buffer_num_pages", [](const Tensor& self) { return buffer_of(self).num_pages(); })
@@ -67,22 +71,20 @@ nb::class_<Tensor> bind_tensor(nb::module_& module) {
             [](const Tensor& self, const Dims& shape, const Dims& start, double value) {
                 return self.pad(shape_of("pad", shape), shape_of("pad", start), value);
             },
-            "output_tensor_shape"_a, "input_tensor_start"_a, "pad_value"_a, WithoutGil(),
-            "Widens a row-major host tensor's padded shape.")
+            WithoutGil(), "Widens a row-major host tensor's padded shape.")
         .def(
             "unpad",
             [](const Tensor& self, const Dims& start, const Dims& end) {
                 return self.unpad(shape_of("unpad", start), shape_of("unpad", end));
             },
-            "output_tensor_start"_a, "output_tensor_end"_a, WithoutGil(),
-            "Cuts a row-major host tensor; the end is exclusive.")
+            WithoutGil(), "Cuts a row-major host tensor; the end is exclusive.")
         .def(
-            "pad_to_tile", [](const Tensor& self, double value) { return self.pad_to_tile(value); }, "pad_value"_a,
-            WithoutGil(), "Pads a row-major host tensor to whole tiles.")
+            "pad_to_tile", [](const Tensor& self, double value) { return self.pad_to_tile(value); }, WithoutGil(),
+            "Pads a row-major host tensor to whole tiles.")
         .def(
             "unpad_from_tile",
             [](const Tensor& self, const Dims& shape) { return self.unpad_from_tile(shape_of("unpad", shape)); },
-            "output_tensor_shape"_a, WithoutGil(), "Cuts a row-major host tensor to a shape.")
+            WithoutGil(), "Cuts a row-major host tensor to a shape.")
         .def(
             "reshape",
             [](const Tensor& self, const nb::args& args) {

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "bindings.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/triton/run/tensors.hpp"
 
 namespace tilework::python {
@@ -217,7 +217,7 @@ void bind_triton(nb::module_& module) {
                          }
                          return described;
                      })
-        .def_prop_ro("programs_at_once", [](const Kernel& self) { return self.is_checked() ? 1 : worker_count(); })
+        .def_prop_ro("programs_at_once", &Kernel::programs_at_once)
         .def("launch", launch_triton, "x"_a, "y"_a, "z"_a, "arguments"_a, "is_strict"_a);
     module.def("_worker_count", &worker_count);
 }

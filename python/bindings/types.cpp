@@ -4,16 +4,10 @@ namespace tilework::python {
 namespace {
 
 void bind_enums(nb::module_& module) {
-    nb::enum_<DataType>(module, "DataType", "How a tensor's values are stored.")
-        .value("BFLOAT16", DataType::BFLOAT16)
-        .value("FLOAT32", DataType::FLOAT32)
-        .value("UINT32", DataType::UINT32)
-        .value("BFLOAT8_B", DataType::BFLOAT8_B)
-        .value("BFLOAT4_B", DataType::BFLOAT4_B)
-        .value("UINT8", DataType::UINT8)
-        .value("UINT16", DataType::UINT16)
-        .value("INT32", DataType::INT32)
-        .value("INVALID", DataType::INVALID);
+    nb::enum_<DataType> dtypes(module, "DataType", "How a tensor's values are stored.");
+    for (const DataTypeRow& row : kDataTypes) {
+        dtypes.value(row.name, row.dtype);
+    }
     nb::enum_<Layout>(module, "Layout", "Whether a tensor's pages are rows or 32x32 tiles.")
         .value("ROW_MAJOR", Layout::ROW_MAJOR)
         .value("TILE", Layout::TILE);
@@ -29,7 +23,16 @@ void bind_enums(nb::module_& module) {
         .value("INTERLEAVED", TensorMemoryLayout::INTERLEAVED)
         .value("HEIGHT_SHARDED", TensorMemoryLayout::HEIGHT_SHARDED)
         .value("WIDTH_SHARDED", TensorMemoryLayout::WIDTH_SHARDED)
-        .value("BLOCK_SHARDED", TensorMemoryLayout::BLOCK_SHARDED);
+        .value("BLOCK_SHARDED", TensorMemoryLayout::BLOCK_SHARDED)
+        .value("ND_SHARDED", TensorMemoryLayout::ND_SHARDED);
+    nb::enum_<ShardDistributionStrategy>(module, "ShardDistributionStrategy",
+                                         "Which core takes each N-dimensional shard.")
+        .value("ROUND_ROBIN_1D", ShardDistributionStrategy::ROUND_ROBIN_1D)
+        .value("GRID_2D", ShardDistributionStrategy::GRID_2D);
+    nb::enum_<ShardShapeAlignment>(module, "ShardShapeAlignment", "How far a shard's shape is rounded up.")
+        .value("NONE", ShardShapeAlignment::NONE)
+        .value("REQUIRED", ShardShapeAlignment::REQUIRED)
+        .value("RECOMMENDED", ShardShapeAlignment::RECOMMENDED);
     nb::enum_<ShardOrientation>(module, "ShardOrientation", "The order in which cores take shards.")
         .value("ROW_MAJOR", ShardOrientation::ROW_MAJOR)
         .value("COL_MAJOR", ShardOrientation::COL_MAJOR);
@@ -42,11 +45,11 @@ void bind_enums(nb::module_& module) {
 }
 
 void bind_shape(nb::module_& module) {
-    nb::class_<Shape> shape(module, "Shape", "Up to eight dimensions. It equals any sequence of the same numbers.",
+    nb::class_<Shape> shape(module, "Shape", "Up to twelve dimensions. It equals any sequence of the same numbers.",
                             nb::sig("class Shape(collections.abc.Sequence[int])"));
     shape.def(nb::init<const Dims&>(), "shape"_a)
         .def_prop_ro("rank", &Shape::rank)
-        .def("to_rank", &Shape::to_rank, "new_rank"_a, "Adds or drops leading ones.")
+        .def("to_rank", &Shape::to_rank, "Adds or drops leading ones.")
         .def("__repr__", [](const Shape& self) { return describe(self); })
         .def("__hash__", [](nb::handle self) { return nb::hash(nb::tuple(self)); })
         .def(
@@ -60,69 +63,12 @@ void bind_shape(nb::module_& module) {
     nb::module_::import_("collections.abc").attr("Sequence").attr("register")(shape);
 }
 
-void bind_memory(nb::module_& module) {
-    using Pair = std::array<uint32_t, 2>;
-    value_class<ShardSpec>(module, "ShardSpec",
-                           "The cores that hold a tensor's shards, and a shard's height and width.")
-        .def(nb::init<CoreRangeSet, const Pair&, ShardOrientation>(), "grid"_a, "shard_shape"_a,
-             "shard_orientation"_a = ShardOrientation::ROW_MAJOR)
-        .def_rw("grid", &ShardSpec::grid)
-        .def_rw("shape", &ShardSpec::shape)
-        .def_rw("orientation", &ShardSpec::orientation)
-        .def("num_cores", &ShardSpec::num_cores);
-
-    value_class<MemoryConfig>(module, "MemoryConfig", "Where on a device a tensor's pages lie.")
-        .def(nb::init<TensorMemoryLayout, BufferType, std::optional<ShardSpec>>(),
-             "memory_layout"_a = TensorMemoryLayout::INTERLEAVED, "buffer_type"_a = BufferType::DRAM,
-             optional_arg("shard_spec"))
-        .def_prop_ro("memory_layout", &MemoryConfig::memory_layout)
-        .def_prop_ro("buffer_type", &MemoryConfig::buffer_type)
-        .def_prop_ro("shard_spec", &MemoryConfig::shard_spec, nb::rv_policy::copy)
-        .def_prop_ro("interleaved", [](const MemoryConfig& self) { return !self.is_sharded(); })
-        .def("is_sharded", &MemoryConfig::is_sharded)
-        .def("with_shard_spec", &MemoryConfig::with_shard_spec, "shard_spec"_a);
-
-    nb::class_<Tile>(module, "Tile", "A tile's shape. Only 32x32 is implemented.")
-        .def(
-            "__init__",
-            [](Tile* self, const Pair& shape, bool transpose) {
-                require_full_tile(*new (self) Tile(shape, transpose));
-            },
-            "tile_shape"_a = Pair{kTileSide, kTileSide}, "transpose_tile"_a = false)
-        .def_prop_ro("tile_shape", &Tile::get_tile_shape)
-        .def("__eq__", [](const Tile& /*self*/, nb::handle other) { return nb::isinstance<Tile>(other); });
-
-    value_class<TensorSpec>(module, "TensorSpec", "Everything about a tensor but its values and whereabouts.")
-        .def(
-            "__init__",
-            [](TensorSpec* self, const Dims& shape, DataType dtype, Layout layout, TensorMemoryLayout memory_layout,
-               const std::optional<ShardSpec>& shard_spec, BufferType buffer_type, const std::optional<Tile>& tile) {
-                new (self) TensorSpec(Shape(shape), {dtype, {layout, tile}, {memory_layout, buffer_type, shard_spec}});
-            },
-            "shape"_a, "dtype"_a, "layout"_a, "memory_layout"_a, "shard_spec"_a.none(),
-            "buffer_type"_a = BufferType::DRAM, optional_arg("tile"))
-        .def(
-            "__init__",
-            [](TensorSpec* self, const Dims& shape, DataType dtype, Layout layout, BufferType buffer_type,
-               const std::optional<Tile>& tile) {
-                new (self)
-                    TensorSpec(Shape(shape), {dtype, {layout, tile}, {TensorMemoryLayout::INTERLEAVED, buffer_type}});
-            },
-            "shape"_a, "dtype"_a, "layout"_a, "buffer_type"_a = BufferType::DRAM, optional_arg("tile"))
-        .def_prop_ro("shape", &TensorSpec::logical_shape)
-        .def_prop_ro("dtype", &TensorSpec::data_type)
-        .def_prop_ro("layout", &TensorSpec::layout)
-        .def_prop_ro("tile", &TensorSpec::tile)
-        .def_prop_ro("memory_config", &TensorSpec::memory_config)
-        .def("with_memory_config", &TensorSpec::with_memory_config, "memory_config"_a);
-}
-
 }  // namespace
 
 void bind_types(nb::module_& module) {
     bind_enums(module);
     bind_shape(module);
-    bind_memory(module);
+    bind_specs(module);
     enum class ThrottleLevel : uint8_t {};
     nb::enum_<ThrottleLevel> levels(module, "ThrottleLevel", "How far a card slows its products to draw less power.");
     levels.value("NO_THROTTLE", ThrottleLevel{0});

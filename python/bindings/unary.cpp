@@ -2,27 +2,63 @@
 
 #include <nanobind/stl/pair.h>
 
-#include "bindings.hpp"
+#include "bind_op.hpp"
+#include "tilework/ops/eltwise/triangles.hpp"
 
 namespace tilework::python {
 namespace {
 
-/// Binds one op; `Parameters` are the types of the arguments that `named` describes.
+/// Binds a function of a tensor, the arguments that `named` describes, and where its result goes. As upstream's, those
+/// arguments are keywords if they have defaults.
+template <class Function, class... Named>
+void bind_of_one(nb::module_& module, const char* name, Function function, const std::string& doc,
+                 const Named&... named) {
+    const auto bind = [&](const auto&... leading) {
+        module.def(name, function, "input_tensor"_a, leading..., optional_arg("memory_config"),
+                   optional_arg("output_tensor"), optional_arg("sub_core_grids"), WithoutGil(), doc.c_str());
+    };
+    if constexpr ((std::same_as<Named, nb::arg> && ...)) {
+        bind(named..., nb::kw_only());
+    } else {
+        bind(nb::kw_only(), named...);
+    }
+}
+
+/// Binds a row of the tables; `Parameters` are the types of the arguments that `named` describes.
 template <class... Parameters, class... Named>
-void bind_op(nb::module_& module, const char* name, FusableOp type, const char* what, const Named&... named) {
-    module.def(
-        name,
+void bind_fusable(nb::module_& module, const char* name, FusableOp type, const char* what, const Named&... named) {
+    if (type == FusableOp::SIGMOID) {
+        return;  // it has modes of its own
+    }
+    const std::string doc = fmt::format("For each element x: {}.", what);
+    if (type == FusableOp::MULTIGAMMALN || type == FusableOp::POLYGAMMA) {
+        module.def(
+            name,
+            [type](const Tensor& input, Parameters... parameters, const OptionalMemoryConfig& memory) {
+                return ttnn::unary_chain(input, {UnaryWithParam(type, static_cast<double>(parameters)...)}, memory);
+            },
+            "input_tensor"_a, named..., nb::kw_only(), optional_arg("memory_config"), WithoutGil(), doc.c_str());
+        return;
+    }
+    bind_of_one(
+        module, name,
         [type](const Tensor& input, Parameters... parameters, const OptionalMemoryConfig& memory,
-               const OptionalTensor& output, CoresToUse) {
-            return ttnn::unary_chain(input, {UnaryWithParam(type, static_cast<double>(parameters)...)}, memory, output);
+               const OptionalTensor& output, const OptionalCores& cores) {
+            return ttnn::unary_chain(input, {UnaryWithParam(type, static_cast<double>(parameters)...)}, memory, output,
+                                     cores);
         },
-        "input_tensor"_a, named..., nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
-        optional_arg("sub_core_grids"), WithoutGil(), fmt::format("For each element x: {}.", what).c_str());
+        doc, named...);
 }
 
 void bind_activation_types(nb::module_& module) {
     nb::enum_<FusableOp> types(module, "UnaryOpType", "A unary op, to be fused into another op.");
-#define TILEWORK_VALUE(name, TYPE, ...) types.value(#TYPE, FusableOp::TYPE);
+    const auto add = [&](const char* name, FusableOp type) {
+        // A card makes these of other ops, and cannot fuse them.
+        if (type != FusableOp::DEG2RAD && type != FusableOp::RAD2DEG && type != FusableOp::MULTIGAMMALN) {
+            types.value(name, type);
+        }
+    };
+#define TILEWORK_VALUE(name, TYPE, ...) add(#TYPE, FusableOp::TYPE);
     TILEWORK_FUSABLE_OPS(TILEWORK_VALUE)
 #undef TILEWORK_VALUE
 
@@ -50,39 +86,41 @@ void bind_activation_types(nb::module_& module) {
         .def_ro("op_type", &UnaryWithParam::op_type)
         .def_ro("params", &UnaryWithParam::params);
     nb::implicitly_convertible<std::pair<FusableOp, double>, UnaryWithParam>();
-    module.attr("EltwiseUnaryWithParam") = module.attr("UnaryWithParam");
-}
-
-/// Binds a function of a tensor and one argument.
-template <class Argument, class Named>
-void bind_with(nb::module_& module, const char* name,
-               Tensor (*op)(const Tensor&, Argument, const OptionalMemoryConfig&, const OptionalTensor&),
-               const Named& named, const char* doc) {
-    module.def(
-        name,
-        [op](const Tensor& input, Argument argument, const OptionalMemoryConfig& memory, const OptionalTensor& output,
-             CoresToUse) { return op(input, argument, memory, output); },
-        "input_tensor"_a, named, nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
-        optional_arg("sub_core_grids"), WithoutGil(), doc);
 }
 
 void bind_irregular_unary(nb::module_& module) {
-    bind_with(module, "round", &ttnn::round, optional_arg("decimals"),
-              "For each element x: x rounded to `decimals` places, ties to even.");
-    bind_with(module, "logit", &ttnn::logit, optional_arg("eps"),
-              "For each element x: log(x / (1 - x)), with x first held between eps and 1 - eps.");
-    bind_with(module, "bitcast", &ttnn::bitcast, "dtype"_a, "The same bits, as another dtype of the same size.");
-    bind_with(module, "unary_chain", &ttnn::unary_chain, "ops_chain"_a, "Applies unary ops in turn, and rounds once.");
-    bind_op(module, "alt_complex_rotate90", FusableOp::ALT_COMPLEX_ROTATE90,
-            "-x[i + 1] in even columns and x[i - 1] in odd ones");
-    module.def(
-        "sigmoid",
-        [](const Tensor& input, int /*vector_mode*/, SigmoidMode /*mode*/, bool /*approximate*/,
-           const OptionalMemoryConfig& memory, const OptionalTensor& output,
-           CoresToUse) { return ttnn::sigmoid(input, memory, output); },
-        "input_tensor"_a, nb::kw_only(), "vector_mode"_a = 4, "mode"_a = SigmoidMode::Accurate,
-        "fast_and_approximate_mode"_a = false, optional_arg("memory_config"), optional_arg("output_tensor"),
-        optional_arg("sub_core_grids"), WithoutGil(), "For each element x: 1 / (1 + exp(-x)).");
+    bind_of_one(module, "round", &ttnn::round, "For each element x: x rounded to `decimals` places, ties to even.",
+                optional_arg("decimals"));
+    bind_of_one(module, "logit", &ttnn::logit,
+                "For each element x: log(x / (1 - x)), with x first held between eps and 1 - eps.",
+                optional_arg("eps"));
+    bind_of_one(module, "bitcast", &ttnn::bitcast, "The same bits, as another dtype of the same size.", "dtype"_a);
+    bind_of_one(module, "unary_chain", &ttnn::unary_chain, "Applies unary ops in turn, and rounds once.",
+                "ops_chain"_a);
+    bind_fusable(module, "alt_complex_rotate90", FusableOp::ALT_COMPLEX_ROTATE90,
+                 "-x[i + 1] in even columns and x[i - 1] in odd ones");
+    bind_of_one(
+        module, "gelu",
+        [](const Tensor& input, bool approximate, std::optional<GeluVariant> variant,
+           const OptionalMemoryConfig& memory, const OptionalTensor& output, const OptionalCores& cores) {
+            CARD_REQUIRES(!approximate || !variant, "gelu: takes a variant or fast_and_approximate_mode, but not both");
+            return ttnn::gelu(input, variant.value_or(approximate ? GeluVariant::FastLut : GeluVariant::Accurate),
+                              memory, output, cores);
+        },
+        "For each element x: x times the normal distribution's share below x, or the tanh formula for that.",
+        "fast_and_approximate_mode"_a = false, optional_arg("variant"));
+    const char* sigmoid = "For each element x: 1 / (1 + exp(-x)).";
+    bind_of_one(
+        module, "sigmoid",
+        [](const Tensor& input, int vector_mode, SigmoidMode mode, const OptionalMemoryConfig& memory,
+           const OptionalTensor& output, const OptionalCores& cores) {
+            return ttnn::unary_chain(input, {UnaryWithParam(FusableOp::SIGMOID, vector_mode, static_cast<int>(mode))},
+                                     memory, output, cores);
+        },
+        sigmoid, "vector_mode"_a = 4, "mode"_a = SigmoidMode::Accurate);
+    module.def("sigmoid_accurate", &ttnn::sigmoid_accurate, "input_tensor"_a, "fast_and_approximate_mode"_a = false,
+               nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
+               optional_arg("sub_core_grids"), WithoutGil(), sigmoid);
     module.def(
         "logical_not_",
         [](const Tensor& input, const OptionalMemoryConfig& /*memory*/) { return ttnn::logical_not_(input); },
@@ -95,15 +133,15 @@ void bind_irregular_unary(nb::module_& module) {
 void bind_unary(nb::module_& module) {
     bind_activation_types(module);
 
-    // An op with no parameter does not look at what it is passed, which is how the approximate mode is dropped.
-#define TILEWORK_PLAIN(name, TYPE, what, ...) bind_op(module, #name, FusableOp::TYPE, what);
+    // The approximate mode is a parameter that only the program cache looks at.
+#define TILEWORK_PLAIN(name, TYPE, what, ...) bind_fusable(module, #name, FusableOp::TYPE, what);
 #define TILEWORK_APPROXIMABLE(name, TYPE, what) \
-    bind_op<bool>(module, #name, FusableOp::TYPE, what, "fast_and_approximate_mode"_a = false);
+    bind_fusable<bool>(module, #name, FusableOp::TYPE, what, "fast_and_approximate_mode"_a = false);
 #define TILEWORK_ONE(name, TYPE, what, first, preset, ...) \
-    bind_op<double>(module, #name, FusableOp::TYPE, what, nb::arg(#first) preset);
-#define TILEWORK_TWO(name, TYPE, what, first, preset, second, other_preset, ...)          \
-    bind_op<double, double>(module, #name, FusableOp::TYPE, what, nb::arg(#first) preset, \
-                            nb::arg(#second) other_preset);
+    bind_fusable<double>(module, #name, FusableOp::TYPE, what, nb::arg(#first) preset);
+#define TILEWORK_TWO(name, TYPE, what, first, preset, second, other_preset, ...)               \
+    bind_fusable<double, double>(module, #name, FusableOp::TYPE, what, nb::arg(#first) preset, \
+                                 nb::arg(#second) other_preset);
     TILEWORK_PLAIN_UNARY_OPS(TILEWORK_PLAIN)
     TILEWORK_APPROXIMABLE_UNARY_OPS(TILEWORK_APPROXIMABLE)
     TILEWORK_ONE_PARAMETER_UNARY_OPS(TILEWORK_ONE)
@@ -113,29 +151,15 @@ void bind_unary(nb::module_& module) {
     TILEWORK_TWO_PARAMETER_FORMULAS(TILEWORK_TWO)
     TILEWORK_ONE(fill, FILL, "fill_value", fill_value, )
     TILEWORK_ONE(rpow, RPOW, "exponent to the power x", exponent, )
-    TILEWORK_APPROXIMABLE(sigmoid_accurate, SIGMOID, "1 / (1 + exp(-x))")
     TILEWORK_APPROXIMABLE(tanh, TANH, "the hyperbolic tangent of x")
 #undef TILEWORK_TWO
 #undef TILEWORK_ONE
 #undef TILEWORK_APPROXIMABLE
 #undef TILEWORK_PLAIN
 
-    // Releases up to early 2026 gave these an approximate mode.
-    bind_op<bool>(module, "erfc", FusableOp::ERFC, "1 - erf(x)", "fast_and_approximate_mode"_a);
-    bind_op<bool>(module, "tanhshrink", FusableOp::TANHSHRINK, "x - tanh(x)", "fast_and_approximate_mode"_a);
-
     bind_irregular_unary(module);
-    module.def(
-        "gelu",
-        [](const Tensor& input, bool /*approximate*/, GeluVariant variant, const OptionalMemoryConfig& memory,
-           const OptionalTensor& output, CoresToUse) { return ttnn::gelu(input, variant, memory, output); },
-        "input_tensor"_a, nb::kw_only(), "fast_and_approximate_mode"_a = false, "variant"_a = GeluVariant::Accurate,
-        optional_arg("memory_config"), optional_arg("output_tensor"), optional_arg("sub_core_grids"), WithoutGil(),
-        "For each element x: x times the normal distribution's share below x, or the tanh formula for that.");
-    module.def("tril", &ttnn::tril, "input_tensor"_a, "diagonal"_a = 0, nb::kw_only(), optional_arg("memory_config"),
-               WithoutGil(), "The lower triangle of each matrix, and zero elsewhere.");
-    module.def("triu", &ttnn::triu, "input_tensor"_a, "diagonal"_a = 0, nb::kw_only(), optional_arg("memory_config"),
-               WithoutGil(), "The upper triangle of each matrix, and zero elsewhere.");
+    bind_op<Triangle<false>>(module);
+    bind_op<Triangle<true>>(module);
 }
 
 const Family kUnaryFamily(bind_unary);

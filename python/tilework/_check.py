@@ -62,21 +62,27 @@ def check(suppress: str | os.PathLike[str] | None = None) -> Iterator[None]:
     """Checks what devices do inside the block, and raises `CheckError` at its end if anything is found.
 
     Devices may be open already; what they hold then counts as written. `suppress` is a suppression file.
+    Processes that start inside the block are checked too.
     """
     from ttnn import _native  # not above, so that the `tilework` command starts quickly
 
-    _native._begin_checking(suppress)
-    interrupted = False
+    variable = _native._spool_variable
+    outer_spool = os.environ.get(variable)
+    os.environ[variable] = _native._begin_checking(suppress)
+    answers = True
     try:
         yield
-    except (KeyboardInterrupt, SystemExit, GeneratorExit):
-        interrupted = True
+    except (KeyboardInterrupt, GeneratorExit):
+        answers = False  # these must not be replaced, so the findings go where they would with no block
         raise
     finally:
-        found, report = _native._end_checking()
+        os.environ.pop(variable, None)
+        if outer_spool is not None:
+            os.environ[variable] = outer_spool
+        found, report, is_complete = _native._end_checking(answers)
         parts = json.loads(found)
         for warning in parts["warnings"]:
             warnings.warn(f"{warning['file']}: {warning['message']}", CheckWarning, stacklevel=3)
-        if parts["findings"] and not interrupted:
+        if parts["findings"] or not is_complete:
             findings = [Finding.from_json(fields) for fields in parts["findings"]]
             raise CheckError(report.decode(errors="replace").rstrip(), findings)

@@ -59,8 +59,12 @@ void bind_tensor(nb::module_& module) {
         .def("get_value", &Variable::get_value, "precision"_a = PreferredPrecision::HALF)
         .def(
             "assign",
-            [](Variable& self, const Variable& other) { self.set_value(other.get_value(PreferredPrecision::FULL)); },
-            "other"_a)
+            [](Variable& self, const Variable& other) {
+                self.autocast() = other.autocast().copy();
+                self.set_known_alike(false);
+            },
+            "other"_a, "Takes a copy of the other's value.")
+        .def("_has_value", [](const Variable& self) { return self.autocast().unsettled().is_allocated(); })
         .def("set_grad", &Variable::set_grad, "grad"_a)
         .def(
             "set_grad_from_tensor", [](Variable& self, const Variable& grad) { self.set_grad(grad.get_value()); },
@@ -87,9 +91,8 @@ void bind_tensor(nb::module_& module) {
              [](const Variable& self) {
                  return std::vector<uint32_t>(self.get_shape().begin(), self.get_shape().end());
              })
-        .def("dtype", [](const Variable& self) { return self.get_value(PreferredPrecision::FULL).dtype(); })
-        .def("to_string",
-             [](const Variable& self) { return self.get_value(PreferredPrecision::FULL).write_to_string(); })
+        .def("dtype", [](const Variable& self) { return self.autocast().unsettled().dtype(); })
+        .def("to_string", [](const Variable& self) { return self.autocast().as_set().write_to_string(); })
         .def("backward", &Variable::backward, "retain_graph"_a = false)
         .def_static(
             "from_numpy",
@@ -103,8 +106,7 @@ void bind_tensor(nb::module_& module) {
             "to_numpy",
             [](const Variable& self, OptionalDataType new_type, nb::handle composer) {
                 const nb::object convert = nb::module_::import_("ttml._arrays").attr("to_numpy");
-                return nb::borrow<nb::any>(
-                    convert(Tensor(self.get_value(PreferredPrecision::FULL)), new_type, composer));
+                return nb::borrow<nb::any>(convert(Tensor(self.autocast().as_set()), new_type, composer));
             },
             optional_arg("new_type"), optional_arg("composer"), "A copy of the value; bfloat16 comes as float32.");
 }
@@ -115,7 +117,7 @@ void bind_autograd(nb::module_& module) {
     nb::enum_<autograd::GradMode>(module, "GradMode", "Whether ops are recorded.")
         .value("ENABLED", autograd::GradMode::ENABLED)
         .value("DISABLED", autograd::GradMode::DISABLED);
-    nb::enum_<PreferredPrecision>(module, "PreferredPrecision", "A float32 value as bfloat16, or as it was set.")
+    nb::enum_<PreferredPrecision>(module, "PreferredPrecision", "The value that ops read, or the most precise one.")
         .value("HALF", PreferredPrecision::HALF)
         .value("FULL", PreferredPrecision::FULL);
     nb::class_<autograd::NodeId>(module, "NodeId", "An op's place in the graph.")

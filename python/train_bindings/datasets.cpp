@@ -15,11 +15,13 @@ void bind_datasets(nb::module_& module) {
     using datasets::InMemoryTokenDataset;
     using tokenizers::CharTokenizer;
 
-    nb::class_<BatchOrder>(module, "BatchOrder", "Which samples make each batch, and how far the epoch has come.")
+    nb::class_<datasets::Epoch>(module, "Epoch", "One pass over a dataset.")
+        .def_prop_ro("taken", [](const datasets::Epoch& self) { return self.place.taken; });
+    nb::class_<BatchOrder>(module, "BatchOrder", "Starts epochs, and knows how far the running one has come.")
         .def(nb::init<size_t, size_t, bool>(), "samples"_a, "batch_size"_a, "shuffle"_a)
         .def("__len__", &BatchOrder::batch_count)
         .def("_begin_epoch", &BatchOrder::begin_epoch)
-        .def("_take", &BatchOrder::take, "batch"_a)
+        .def("_take", &BatchOrder::take, "epoch"_a, "batch"_a)
         .def("get_state_dict", &BatchOrder::get_state_dict)
         .def("set_state_dict", &BatchOrder::set_state_dict, "dict"_a);
     nb::class_<InMemoryTokenDataset>(module, "InMemoryTokenDataset",

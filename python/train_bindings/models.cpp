@@ -1,9 +1,11 @@
 #include "tilework/train/models/models.hpp"
 
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
 
 #include "bindings.hpp"
 #include "tilework/train/init/initializers.hpp"
+#include "tilework/train/serialization/pretrained.hpp"
 
 namespace tilework::python {
 namespace {
@@ -55,6 +57,48 @@ void bind_layers(nb::module_& module) {
         .def(nb::init<const Sizes&>(), "config"_a);
 }
 
+void bind_kv_cache(nb::module_& module) {
+    using models::common::transformer::KvCache;
+    using Sizes = models::common::transformer::KvCacheConfig;
+    const auto with_sizes = [](auto bound) {
+        return bound.def(nb::init<uint32_t, uint32_t, uint32_t, uint32_t, uint32_t>(), "num_layers"_a, "batch_size"_a,
+                         "num_groups"_a, "max_seq_len"_a, "head_dim"_a);
+    };
+    with_sizes(nb::class_<Sizes>(module, "KvCacheConfig", "The sizes of a KvCache."))
+        .def_rw("num_layers", &Sizes::num_layers)
+        .def_rw("batch_size", &Sizes::batch_size)
+        .def_rw("num_groups", &Sizes::num_groups)
+        .def_rw("max_seq_len", &Sizes::max_seq_len)
+        .def_rw("head_dim", &Sizes::head_dim);
+    with_sizes(nb::class_<KvCache>(module, "KvCache", "Each layer's keys and values of the tokens so far."))
+        .def(nb::init<const Sizes&>(), "config"_a)
+        .def("update", &KvCache::update, "layer_idx"_a, "key_states"_a, "value_states"_a, "new_tokens"_a)
+        .def("get_k_cache", &KvCache::get_k_cache, "layer_idx"_a)
+        .def("get_v_cache", &KvCache::get_v_cache, "layer_idx"_a)
+        .def("get_cache_position", &KvCache::get_cache_position)
+        .def("reset", &KvCache::reset)
+        .def("clear", &KvCache::clear)
+        .def("num_layers", &KvCache::num_layers)
+        .def("empty", &KvCache::empty);
+    nb::enum_<modules::InferenceMode>(module, "InferenceMode", "Whether a step takes a prompt or one token.")
+        .value("PREFILL", modules::InferenceMode::PREFILL)
+        .value("DECODE", modules::InferenceMode::DECODE);
+}
+
+template <class Module>
+void bind_cached_call() {
+    bound_class<Module>().def(
+        "__call__",
+        [](Module& self, const TensorPtr& input, const TensorPtr& mask, const modules::KvCachePtr& cache,
+           std::optional<uint32_t> layer, std::optional<uint32_t> count) {
+            TT_FATAL(cache == nullptr || (layer && count), "{}: a kv_cache needs layer_idx and new_tokens",
+                     self.get_name());
+            return self(input, mask, cache, layer.value_or(0), count.value_or(0));
+        },
+        "tensor"_a, optional_arg("other"), optional_arg("kv_cache"), optional_arg("layer_idx"),
+        optional_arg("new_tokens"));
+}
+
 void bind_blocks(nb::module_& module) {
     using namespace modules;
     using Rope = const ops::RotaryEmbeddingParams&;
@@ -80,6 +124,8 @@ void bind_blocks(nb::module_& module) {
                                        "Grouped-query attention and a gated MLP, each after an RMS norm.")
         .def(nb::init<uint32_t, uint32_t, uint32_t, Rope, float, std::optional<uint32_t>>(), "embedding_dim"_a,
              "num_heads"_a, "num_groups"_a, "rope_params"_a, "dropout_prob"_a = 0, optional_arg("intermediate_dim"));
+    bind_cached_call<GroupedQueryAttention>();
+    bind_cached_call<LlamaBlock>();
 }
 
 /// Binds an enum of two values, which configuration files name in another way.
@@ -134,8 +180,9 @@ void bind_transformers(nb::module_& module) {
     module.def("_memory_efficient_runner", &memory_efficient_runner, "forward"_a, "input"_a, "mask"_a.none());
     module.def("initialize_weights_gpt2", &initialize_weights_gpt2, "model"_a,
                "Makes weights normal with a deviation of 0.02, and biases zero.");
-    const nb::class_<BaseTransformer, ModuleBase> base(module, "BaseTransformer",
-                                                       "From token ids and a mask to logits.");
+    nb::class_<BaseTransformer, ModuleBase>(module, "BaseTransformer", "From token ids and a mask to logits.")
+        .def("load_from_safetensors", &BaseTransformer::load_from_safetensors, "model_path"_a);
+    module.def("_load_llama_weights", &load_llama_weights, "parameters"_a, "path"_a, "head_dim"_a);
 
     using Gpt = models::gpt2::TransformerConfig;
     nb::class_<Gpt::Experimental>(module, "GPT2TransformerConfigExperimental", "Choices that change no result here.")
@@ -159,6 +206,11 @@ void bind_transformers(nb::module_& module) {
         .def_rw("original_context_length", &LlamaConfig::original_context_length);
     nb::class_<Llama, BaseTransformer>(module, "CppLlama", "Llama.")
         .def(nb::init<const LlamaConfig&>(), "config"_a)
+        .def(
+            "__call__",
+            [](Llama& self, const TensorPtr& tokens, const TensorPtr& mask, const modules::KvCachePtr& cache,
+               uint32_t count) { return self(tokens, mask, cache, count); },
+            "tensor"_a, optional_arg("mask"), optional_arg("kv_cache"), "new_tokens"_a = 0)
         .def("get_original_vocab_size", &Llama::get_original_vocab_size);
 }
 
@@ -206,6 +258,7 @@ void bind_initializers(nb::module_& module) {
 
 void bind_models(nb::module_& module) {
     bind_layers(module);
+    bind_kv_cache(module);
     bind_blocks(module);
     bind_transformers(module);
     bind_initializers(module);

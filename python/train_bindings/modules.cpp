@@ -40,7 +40,12 @@ void bind_modules(nb::module_& module) {
         .def(nb::init<>())
         .def("get_name", &ModuleBase::get_name)
         .def("create_name", &ModuleBase::create_name, "name"_a)
-        .def("parameters", &ModuleBase::parameters)
+        .def("parameters",
+             [](const ModuleBase& self) {
+                 const nb::object listed = nb::module_::import_("ttml._parameters").attr("listed");
+                 return nb::borrow<nb::typed<nb::dict, std::string, autograd::Tensor>>(
+                     listed(nb::find(self), self.parameters()));
+             })
         .def("train", &ModuleBase::train)
         .def("eval", &ModuleBase::eval)
         .def("set_run_mode", &ModuleBase::set_run_mode, "mode"_a)

@@ -125,6 +125,7 @@ void bind_attention_ops(nb::module_& module) {
         .def_rw("sin_cache", &Rotary::sin_cache)
         .def_rw("neg_cos_cache", &Rotary::neg_cos_cache)
         .def_rw("neg_sin_cache", &Rotary::neg_sin_cache)
+        .def_rw("trans_mat", &Rotary::trans_mat)
         .def_rw("sequence_length", &Rotary::sequence_length)
         .def_rw("head_dim", &Rotary::head_dim)
         .def_rw("theta", &Rotary::theta)

@@ -5,6 +5,7 @@
 #include "bindings.hpp"
 #include "tilework/train/core/clip_grad_norm.hpp"
 #include "tilework/train/optimizers/adamw.hpp"
+#include "tilework/train/optimizers/remote.hpp"
 #include "tilework/train/optimizers/sgd.hpp"
 #include "tilework/train/schedulers/schedulers.hpp"
 
@@ -76,6 +77,10 @@ void bind_adamw(nb::module_& module) {
     TILEWORK_SETTING(AdamW, epsilon);
     TILEWORK_SETTING(AdamW, weight_decay);
     TILEWORK_SETTING(AdamW, amsgrad);
+    TILEWORK_SETTING(AdamW, stochastic_rounding);
+    config.def_rw("kahan_summation", &AdamWConfig::kahan_summation);
+    nb::class_<optimizers::AdamWFullPrecision, AdamW>(module, "AdamWFullPrecision", "It is float32 on a card too.")
+        .def(nb::init<serialization::NamedParameters, const AdamWConfig&>(), "parameters"_a, "config"_a);
 }
 
 #undef TILEWORK_SETTING
@@ -117,6 +122,14 @@ void bind_optimizers(nb::module_& module) {
         .def("get_lr", &OptimizerBase::get_lr)
         .def("set_lr", &OptimizerBase::set_lr, "lr"_a)
         .def("print_stats", &OptimizerBase::print_stats);
+    using optimizers::RemoteOptimizer;
+    nb::class_<optimizers::NoOp, OptimizerBase>(module, "NoOp", "Counts its steps and changes nothing.")
+        .def(nb::init<serialization::NamedParameters>(), "parameters"_a);
+    nb::class_<RemoteOptimizer, OptimizerBase>(module, "RemoteOptimizer", "Trades gradients for weights with a rank.")
+        .def(nb::init<serialization::NamedParameters, int>(), "parameters"_a, "aggregator_rank"_a)
+        .def("send_gradients", &RemoteOptimizer::send_gradients)
+        .def("receive_weights", &RemoteOptimizer::receive_weights)
+        .def("get_sorted_parameters", &RemoteOptimizer::get_sorted_parameters);
     bind_sgd(module);
     bind_adamw(module);
     bind_schedulers(module);

@@ -1,4 +1,7 @@
+#include <nanobind/stl/unordered_map.h>
+
 #include "bindings.hpp"
+#include "tilework/train/distributed/pipeline.hpp"
 #include "tilework/train/distributed/transformers.hpp"
 
 namespace tilework::python {
@@ -23,6 +26,16 @@ void bind_tensor_parallel(nb::module_& module) {
     nb::class_<models::distributed::llama::DistributedLlama, models::llama::Llama>(
         module, "DistributedLlama", "Llama with its linear layers split over chips.")
         .def(nb::init<const models::llama::LlamaConfig&>(), "config"_a);
+
+    using namespace models::distributed::pipeline_parallel_llama;
+    nb::class_<PipelineParallelConfig>(module, "PipelineParallelConfig", "How many blocks each rank has.")
+        .def(nb::init<>())
+        .def_rw("num_blocks", &PipelineParallelConfig::num_blocks)
+        .def_rw("blocks_per_rank", &PipelineParallelConfig::blocks_per_rank);
+    nb::class_<PipelineParallelLlama, models::BaseTransformer>(module, "PipelineParallelLlama",
+                                                               "This rank's stage of a Llama.")
+        .def(nb::init<const LlamaConfig&, const PipelineParallelConfig&, bool>(), "config"_a,
+             "pipeline_parallel_config"_a, "is_tensor_parallel"_a = false);
 }
 
 const TrainingFamily kTensorParallelFamily(bind_tensor_parallel);

@@ -4,6 +4,7 @@ import atexit as _atexit
 import typing as _typing
 
 import ttnn as _ttnn  # noqa: F401 (before the extension, which shares its types)
+from ttml import _ttml as _ttml
 from ttml import autograd as autograd
 from ttml import checkpoints as checkpoints
 from ttml import core as core

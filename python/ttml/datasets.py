@@ -18,5 +18,6 @@ class DataLoader(BatchOrder):
         self.collate_fn = collate_fn
 
     def __iter__(self) -> Iterator[Any]:
-        for batch in range(self._begin_epoch(), len(self)):
-            yield self.collate_fn([self.dataset[index] for index in self._take(batch)])
+        epoch = self._begin_epoch()
+        for batch in range(epoch.taken, len(self)):
+            yield self.collate_fn([self.dataset[index] for index in self._take(epoch, batch)])

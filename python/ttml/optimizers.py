@@ -6,12 +6,15 @@ from typing import Any
 from ttml._native import SGD as SGD
 from ttml._native import AdamW as AdamW
 from ttml._native import AdamWConfig as AdamWConfig
+from ttml._native import AdamWFullPrecision as AdamWFullPrecision
+from ttml._native import NoOp as NoOp
 from ttml._native import OptimizerBase as OptimizerBase
+from ttml._native import RemoteOptimizer as RemoteOptimizer
 from ttml._native import SGDConfig as SGDConfig
 from ttml._native import Tensor
 
-# On a card these differ in their kernels and in the precision of their state.
-AdamWFullPrecision = MorehAdamW = AdamW
+# On a card these differ only in their kernels.
+MorehAdamW = AdamW
 AdamWFullPrecisionConfig = AdamWConfig
 
 _Creator = Callable[[dict[str, Any], dict[str, Tensor]], OptimizerBase]
@@ -21,7 +24,7 @@ def _built_in(optimizer: Any, config: Any) -> _Creator:
     def create(settings: dict[str, Any], parameters: dict[str, Tensor]) -> OptimizerBase:
         chosen = config()
         for key, value in settings.items():
-            if key in ("type", "stochastic_rounding", "kahan_summation"):
+            if key == "type":
                 continue
             if not hasattr(chosen, key):
                 raise ValueError(f"create_optimizer: {optimizer.__name__} has no setting {key!r}")
@@ -33,8 +36,10 @@ def _built_in(optimizer: Any, config: Any) -> _Creator:
     return create
 
 
-_CREATORS = {
-    **dict.fromkeys(["AdamW", "AdamWComposite", "AdamWFullPrecision", "MorehAdamW"], _built_in(AdamW, AdamWConfig)),
+_CREATORS: dict[str, _Creator] = {
+    "NoOp": lambda _, parameters: NoOp(parameters),
+    "AdamWFullPrecision": _built_in(AdamWFullPrecision, AdamWConfig),
+    **dict.fromkeys(["AdamW", "AdamWComposite", "MorehAdamW"], _built_in(AdamW, AdamWConfig)),
     **dict.fromkeys(["SGD", "SGDComposite"], _built_in(SGD, SGDConfig)),
 }
 

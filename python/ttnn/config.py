@@ -1,11 +1,12 @@
 """`ttnn.CONFIG`, and the ways to change it."""
 
 import contextlib
+import copy
 import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,6 @@ __all__ = [
 ]
 
 _NOT_IMPLEMENTED = {
-    "enable_comparison_mode",
     "enable_detailed_buffer_report",
     "enable_detailed_tensor_report",
     "enable_graph_report",
@@ -65,32 +65,66 @@ class Config:
         if value and name in _NOT_IMPLEMENTED:
             warnings.warn(f"ttnn.CONFIG.{name} is not implemented in Tilework", RuntimeWarning, stacklevel=2)
         super().__setattr__(name, value)
+        if name in _watchers and self is CONFIG:
+            _watchers[name](value)
 
 
+_watchers: dict[str, Callable[[Any], None]] = {}
 CONFIG = Config()
 
 
-def load_config_from_dictionary(config: Mapping[str, Any], from_file: bool = False) -> None:
-    """Changes the settings that it names. An unknown one is a ValueError, and then none is changed."""
-    if unknown := [name for name in config if name not in Config.__dataclass_fields__]:
-        raise ValueError(f"Unknown configuration key: {', '.join(unknown)}")
+def watch(name: str, watcher: Callable[[Any], None]) -> None:
+    """Tells `watcher` a setting's value, now and whenever it is set."""
+    _watchers[name] = watcher
+    watcher(getattr(CONFIG, name))
+
+
+def _set_quietly(settings: Mapping[str, Any]) -> None:
+    vars(CONFIG).update(settings)
+    for name in _watchers.keys() & settings.keys():
+        _watchers[name](settings[name])
+
+
+def load_config_from_dictionary(config: Mapping[str, Any], from_file: bool = False, source: object = None) -> None:
+    """Changes the settings that it names.
+
+    An unknown one or a bad value is a ValueError, and then none is changed. With `from_file` it is skipped with a
+    warning instead, since another release may have written the file.
+    """
+    changed = copy.copy(CONFIG)
     for name, value in config.items():
-        setattr(CONFIG, name, value)
+        try:
+            setattr(changed, name, value)
+        except (AttributeError, TypeError) as error:
+            is_known = name in Config.__dataclass_fields__
+            fault = (
+                f"Bad value for configuration key {name}: {error}" if is_known else f"Unknown configuration key: {name}"
+            )
+            fault += f" (from {source})" if source else ""
+            if not from_file:
+                raise ValueError(fault) from None
+            warnings.warn(fault, RuntimeWarning, stacklevel=2)
+    _set_quietly(vars(changed))
 
 
-def _load_json(text: str | bytes, source: object) -> None:
+def _settings_in(text: str | bytes, source: object) -> dict[str, Any]:
     try:
         settings = json.loads(text)
     except ValueError as error:
         raise ValueError(f"{source} is not JSON: {error}") from None
     if not isinstance(settings, dict):
         raise ValueError(f"{source} must hold a JSON object of settings")
-    load_config_from_dictionary(settings)
+    return settings
 
 
 def load_config_from_json_file(json_path: str | os.PathLike[str]) -> None:
-    """Changes the settings that a JSON object names."""
-    _load_json(Path(json_path).read_bytes(), json_path)
+    """Changes the settings that a JSON object names. What cannot be read or used is skipped with a warning."""
+    try:
+        settings = _settings_in(Path(json_path).read_bytes(), json_path)
+    except (OSError, ValueError) as error:
+        warnings.warn(f"Failed to load ttnn configuration: {error}", RuntimeWarning, stacklevel=2)
+    else:
+        load_config_from_dictionary(settings, from_file=True, source=json_path)
 
 
 def save_config_to_json_file(json_path: str | os.PathLike[str]) -> None:
@@ -106,12 +140,15 @@ def manage_config(name: str, value: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        object.__setattr__(CONFIG, name, before)
+        _set_quietly({name: before})
 
 
 CONFIG_PATH = Path(os.environ["TTNN_CONFIG_PATH"]) if os.environ.get("TTNN_CONFIG_PATH") else None
 CONFIG_OVERRIDES = os.environ.get("TTNN_CONFIG_OVERRIDES") or None
 if CONFIG_PATH is not None and CONFIG_PATH.exists():
     load_config_from_json_file(CONFIG_PATH)
+elif CONFIG_PATH is not None:
+    CONFIG_PATH.parent.mkdir(parents=True, exist_ok=True)
+    save_config_to_json_file(CONFIG_PATH)
 if CONFIG_OVERRIDES is not None:
-    _load_json(CONFIG_OVERRIDES, "TTNN_CONFIG_OVERRIDES")
+    load_config_from_dictionary(_settings_in(CONFIG_OVERRIDES, "TTNN_CONFIG_OVERRIDES"), source="TTNN_CONFIG_OVERRIDES")

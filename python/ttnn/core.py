@@ -1,6 +1,7 @@
 """Tensors from and to PyTorch and NumPy. PyTorch is imported only by those who ask for its tensors."""
 
 import enum
+import functools
 import os
 import warnings
 from collections.abc import Callable
@@ -29,30 +30,15 @@ __all__ = [
     "DumpTensorMode",
     "as_tensor",
     "dump_tensor",
-    "fp8_e4m3",
     "from_torch",
     "has_storage_type_of",
     "has_tile_padding",
-    "int8",
     "is_sharded",
     "is_tensor_storage_on_device",
     "load_tensor",
     "to_torch",
+    "ttnn_dtype_to_torch_dtype",
 ]
-
-
-class UnimplementedDataType:
-    """A dtype that programs name, in tables and the like, but that no call here takes."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __repr__(self) -> str:
-        return f"DataType.{self.name}"
-
-
-int8 = UnimplementedDataType("INT8")
-fp8_e4m3 = UnimplementedDataType("FP8_E4M3")
 
 
 def from_torch(
@@ -67,23 +53,28 @@ def from_torch(
     memory_config: MemoryConfig | None = None,
     mesh_mapper: CppTensorToMesh | None = None,
     cq_id: int | None = None,
+    preserve_nan_values: bool = False,
+    col_tilize: bool = False,
 ) -> Tensor:
     """Copies a PyTorch tensor or NumPy array, with any strides, to the host or to `device`.
 
     With no `dtype`, int64 becomes uint32, int16 uint16 and float16 bfloat16. A value that does not fit is an error.
     The layout is row-major unless the dtype is a block float. `spec` stands for dtype, layout, memory config and tile.
-    With no `mesh_mapper`, every chip gets all of it.
+    With no `mesh_mapper`, every chip gets all of it. NaNs stay with or without `preserve_nan_values`.
+    `col_tilize` stores the transpose, so that a block float's exponents are shared down the columns.
     """
-    if isinstance(dtype, UnimplementedDataType):
-        raise NotImplementedError(f"from_torch: {dtype} is not implemented in this version of Tilework")
+    if col_tilize:
+        if dtype not in (DataType.BFLOAT8_B, DataType.BFLOAT4_B) or tensor.ndim < 2:
+            raise RuntimeError("from_torch: col_tilize=True requires BFP dtype (bfloat8_b or bfloat4_b), and a matrix")
+        tensor = tensor.swapaxes(-1, -2)
     mapper = mesh_mapper or default_mapper.get()
     if spec is not None:
         if any(given is not None for given in (dtype, layout, memory_config, tile)):
             raise RuntimeError("from_torch: dtype, layout, memory_config and tile must be None when spec is given")
         if mapper is None and spec.shape != tensor.shape:
             raise RuntimeError(f"from_torch: the spec is for {spec.shape}, but the tensor is {tuple(tensor.shape)}")
-        dtype, layout, memory_config = spec.dtype, spec.layout, spec.memory_config
-    return _native._import_array("from_torch", tensor, dtype, device, layout, memory_config, pad_value, mapper)
+        dtype, layout, memory_config, tile = spec.dtype, spec.layout, spec.memory_config, spec.tile
+    return _native._import_array("from_torch", tensor, dtype, device, layout, memory_config, pad_value, mapper, tile)
 
 
 def to_torch(
@@ -146,8 +137,9 @@ def as_tensor(
 ) -> Tensor:
     """`from_torch` of `preprocess(tensor)`. A device needs a memory config.
 
-    With a `cache_file_name`, the result is read from `NAME_dtype_DTYPE_layout_LAYOUT.tensorbin`, whatever `tensor` is.
-    If that file is missing or unreadable, it is written.
+    With a `cache_file_name`, the values are read from `NAME_dtype_DTYPE_layout_LAYOUT.tensorbin`. That file is written
+    if it is missing or unreadable, or holds another shape or dtype, or parts for other chips. None or an empty tensor
+    stands for whatever it holds.
     """
     if device is not None and memory_config is None:
         raise RuntimeError("as_tensor: memory_config must be specified when device is specified")
@@ -156,11 +148,20 @@ def as_tensor(
     is_replicated = isinstance(mesh_mapper, ReplicateTensorToMeshWrapper) and device is not None
     mapper = None if is_replicated else mesh_mapper or default_mapper.get()
 
+    @functools.cache
+    def source() -> Any:
+        return tensor if preprocess is None else preprocess(tensor)
+
+    def is_stale(cached: Tensor) -> bool:
+        if 0 in getattr(tensor, "shape", [0]):
+            return False
+        element = str(source().dtype).removeprefix("torch.")
+        return not _native._is_like_import(cached, source().shape, element, dtype, mapper)
+
     def convert(to: MeshDevice | None) -> Tensor:
-        source = tensor if preprocess is None else preprocess(tensor)
         needs_tiles = dtype in (DataType.BFLOAT8_B, DataType.BFLOAT4_B)
         return _native._import_array(
-            "as_tensor", source, dtype, to, None if needs_tiles else layout, memory_config, None, mapper
+            "as_tensor", source(), dtype, to, None if needs_tiles else layout, memory_config, None, mapper
         )
 
     if cache_file_name is None:
@@ -172,11 +173,40 @@ def as_tensor(
             on_host = load_tensor(path)
         except RuntimeError as error:
             warnings.warn(f"as_tensor: {str(error).splitlines()[-1]}; writing it again", RuntimeWarning, stacklevel=2)
-    if on_host is None:
+    if on_host is None or is_stale(on_host):
         on_host = convert(None)
         path.parent.mkdir(parents=True, exist_ok=True)
         dump_tensor(path, on_host)
     return on_host if device is None else on_host.to(device, memory_config)
+
+
+def dump_tensor_flatbuffer(
+    file_name: str, tensor: Tensor, mode: DumpTensorMode = DumpTensorMode.DISTRIBUTED_GATHER
+) -> None:
+    """What upstream's `dump_tensor` calls. It takes any file name."""
+    _native._dump_tensor(Path(file_name), tensor)
+
+
+def load_tensor_flatbuffer(file_name: str, device: MeshDevice | None = None) -> Tensor:
+    """What upstream's `load_tensor` calls. It takes any file name."""
+    return _native._load_tensor(Path(file_name), device)
+
+
+def divup(a: int, b: int) -> int:
+    """a / b, rounded up."""
+    return -(-a // b)
+
+
+def roundup(a: int, b: int) -> int:
+    """The least multiple of b that is not below a."""
+    return divup(a, b) * b
+
+
+def ttnn_dtype_to_torch_dtype(dtype: DataType) -> Any:
+    """The dtype that `to_torch` gives."""
+    import torch
+
+    return getattr(torch, "float32" if dtype.name.endswith("_B") else dtype.name.lower())
 
 
 def has_storage_type_of(tensor: Tensor, storage_type: StorageType) -> bool:

@@ -1,15 +1,14 @@
 """Ops as objects: their names, golden functions, and the hooks that run around them."""
 
 import contextlib
-import functools
 import re
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any
 
 from ttnn import _native
+from ttnn._names import refusing_lacking_keywords
 from ttnn.core import from_torch, to_torch
 
 __all__ = [
@@ -23,36 +22,23 @@ __all__ = [
 ]
 
 Function = Callable[..., Any]
-# Gets an op, its arguments and a function that makes the call, and gives the result.
-Interceptor = Callable[["Operation", tuple[Any, ...], dict[str, Any], Callable[[], Any]], Any]
 
 _registry: dict[str, "Operation"] = {}
-_interceptors: list[Interceptor] = []
-_thread = threading.local()
 
 
-class Operation:
+class Operation(_native._Operation):
     """A function that hooks and graph capture see, and that takes `cq_id` or `queue_id` besides its own arguments."""
 
-    def __init__(self, name: str, function: Function, golden_function: Function | None = None) -> None:
-        self.python_fully_qualified_name = name
+    def __init__(
+        self, name: str, function: Function, golden_function: Function | None = None, is_listed: bool = True
+    ) -> None:
+        super().__init__(name, refusing_lacking_keywords(name, function))
         self.function = self.__wrapped__ = function
         self.__module__, _, self.__name__ = name.rpartition(".")
         self.__doc__ = function.__doc__
         self._golden_function = golden_function
-        _registry[name] = self
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if kwargs and ("cq_id" in kwargs or "queue_id" in kwargs):
-            queue = kwargs.pop("cq_id", kwargs.pop("queue_id", None))
-            with contextlib.nullcontext() if queue is None else _native.command_queue(int(queue)):
-                return self(*args, **kwargs)
-        if not _interceptors or getattr(_thread, "in_hook", False):
-            return self.function(*args, **kwargs)
-        run = functools.partial(self.function, *args, **kwargs)
-        for interceptor in _interceptors:
-            run = functools.partial(interceptor, self, args, kwargs, run)
-        return run()
+        if is_listed:
+            _registry[name] = self
 
     def __reduce__(self) -> str:
         return self.__name__
@@ -65,6 +51,10 @@ class Operation:
         from ttnn.golden import golden_function_of  # needs PyTorch
 
         return self._golden_function or golden_function_of(self.python_fully_qualified_name.removeprefix("ttnn."))
+
+    @golden_function.setter
+    def golden_function(self, function: Function | None) -> None:
+        self._golden_function = function
 
 
 def register_operations_of(module: ModuleType) -> None:
@@ -94,7 +84,7 @@ def query_registered_operations(include_experimental: bool = False) -> list[Oper
 
 def attach_golden_function(operation: Operation, golden_function: Function, **_: Any) -> None:
     """Sets what `get_golden_function` gives for an op."""
-    operation._golden_function = golden_function
+    operation.golden_function = golden_function
 
 
 def get_golden_function(operation: Function) -> Function:
@@ -103,16 +93,6 @@ def get_golden_function(operation: Function) -> Function:
     if golden is None:
         raise RuntimeError(f"{operation} does not have a golden function in Tilework")
     return golden
-
-
-@contextlib.contextmanager
-def intercepting(interceptor: Interceptor) -> Iterator[None]:
-    """Sees each call of an op. The operators and methods of tensors are not such calls."""
-    _interceptors.append(interceptor)
-    try:
-        yield
-    finally:
-        _interceptors.remove(interceptor)
 
 
 def get_fallback_function(operation: Function) -> Function:
@@ -135,31 +115,20 @@ def get_fallback_function(operation: Function) -> Function:
     return fallback
 
 
-def _run_hook(hook: Function, *arguments: Any) -> None:
-    _thread.in_hook = True
+@contextlib.contextmanager
+def _hooked(hook: Function, after: bool) -> Iterator[None]:
+    _native._hooks(after).append(hook)
     try:
-        if hook(*arguments) is not None:
-            raise RuntimeError(f"the operation hook {hook} must return None")
+        yield
     finally:
-        _thread.in_hook = False
+        _native._hooks(after).remove(hook)
 
 
 def register_pre_operation_hook(hook: Callable[..., None]) -> AbstractContextManager[None]:
     """Inside the block, calls `hook(operation, args, kwargs)` before each op."""
-
-    def before(operation: Operation, args: tuple[Any, ...], kwargs: dict[str, Any], run: Callable[[], Any]) -> Any:
-        _run_hook(hook, operation, args, kwargs)
-        return run()
-
-    return intercepting(before)
+    return _hooked(hook, after=False)
 
 
 def register_post_operation_hook(hook: Callable[..., None]) -> AbstractContextManager[None]:
     """Inside the block, calls `hook(operation, args, kwargs, output)` after each op."""
-
-    def after(operation: Operation, args: tuple[Any, ...], kwargs: dict[str, Any], run: Callable[[], Any]) -> Any:
-        output = run()
-        _run_hook(hook, operation, args, kwargs, output)
-        return output
-
-    return intercepting(after)
+    return _hooked(hook, after=True)

@@ -32,7 +32,7 @@ __all__ = [
     "DispatchCoreConfig",
     "DispatchCoreType",
     "GetDefaultDevice",
-    "MemoryView",
+    "GetPCIeDeviceID",
     "ReadDeviceProfiler",
     "SetDefaultDevice",
     "close_device",
@@ -42,9 +42,6 @@ __all__ = [
     "get_num_devices",
     "get_num_pcie_devices",
     "get_pcie_device_ids",
-    "is_blackhole",
-    "is_grayskull",
-    "is_wormhole_b0",
     "manage_device",
     "open_device",
     "open_mesh_device",
@@ -76,11 +73,20 @@ class DispatchCoreAxis(enum.Enum):
 
 @dataclasses.dataclass
 class DispatchCoreConfig:
-    """Where dispatch runs. The grid here is each chip's usual one, whatever the axis."""
+    """Where dispatch runs: by default on Ethernet cores of an n300 or a t3000. The axis changes no grid here."""
 
     type: DispatchCoreType | None = None
     axis: DispatchCoreAxis | None = None
     fabric_tensix_config: None = None
+
+    def __post_init__(self) -> None:
+        if self.type == DispatchCoreType.ETH and self.axis == DispatchCoreAxis.COL:
+            raise RuntimeError("DispatchCoreConfig: COL axis is not supported for ETH dispatch core type")
+        if self.axis is None:
+            self.axis = DispatchCoreAxis.COL if is_blackhole() else DispatchCoreAxis.ROW
+        if self.type is None:
+            on_ethernet = self.axis == DispatchCoreAxis.ROW and GetNumPCIeDevices() < GetNumAvailableDevices()
+            self.type = DispatchCoreType.ETH if on_ethernet else DispatchCoreType.WORKER
 
 
 def open_device(
@@ -107,7 +113,7 @@ def open_mesh_device(
     worker_l1_size: int | None = None,
 ) -> MeshDevice:
     """Opens a mesh; with no shape, the whole board. Its chips are those named, or else the board's from `offset` on."""
-    on_ethernet = dispatch_core_config is not None and dispatch_core_config.type == DispatchCoreType.ETH
+    on_ethernet = (dispatch_core_config or DispatchCoreConfig()).type == DispatchCoreType.ETH
     options = l1_small_size, trace_region_size, num_command_queues, on_ethernet, worker_l1_size
     return _native._open_chips(mesh_shape, offset, physical_device_ids, *options)
 
@@ -132,10 +138,20 @@ def CreateDevices(device_ids: Sequence[int], *args: Any, **kwargs: Any) -> dict[
     return {device_id: CreateDevice(device_id, *args, **kwargs) for device_id in device_ids}
 
 
-def CloseDevices(devices: dict[int, MeshDevice]) -> None:
+def CloseDevices(devices: dict[int, MeshDevice], /) -> None:
     """Closes what `CreateDevices` gave."""
     for device in devices.values():
         close_device(device)
+
+
+def DeallocateBuffers(device: MeshDevice) -> None:
+    """Frees every tensor and buffer on the device."""
+    _native._deallocate_buffers(device)
+
+
+def GetPCIeDeviceID(device_id: int) -> int:
+    """The chip through which the host reaches this one."""
+    return device_id % GetNumPCIeDevices()
 
 
 _default: list[MeshDevice | None] = [None]
@@ -194,11 +210,6 @@ def ReadDeviceProfiler(device: MeshDevice) -> None:
 
 def _arch_of(device: MeshDevice | None) -> Arch:
     return Arch[get_arch_name().upper()] if device is None else device.arch()
-
-
-def is_grayskull(device: MeshDevice | None = None) -> bool:
-    """Whether the device, or else the board, is a Grayskull."""
-    return _arch_of(device) == Arch.GRAYSKULL
 
 
 def is_wormhole_b0(device: MeshDevice | None = None) -> bool:

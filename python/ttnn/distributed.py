@@ -16,6 +16,10 @@ from ttnn._native import (
     MeshShape,
     close_mesh_device,
 )
+from ttnn.device import get_device_ids as get_device_ids
+from ttnn.device import get_num_devices as get_num_devices
+from ttnn.device import get_num_pcie_devices as get_num_pcie_devices
+from ttnn.device import get_pcie_device_ids as get_pcie_device_ids
 from ttnn.device import open_mesh_device
 
 __all__ = [
@@ -26,7 +30,6 @@ __all__ = [
     "ReplicateTensorToMeshWrapper",
     "ShardTensor2dMesh",
     "ShardTensorToMesh",
-    "SystemMeshDescriptor",
     "TensorToMesh",
     "create_mesh_device",
     "distribute",

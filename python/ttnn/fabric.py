@@ -1,4 +1,4 @@
-"""How a card's chips are linked. Here every chip reaches every other, so none of it changes a result."""
+"""How a card's chips are linked. It decides which collectives run, and changes no result."""
 
 import dataclasses
 import enum
@@ -51,7 +51,7 @@ class FabricManagerMode(enum.Enum):
 class FabricRouterConfig:
     """The size of a card's packets."""
 
-    max_packet_payload_size_bytes: int | None = None
+    max_packet_payload_size_bytes: int | None = dataclasses.field(default=None, init=False)
 
 
 def set_fabric_config(
@@ -63,5 +63,5 @@ def set_fabric_config(
     fabric_manager_mode: FabricManagerMode = FabricManagerMode.DEFAULT,
     router_config: FabricRouterConfig | None = None,
 ) -> None:
-    """Applies to the meshes that are opened afterwards. A collective on a mesh with no fabric warns."""
+    """Applies to the meshes that are opened afterwards. A collective on a mesh with no fabric is refused."""
     _native._set_fabric_config(config)

@@ -7,6 +7,13 @@ from typing import Any
 import torch
 
 import ttnn
+from ttnn._module_args import Conv2dArgs as Conv2dArgs
+from ttnn._module_args import ConvTranspose2dArgs as ConvTranspose2dArgs
+from ttnn._module_args import GroupNormArgs as GroupNormArgs
+from ttnn._module_args import MaxPool2dArgs as MaxPool2dArgs
+from ttnn._module_args import ModuleArgs as ModuleArgs
+from ttnn._module_args import infer_ttnn_module_args as infer_ttnn_module_args
+from ttnn.dot_access import make_dot_access_dict as make_dot_access_dict
 
 Chooser = Callable[[Any, str], bool]
 Preprocessor = Callable[..., Any]
@@ -39,7 +46,12 @@ def make_parameter_dict(dictionary: Mapping[Any, Any]) -> ParameterDict:
     """Also converts the dictionaries inside it."""
     if isinstance(dictionary, ParameterDict):
         return dictionary
-    return ParameterDict({k: make_parameter_dict(v) if isinstance(v, dict) else v for k, v in dictionary.items()})
+    return ParameterDict(
+        {
+            k: make_parameter_dict(v) if isinstance(v, dict) and not isinstance(v, ModuleArgs) else v
+            for k, v in dictionary.items()
+        }
+    )
 
 
 def preprocess_linear_weight(
@@ -92,7 +104,7 @@ def convert_torch_model_to_ttnn_model(
     convert_to_ttnn: Chooser,
     custom_preprocessor: Preprocessor | None,
     name: str,
-    ttnn_module_args: None = None,
+    ttnn_module_args: Any = None,
 ) -> Any:
     """The tree for a module and those inside it. What a custom preprocessor gives stands for the whole module."""
 
@@ -102,6 +114,7 @@ def convert_torch_model_to_ttnn_model(
             convert_to_ttnn=convert_to_ttnn,
             custom_preprocessor=custom_preprocessor,
             name=f"{name}.{key}".removeprefix("."),
+            ttnn_module_args=ttnn_module_args and ttnn_module_args.get(key),
         )
 
     if isinstance(model, torch.nn.ModuleList):
@@ -134,7 +147,16 @@ def move_to_device(tree: Any, device: ttnn.MeshDevice) -> Any:
     return ttnn.to_device(tree, device) if isinstance(tree, ttnn.Tensor) else tree
 
 
-def preprocess_model_parameters(
+def _add_arguments(tree: Any, arguments: Any) -> None:
+    if isinstance(arguments, ModuleArgs):
+        tree["ttnn_module_args"] = type(arguments)({key: arguments[key] for key in arguments if key != "device"})
+        return
+    for key in tree.keys() & arguments.keys():
+        if isinstance(tree[key], dict):
+            _add_arguments(tree[key], arguments[key])
+
+
+def preprocess_model(
     *,
     model_name: str | None = None,
     version: str | None = None,
@@ -143,23 +165,31 @@ def preprocess_model_parameters(
     custom_preprocessor: Preprocessor | None = None,
     device: ttnn.MeshDevice | None = None,
     prefix: str = "",
+    run_model: Callable[[Any], Any] | None = None,
+    reader_patterns_cache: Any = None,
 ) -> Any:
-    """The tree for the module that `initialize_model` gives. It is made anew each time, so names choose nothing."""
+    """The tree for the module that `initialize_model` gives, which is left in eval mode. Nothing is cached.
+
+    With `run_model`, each layer that `infer_ttnn_module_args` knows has its `ttnn_module_args` in the tree.
+    """
     if initialize_model is None:
-        raise RuntimeError("preprocess_model_parameters: needs initialize_model, since Tilework keeps no model cache")
+        raise RuntimeError("preprocess_model: needs initialize_model, since Tilework keeps no model cache")
+    model = initialize_model()
+    if model.training:
+        model.eval()
+    arguments = infer_ttnn_module_args(model=model, run_model=run_model, device=device)
     tree = convert_torch_model_to_ttnn_model(
-        initialize_model(),
+        model,
         convert_to_ttnn=convert_to_ttnn or (lambda module, name: True),
         custom_preprocessor=custom_preprocessor,
         name=prefix,
+        ttnn_module_args=arguments,
     )
+    if arguments is not None:
+        _add_arguments(tree, arguments)
     return tree if device is None else move_to_device(tree, device)
 
 
-def preprocess_model(
-    *, run_model: Callable[[Any], Any] | None = None, reader_patterns_cache: Any = None, **more: Any
-) -> Any:
-    """`preprocess_model_parameters`. Tracing `run_model` for each module's arguments is not implemented."""
-    if run_model is not None:
-        raise NotImplementedError("preprocess_model: `run_model` is not implemented in this version of Tilework")
-    return preprocess_model_parameters(**more)
+def preprocess_model_parameters(**arguments: Any) -> Any:
+    """`preprocess_model`, with no `run_model`."""
+    return preprocess_model(**arguments, run_model=None, reader_patterns_cache=None)

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ttnn import _native
 from ttnn._native import (
@@ -72,7 +72,7 @@ class CBDescriptor:
     total_size: int = 0
     core_ranges: CoreRangeSet = field(default_factory=_no_cores)
     format_descriptors: Sequence[CBFormatDescriptor] = field(default_factory=list)
-    tensor: Tensor | None = None
+    tensor: Tensor | None = field(default=None, init=False)
 
 
 @dataclass(slots=True)
@@ -117,19 +117,18 @@ class ComputeConfigDescriptor:
     fp32_dest_acc_en: bool = False
     dst_full_sync_en: bool = False
     bfp8_pack_precise: bool = False
-    unpack_to_dest_mode: Sequence[UnpackToDestMode] = field(default_factory=list)
+    unpack_to_dest_mode: Sequence[UnpackToDestMode] = field(default_factory=list, init=False)
 
 
 class RuntimeArgs:
     """Each core's runtime arguments, as `args[x][y] = [...]`. Iterating gives pairs of a core and its arguments."""
 
-    def __init__(self, pairs: Iterable[tuple[CoreCoord, Sequence[int]]] = ()) -> None:
+    def __init__(self) -> None:
         self._columns: defaultdict[int, defaultdict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for core, args in pairs:
-            self.append(core, args)
 
-    def append(self, core: CoreCoord, args: Sequence[int]) -> None:
-        self[core.x][core.y] = list(args)
+    def append(self, coord: CoreCoord, values: Sequence[int]) -> None:
+        core = coord if isinstance(coord, CoreCoord) else CoreCoord(coord)
+        self[core.x][core.y] = list(values)
 
     def __getitem__(self, x: int) -> dict[int, list[int]]:
         return self._columns[x]
@@ -157,6 +156,14 @@ class KernelDescriptor:
     common_runtime_args: Sequence[int] = field(default_factory=list)
     config: DataMovementConfigDescriptor | ComputeConfigDescriptor = field(default_factory=ReaderConfigDescriptor)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # So that `kernel.runtime_args[x][y]` is the core's, also where a list of pairs was given.
+        if name == "runtime_args" and not isinstance(value, RuntimeArgs):
+            pairs, value = value, RuntimeArgs()
+            for core, args in pairs:
+                value.append(core, args)
+        object.__setattr__(self, name, value)
+
 
 @dataclass(slots=True)
 class ProgramDescriptor:
@@ -165,7 +172,7 @@ class ProgramDescriptor:
     kernels: Sequence[KernelDescriptor] = field(default_factory=list)
     semaphores: Sequence[SemaphoreDescriptor] = field(default_factory=list)
     cbs: Sequence[CBDescriptor] = field(default_factory=list)
-    custom_program_hash: int | None = None
+    custom_program_hash: int | None = field(default=None, init=False)
 
 
 class MeshProgramDescriptor:
@@ -176,13 +183,13 @@ class MeshProgramDescriptor:
         for chips, program in (mesh_programs or {}).items():
             self[chips] = program
 
-    def __setitem__(self, chips: MeshCoordinateRange, program: ProgramDescriptor) -> None:
+    def __setitem__(self, chips: MeshCoordinateRange, program: ProgramDescriptor, /) -> None:
         if not (isinstance(chips, MeshCoordinateRange) and isinstance(program, ProgramDescriptor)):
             given = f"a {type(chips).__name__} to a {type(program).__name__}"
             raise TypeError(f"MeshProgramDescriptor: maps a MeshCoordinateRange to a ProgramDescriptor, not {given}")
         self._programs[chips] = program
 
-    def __getitem__(self, chips: MeshCoordinateRange) -> ProgramDescriptor:
+    def __getitem__(self, chips: MeshCoordinateRange, /) -> ProgramDescriptor:
         return self._programs[chips]
 
     def __contains__(self, chips: object) -> bool:
@@ -209,7 +216,9 @@ def cb_descriptor_from_sharded_tensor(cb_index: int, tensor: Tensor) -> CBDescri
     height, width = shard.shape
     pages = height * width // 1024 if tensor.layout == Layout.TILE else height
     page_size = tensor.buffer_aligned_page_size()
-    return CBDescriptor(pages * page_size, shard.grid, [CBFormatDescriptor(cb_index, tensor.dtype, page_size)], tensor)
+    descriptor = CBDescriptor(pages * page_size, shard.grid, [CBFormatDescriptor(cb_index, tensor.dtype, page_size)])
+    descriptor.tensor = tensor
+    return descriptor
 
 
 def merge_program_descriptors(descriptors: Sequence[ProgramDescriptor]) -> ProgramDescriptor:

@@ -34,9 +34,7 @@ __all__ = [
     "ROW_MAJOR_LAYOUT",
     "TILE_LAYOUT",
     "TILE_SIZE",
-    "BlackholeComputeKernelConfig",
     "DeviceComputeKernelConfig",
-    "ReduceType",
     "ShardStrategy",
     "bfloat4_b",
     "bfloat8_b",
@@ -44,7 +42,9 @@ __all__ = [
     "create_sharded_memory_config",
     "create_sharded_memory_config_",
     "float32",
+    "fp8_e4m3",
     "init_device_compute_kernel_config",
+    "int8",
     "int32",
     "uint8",
     "uint16",
@@ -59,6 +59,8 @@ int32 = DataType.INT32
 uint32 = DataType.UINT32
 uint16 = DataType.UINT16
 uint8 = DataType.UINT8
+int8 = DataType.INT8
+fp8_e4m3 = DataType.FP8_E4M3
 
 ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
 TILE_LAYOUT = Layout.TILE
@@ -84,17 +86,6 @@ def init_device_compute_kernel_config(
 ) -> WormholeComputeKernelConfig:
     """The config given, or else one with these fields. Every `arch` has the same fields."""
     return device_kernel_config or WormholeComputeKernelConfig(math_fidelity=math_fidelity, **flags)
-
-
-class ReduceType(enum.Enum):
-    """How a collective combines values."""
-
-    Sum = 0
-    Mean = 1
-    Max = 2
-    Min = 3
-    Std = 4
-    Var = 5
 
 
 class ShardStrategy(enum.Enum):

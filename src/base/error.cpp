@@ -5,10 +5,31 @@ namespace {
 
 constexpr std::string_view kBeforeMessage = "\ninfo:\n";
 
+[[noreturn]] void throw_as(ErrorKind kind, const std::string& text) {
+    switch (kind) {
+        case ErrorKind::CardRefusal: throw CardRefusal(text);
+        case ErrorKind::NotSupported: throw NotSupported(text);
+        case ErrorKind::Internal: throw InternalError(text);
+        case ErrorKind::Plain: break;
+    }
+    throw std::runtime_error(text);
+}
+
 }  // namespace
 
-void throw_error(std::string_view headline, const std::string& message) {
-    throw std::runtime_error(fmt::format("{}{}{}", headline, kBeforeMessage, message));
+ErrorKind kind_of(const std::exception& error) {
+    if (dynamic_cast<const CardRefusal*>(&error) != nullptr) {
+        return ErrorKind::CardRefusal;
+    }
+    if (dynamic_cast<const NotSupported*>(&error) != nullptr) {
+        return ErrorKind::NotSupported;
+    }
+    return dynamic_cast<const InternalError*>(&error) != nullptr ? ErrorKind::Internal : ErrorKind::Plain;
+}
+
+void throw_error(std::string_view headline, const std::string& message, ErrorKind kind) {
+    throw_as(kind, fmt::format("{}{}{}{}", headline, kBeforeMessage, message,
+                               kind == ErrorKind::Internal ? ". This is a bug in Tilework" : ""));
 }
 
 std::string_view message_of(const std::exception& error) {
@@ -23,7 +44,7 @@ void rethrow_naming(std::string_view op, const std::runtime_error& error) {
     if (const std::string_view message = message_of(error); !message.starts_with(name)) {
         text.insert(text.size() - message.size(), name);
     }
-    throw std::runtime_error(text);
+    throw_as(kind_of(error), text);
 }
 
 }  // namespace tilework

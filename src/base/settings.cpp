@@ -1,7 +1,6 @@
 #include "tilework/base/settings.hpp"
 
 #include <sched.h>
-#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <charconv>
@@ -10,27 +9,27 @@
 #include <limits>
 
 #include "tilework/base/error.hpp"
+#include "tilework/base/launcher.hpp"
 #include "tilework/base/math.hpp"
 
 namespace tilework {
 namespace {
 
 constexpr uint64_t kMostThreads = 1024;
-constexpr uint64_t kMostRanks = 1 << 20;
 
 uint64_t usable_cpus() {
     cpu_set_t mask;
     const uint64_t allowed = sched_getaffinity(0, sizeof(mask), &mask) == 0 ? CPU_COUNT(&mask) : 1;
-    // The ranks that mpirun started on this machine share its CPUs. It may have bound each to some of them already.
-    const uint64_t ranks = whole_number_variable("OMPI_COMM_WORLD_LOCAL_SIZE", 1, kMostRanks).value_or(1);
-    uint64_t shared = environment_variable("OMPI_MCA_orte_bound_at_launch") ? get_nprocs() : allowed;
+    // The ranks on this machine share its CPUs.
+    const Launch launch = launch_of_process().value_or(Launch{});
+    uint64_t shared = launch.local_cpus.value_or(allowed);
     // A container's quota: more workers than that are throttled in the middle of an op.
     uint64_t quota = 0;
     uint64_t period = 0;
     if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && quota > 0 && period > 0) {
         shared = std::min(shared, div_up(quota, period));
     }
-    return std::clamp<uint64_t>(shared / ranks, 1, allowed);
+    return std::clamp<uint64_t>(shared / launch.local_ranks, 1, allowed);
 }
 
 std::filesystem::path cache_folder() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <compare>
 #include <concepts>
 #include <functional>
@@ -32,14 +34,16 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
     return out << *value;
 }
 
-template <std::integral T, class Meaning>
-auto format_as(StrongType<T, Meaning> value) {
-    return +*value;
-}
-
 }  // namespace ttsl
 
 template <class T, class Meaning>
 struct std::hash<ttsl::StrongType<T, Meaning>> {
     size_t operator()(const ttsl::StrongType<T, Meaning>& value) const { return std::hash<T>{}(*value); }
+};
+
+template <class T, class Meaning>
+struct fmt::formatter<ttsl::StrongType<T, Meaning>> : fmt::formatter<T> {
+    auto format(const ttsl::StrongType<T, Meaning>& value, fmt::format_context& context) const {
+        return fmt::formatter<T>::format(*value, context);
+    }
 };

@@ -10,15 +10,17 @@
 #include "tilework/base/error.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/base/temporary_folder.hpp"
-#include "tilework/check/observer.hpp"
-#include "tilework/check/runs.hpp"
-#include "tilework/check/session.hpp"
+#include "tilework/observe/check/observer.hpp"
+#include "tilework/observe/check/runs.hpp"
+#include "tilework/observe/check/session.hpp"
 
 namespace tilework::cli {
 namespace {
 
 namespace fs = std::filesystem;
 using check::Finding;
+
+constexpr int kCannotRecord = 2;
 
 /// Tried before the command runs, so that a long run is not lost to a mistyped path.
 void require_writable(const std::string& file) {
@@ -41,21 +43,31 @@ public:
             setenv(check::kSuppressVariable, fs::absolute(*file).c_str(), 1);
         }
         setenv("TILEWORK_CHECK", "1", 1);
-        if (request.runs > 1) {
-            setenv(check::kStepsVariable, "1", 1);
+        unsetenv(check::kStepsVariable);
+        if (request.keeps_going) {
+            setenv(check::kKeepGoingVariable, "1", 1);
         }
     }
 
     /// Gives the command's status.
     int run(uint64_t seed) {
         const TemporaryFolder folder("tilework-check-");
-        setenv(check::kSpoolVariable, folder.path().c_str(), 1);
+        check::Spool spool(folder.path() / "findings");
+        setenv(check::kSpoolVariable, spool.address().c_str(), 1);
+        if (request_.runs > 1) {
+            setenv(check::kStepsVariable, spool.address().c_str(), 1);
+        }
         setenv("TILEWORK_SEED", std::to_string(seed).c_str(), 1);
-        check::SpoolReader spool(folder.path());
-        const std::optional<Ending> ending = run_child("check", request_.command, [&] {
-            spool.poll();
-            std::ranges::for_each(spool.findings().all(), [&](const Finding& finding) { take(finding); });
-        });
+        check::FindingList of_this_run;
+        const auto take_all = [&](const check::FindingList& found) {
+            std::ranges::for_each(found.all(), [&](const Finding& finding) { take(of_this_run.add(finding)); });
+        };
+        const std::optional<Ending> ending = run_child("check", request_.command, [&] { take_all(spool.poll()); });
+        // A program that succeeds has expected the findings that it was given as exceptions.
+        if (ending && ending->status != 0) {
+            take_all(spool.raised());
+        }
+        is_complete_ = is_complete_ && spool.is_complete();
         has_checked_ = has_checked_ || spool.has_processes();
         if (!first_seed_) {
             first_seed_ = seed;
@@ -67,7 +79,23 @@ public:
     }
 
     const check::FindingList& findings() const { return findings_; }
-    bool has_checked() const { return has_checked_; }
+    bool is_complete() const { return is_complete_; }
+
+    /// Why the findings may not be all; empty if they are.
+    std::string shortfall(int status) const {
+        if (!is_complete_) {
+            return "findings could not be recorded: the temporary folder is full, or was emptied. TMPDIR chooses "
+                   "another";
+        }
+        if (!has_checked_) {
+            return status == kCannotRun
+                       ? "nothing was checked: the command could not be run"
+                       : "nothing was checked: the command opened no Tilework device and ran no Triton kernel";
+        }
+        return status != 0 && findings_.failures() == 0
+                   ? fmt::format("no findings before the command ended with status {}", status)
+                   : "";
+    }
 
 private:
     /// A count is the most that one run had.
@@ -103,6 +131,7 @@ private:
     std::optional<uint64_t> first_seed_;
     std::vector<std::vector<check::Step>> first_steps_;
     bool has_checked_ = false;
+    bool is_complete_ = true;
     bool has_diverged_ = false;
 };
 
@@ -126,17 +155,22 @@ int run_checked(const CheckRequest& request) {
 
     const std::span<const Finding> all = runs.findings().all();
     write_file(request.json, check::to_json(all));
-    write_file(request.sarif, check::to_sarif(all));
+    const std::string shortfall = runs.shortfall(status);
+    write_file(request.sarif, check::to_sarif(all, shortfall));
     const size_t failures = runs.findings().failures();
     const auto suppressed = std::ranges::count_if(all, &Finding::suppressed);
-    if (status != kCannotRun && !runs.has_checked()) {
-        std::cerr << "tilework: nothing was checked: the command opened no Tilework device and ran no Triton kernel\n";
-    } else if (status != kCannotRun || failures != 0) {
+    if (!shortfall.empty()) {
+        std::cerr << fmt::format("tilework: {}\n", shortfall);
+    }
+    if (shortfall.empty() || failures != 0) {
         std::cerr << fmt::format("tilework: {} finding{}{}\n", failures == 0 ? "no" : std::to_string(failures),
                                  failures == 1 ? "" : "s",
                                  suppressed != 0 ? fmt::format(", and {} suppressed", suppressed) : "");
     }
-    return failures != 0 ? check::kExitOnFindings : status;
+    if (failures != 0) {
+        return check::kExitOnFindings;
+    }
+    return status == 0 && !runs.is_complete() ? kCannotRecord : status;
 }
 
 }  // namespace tilework::cli

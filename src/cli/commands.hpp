@@ -36,6 +36,7 @@ int compile_kernel(const KernelRequest& request);
 struct CheckRequest {
     std::vector<std::string> command;
     uint32_t runs = 1;
+    bool keeps_going = false;
     std::optional<uint64_t> seed;
     std::string json;
     std::string sarif;

@@ -61,7 +61,7 @@ int run_compiler(std::vector<std::string> arguments) {
         for (const std::string& folder : {lib, lib + "/tilework"}) {
             command.insert(command.end(), {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder});
         }
-        command.insert(command.end(), {"-ltilework", "-l:" TILEWORK_FMT_LIBRARY});
+        command.insert(command.end(), {"-ltilework", "-l:" TILEWORK_FMT_LIBRARY, "-l:" TILEWORK_YAML_LIBRARY});
     }
 
     // CXX may be a wrapper that calls this command again, as in CXX="ccache tilework c++".

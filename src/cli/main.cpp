@@ -67,6 +67,7 @@ int run(int argc, char** argv) {
     home->add_option("DIR", home_folder, "A new or empty folder, or one that this command wrote")->required();
     CheckRequest checking;
     CLI::App* check = app.add_subcommand("check", "Run a command under the sanitizer; exit with 66 on findings");
+    check->add_flag("--keep-going", checking.keeps_going, "Report what a card refuses as findings, and go on");
     check->add_option("--runs", checking.runs, "Repeat it with other seeds, and compare the results")
         ->check(CLI::Range(1, 1'000'000));
     check

@@ -11,9 +11,9 @@
 #include "expectations.hpp"
 #include "tilework/base/atomic_file.hpp"
 #include "tilework/base/process.hpp"
+#include "tilework/base/text_file.hpp"
 #include "tilework/triton/ir/verify.hpp"
 #include "tilework/triton/passes/passes.hpp"
-#include "tilework/triton/syntax/encoding.hpp"
 #include "tilework/triton/syntax/parse.hpp"
 #include "tilework/triton/syntax/print.hpp"
 
@@ -137,33 +137,19 @@ OptRequest read_opt_request(const std::vector<std::string>& arguments) {
 }
 
 triton::Source read_opt_input(const std::string& path) {
-    const bool is_standard = path == "-";
-    const std::unique_ptr<FILE, int (*)(FILE*)> opened(is_standard ? nullptr : std::fopen(path.c_str(), "rb"),
-                                                       std::fclose);
-    FILE* const file = is_standard ? stdin : opened.get();
-    triton::Source source{is_standard ? "<stdin>" : path, ""};
-    std::array<char, 65536> block{};
-    // The parser refuses what is too long.
-    while (file != nullptr && std::feof(file) == 0 && std::ferror(file) == 0 &&
-           source.text.size() <= triton::kMaxTextBytes) {
-        source.text.append(block.data(), std::fread(block.data(), 1, block.size(), file));
-    }
-    TT_FATAL(file != nullptr && std::ferror(file) == 0, "opt: cannot read {}: {}", source.name, std::strerror(errno));
-    triton::make_plain(source);
-    return source;
+    return on_behalf_of("opt", [&] {
+        return path == "-" ? triton::Source{"<stdin>", read_standard_input()}
+                           : triton::Source{path, read_text_file(path)};
+    });
 }
 
 void write_opt_output(const std::string& path, const std::string& text) {
-    if (path != "-" && (!std::filesystem::exists(path) || is_regular_file(std::filesystem::symlink_status(path)))) {
+    if (path != "-") {
         replace_file(path, std::array{std::as_bytes(std::span(text))});
         return;
     }
-    // Such as /dev/null, which must not be replaced.
-    const std::unique_ptr<FILE, int (*)(FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "wb"),
-                                                       std::fclose);
-    FILE* const file = path == "-" ? stdout : opened.get();
-    TT_FATAL(file != nullptr && std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0,
-             "opt: cannot write {}: {}", path == "-" ? "the output" : path, std::strerror(errno));
+    TT_FATAL(std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0,
+             "opt: cannot write the output: {}", std::strerror(errno));
 }
 
 /// Each part but the first starts with its marker, which is a comment.
@@ -217,12 +203,10 @@ int run_opt(const std::vector<std::string>& arguments) {
         return 0;
     }
     const triton::Source whole = read_opt_input(request.input.value_or("-"));
-    // The end of a text that is too long has not been read, so its parts must not pass one by one.
-    const bool splits = request.splits && whole.text.size() <= triton::kMaxTextBytes;
     std::string output;
     std::string_view separator;
     bool has_failed = false;
-    for (const triton::Source& part : splits ? split_at_markers(whole) : std::vector{whole}) {
+    for (const triton::Source& part : request.splits ? split_at_markers(whole) : std::vector{whole}) {
         output += std::exchange(separator, "// -----\n");
         std::optional<triton::Diagnostic> fault;
         std::vector<std::string> complaints;

@@ -11,8 +11,8 @@
 #include "tilework/base/atomic_file.hpp"
 #include "tilework/base/temporary_folder.hpp"
 #include "tilework/jit/source_text.hpp"
-#include "tilework/profile/report/report.hpp"
-#include "tilework/profile/spool.hpp"
+#include "tilework/observe/profile/report/report.hpp"
+#include "tilework/observe/profile/spool.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -23,6 +23,25 @@ void require_folder(const std::filesystem::path& folder) {
     std::filesystem::create_directories(folder, error);
     TT_FATAL(!error && access(folder.c_str(), W_OK | X_OK) == 0, "profile: cannot write in {}: {}", folder.string(),
              error ? error.message() : std::strerror(errno));
+}
+
+/// The program, and its script or Python module. Reports are shared, and any other argument may be a secret.
+std::vector<std::string> shown_part_of(const std::vector<std::string>& command) {
+    bool runs_python = false;
+    for (size_t i = 1; i < command.size(); ++i) {
+        const std::filesystem::path word = command[i];
+        if (const std::string& before = command[i - 1]; before == "-c" || !before.starts_with('-')) {
+            runs_python = std::filesystem::path(before).filename().native().starts_with("python");
+        }
+        if (runs_python && command[i] == "-m" && i + 1 < command.size()) {
+            return {command[0], command[i], command[i + 1]};
+        }
+        if (std::error_code ignored; (word.extension() == ".py" || word.extension() == ".sh") &&
+                                     std::filesystem::is_regular_file(word, ignored)) {
+            return {command[0], command[i]};
+        }
+    }
+    return {command[0]};
 }
 
 struct ReportFile {
@@ -75,7 +94,7 @@ int run_profiled(const ProfileRequest& request) {
         return kCannotRun;
     }
     const profile::Run run = profile::read_run(
-        spools.path(), {request.command, began, profile::now() - began, ending->status, ending->signal});
+        spools.path(), {shown_part_of(request.command), began, profile::now() - began, ending->status, ending->signal});
     require_folder(folder);  // the command may have removed it
     write_report(run, folder);
     for (const std::string& gap : run.gaps) {

@@ -1,7 +1,7 @@
 #include "tilework/device/bank_map.hpp"
 
+#include "tilework/card/noc_map.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/device/noc_map.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
@@ -18,20 +18,21 @@ DeviceAddr Allocator::get_base_allocator_addr(HalMemType type) const {
 }
 
 int32_t Allocator::get_bank_offset(BufferType type, uint32_t bank) const {
-    TT_FATAL(bank < get_num_banks(type), "there is no bank {}: the chip has {} of {}", bank, get_num_banks(type), type);
+    CARD_REQUIRES(bank < get_num_banks(type), "there is no bank {}: the chip has {} of {}", bank, get_num_banks(type),
+                  type);
     return tilework::is_in_l1(type) ? 0 : static_cast<int32_t>(tilework::dram_endpoint(mesh_.chip_spec(), bank).offset);
 }
 
 CoreCoord Allocator::get_logical_core_from_bank_id(uint32_t bank) const {
     const tilework::ChipSpec& chip = mesh_.chip_spec();
-    TT_FATAL(bank < chip.cores(), "there is no L1 bank {}: the chip has {}", bank, chip.cores());
+    CARD_REQUIRES(bank < chip.cores(), "there is no L1 bank {}: the chip has {}", bank, chip.cores());
     return {bank % chip.compute_grid.x, bank / chip.compute_grid.x};
 }
 
 std::vector<uint32_t> Allocator::get_bank_ids_from_logical_core(BufferType type, const CoreCoord& core) const {
     const CoreCoord grid = tilework::is_in_l1(type) ? mesh_.compute_with_storage_grid_size() : mesh_.dram_grid_size();
-    TT_FATAL(core.x < grid.x && core.y < grid.y, "core {} has no bank of {}: the grid is {}x{}", core, type, grid.x,
-             grid.y);
+    CARD_REQUIRES(core.x < grid.x && core.y < grid.y, "core {} has no bank of {}: the grid is {}x{}", core, type,
+                  grid.x, grid.y);
     return {static_cast<uint32_t>(core.y * grid.x + core.x)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tilework/device/board.hpp"
-#include "tilework/device/buffer_types.hpp"
+#include "tilework/card/board.hpp"
+#include "tilework/memory/buffer_types.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 

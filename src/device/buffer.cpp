@@ -1,8 +1,10 @@
 #include "tilework/device/buffer.hpp"
 
+#include "tilework/base/text.hpp"
+#include "tilework/card/noc_map.hpp"
 #include "tilework/device/mesh_device.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/device/noc_map.hpp"
+#include "tilework/jit/host_site.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
@@ -26,16 +28,26 @@ Buffer::Buffer(distributed::MeshDevice& device, BufferType type, tilework::Place
       serial_(owner_ ? owner_->serial() : buffers_made++) {
     if (is_view_) {
         const uint64_t end = is_l1() ? device.chip_spec().l1_bytes : device.chip_spec().dram_bank_bytes;
-        TT_FATAL(address_ <= end && aligned_size_per_bank() <= end - address_,
-                 "a buffer of {} B a bank at address {} passes the end of its {} banks of {} B",
-                 aligned_size_per_bank(), address_, type_, end);
+        CARD_REQUIRES(address_ <= end && aligned_size_per_bank() <= end - address_,
+                      "a buffer of {} B a bank at address {} passes the end of its {} banks of {} B",
+                      aligned_size_per_bank(), address_, type_, end);
+    }
+    if (type_ == BufferType::L1 && !is_view_) {
+        shape_ = options.shape != nullptr ? std::optional(*options.shape) : std::nullopt;
+        made_at_ = tilework::HostSite::here();
     }
     if (!owner_ && device.is_initialized()) {
         device.state().track(*this);
     }
 }
 
-Buffer::~Buffer() { release(); }
+Buffer::~Buffer() {
+    if (allocated_) {
+        release();
+    }
+}
+
+std::string Buffer::name() const { return shape_ ? fmt::format("a [{}] tensor", tilework::join(*shape_)) : "a buffer"; }
 
 uint32_t Buffer::alignment() const { return device_->allocator()->get_alignment(type_); }
 
@@ -50,17 +62,25 @@ bool Buffer::is_allocated() const {
 
 void Buffer::deallocate() {
     if (is_allocated()) {
-        const auto idle = device_->state().hold_queue();
-        release();
+        auto idle = device_->state().hold_queue();
+        const bool was_allocated = allocated_.exchange(false);
+        idle.unlock();
+        if (was_allocated) {
+            release();
+        }
     }
 }
 
 void Buffer::release() {
-    if (allocated_.exchange(false) && !owner_ && device_->is_initialized()) {
+    if (!owner_ && device_->is_initialized()) {
         device_->state().untrack(*this);
-        if (!is_view_) {
-            device_->state().release(type_, address_, placement_);
-        }
+        vacate();
+    }
+}
+
+void Buffer::vacate() {
+    if (!is_view_ && !std::exchange(is_vacated_, true)) {
+        device_->state().release(*this);
     }
 }
 

@@ -3,13 +3,16 @@
 #include <atomic>
 #include <memory>
 
-#include "tilework/device/placement.hpp"
+#include "tilework/format/shape.hpp"
+#include "tilework/queue/command.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 class Buffer;
 }
 
 namespace tilework {
+
+class HostSite;
 
 struct BufferOptions {
     /// By default DRAM fills upward and L1 downward.
@@ -20,6 +23,8 @@ struct BufferOptions {
     std::optional<ChipRange> chips{};
     /// For a view: the buffer whose deallocation ends it.
     std::shared_ptr<const Buffer> owner{};
+    /// Of the tensor that it is for.
+    const Shape* shape = nullptr;
 };
 
 }  // namespace tilework
@@ -58,6 +63,14 @@ public:
     uint64_t serial() const { return serial_; }
     static uint64_t next_serial();
 
+    tilework::BufferUse use(bool is_written, const tilework::PageLayout* tensor_layout = nullptr) const {
+        return {this, serial_, type_, address_, &placement_, tensor_layout, is_written};
+    }
+
+    // For messages about L1, and known only there.
+    std::string name() const;
+    const tilework::HostSite* made_at() const { return made_at_; }
+
     /// Where one of the banks is on the NoC.
     CoreCoord noc_coordinates(uint32_t bank = 0) const;
 
@@ -66,6 +79,8 @@ public:
 
     /// Waits for a running command, which may be using the memory.
     void deallocate();
+    /// Gives its room back ahead of `deallocate`, for the one command that reads it and writes what takes its place.
+    void vacate();
 
     /// The host address of the buffer's start in a chip's first bank. Valid only inside a command.
     std::byte* memory(uint32_t chip) const;
@@ -79,8 +94,11 @@ private:
     DeviceAddr address_;
     tilework::ChipRange chips_;
     bool is_view_;
+    bool is_vacated_ = false;
     std::shared_ptr<const Buffer> owner_;
     uint64_t serial_;
+    std::optional<Shape> shape_;
+    const tilework::HostSite* made_at_ = nullptr;
     std::atomic<bool> allocated_ = true;
 };
 

@@ -6,22 +6,23 @@ namespace tilework {
 namespace {
 
 Placement placement_of(const BufferConfig& config, const std::optional<ShardSpecBuffer>& shards) {
-    TT_FATAL(config.page_size == 0 ? config.size == 0 : config.size % config.page_size == 0,
-             "the buffer's size of {} B must be a multiple of its page size of {} B", config.size, config.page_size);
+    CARD_REQUIRES(config.page_size == 0 ? config.size == 0 : config.size % config.page_size == 0,
+                  "the buffer's size of {} B must be a multiple of its page size of {} B", config.size,
+                  config.page_size);
     const uint64_t pages = config.size == 0 ? 0 : config.size / config.page_size;
     const ChipSpec& chip = config.device->chip_spec();
     if (config.buffer_layout == TensorMemoryLayout::INTERLEAVED) {
         return {{pages, 1, config.page_size}, chip, config.buffer_type, std::nullopt};
     }
     if (!shards) {
-        TT_THROW("a buffer of {} needs a ShardSpecBuffer", config.buffer_layout);
+        CARD_REFUSES("a buffer of {} needs a ShardSpecBuffer", config.buffer_layout);
     }
     // Height shards are runs of pages, and the number of rows follows from the size. Programs count on both.
     const bool by_height = config.buffer_layout == TensorMemoryLayout::HEIGHT_SHARDED;
     const uint64_t cols = by_height ? 1 : shards->tensor2d_shape_in_pages[1];
-    TT_FATAL(cols != 0 && pages % cols == 0, "the buffer's {} pages do not make whole rows of {}", pages, cols);
+    CARD_REQUIRES(cols != 0 && pages % cols == 0, "the buffer's {} pages do not make whole rows of {}", pages, cols);
     const auto [shard_rows, shard_cols] = shards->shape_in_pages();
-    TT_FATAL(shards->num_pages() != 0, "a shard of {}x{} holds no page", shards->shape()[0], shards->shape()[1]);
+    CARD_REQUIRES(shards->num_pages() != 0, "a shard of {}x{} holds no page", shards->shape()[0], shards->shape()[1]);
     return {{pages / cols, cols, config.page_size},
             chip,
             config.buffer_type,
@@ -45,8 +46,8 @@ std::shared_ptr<Buffer> make_buffer(std::string_view op, const BufferConfig& con
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
 std::array<uint32_t, 2> ShardSpecBuffer::shape_in_pages() const {
-    TT_FATAL(page_shape[0] != 0 && page_shape[1] != 0, "ShardSpecBuffer: a page of {}x{} is empty", page_shape[0],
-             page_shape[1]);
+    CARD_REQUIRES(page_shape[0] != 0 && page_shape[1] != 0, "ShardSpecBuffer: a page of {}x{} is empty", page_shape[0],
+                  page_shape[1]);
     return {shape()[0] / page_shape[0], shape()[1] / page_shape[1]};
 }
 

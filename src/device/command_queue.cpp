@@ -21,14 +21,15 @@ std::vector<SubDeviceId> CommandQueue::sub_devices_meant(std::string_view op, Su
 }
 
 void CommandQueue::require_not_capturing(std::string_view op) const {
-    TT_FATAL(!device_.mesh().state().dispatcher(op)->is_capturing(id_),
-             "{}: Event Synchronization is not supported during trace capture", op);
+    CARD_REQUIRES(!device_.mesh().state().dispatcher(op)->is_capturing(id_),
+                  "{}: Event Synchronization is not supported during trace capture", op);
 }
 
 const Buffer& CommandQueue::own(std::string_view op, const Buffer& buffer) const {
     buffer.device()->state().require_open(op);
-    TT_FATAL(buffer.device() == &device_.mesh(), "{}: the buffer is on device {}, but the queue belongs to device {}",
-             op, buffer.device()->id(), device_.id());
+    CARD_REQUIRES(buffer.device() == &device_.mesh(),
+                  "{}: the buffer is on device {}, but the queue belongs to device {}", op, buffer.device()->id(),
+                  device_.id());
     return buffer;  // NOLINT(bugprone-return-const-ref-from-parameter): buffers are never temporaries
 }
 
@@ -58,13 +59,13 @@ void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, void* to
 }
 
 void EnqueueRecordEvent(CommandQueue& queue, const std::shared_ptr<Event>& event, SubDeviceIds awaited) {
-    TT_FATAL(event != nullptr, "EnqueueRecordEvent: the event is a null pointer");
+    CARD_REQUIRES(event != nullptr, "EnqueueRecordEvent: the event is a null pointer");
     queue.require_not_capturing(__func__);
     *event = {queue.device(), queue.id(), queue.sub_devices_meant(__func__, awaited)};
 }
 
 void EventSynchronize(const std::shared_ptr<Event>& event) {
-    TT_FATAL(event != nullptr && event->device != nullptr, "the event that is waited for was never recorded");
+    CARD_REQUIRES(event != nullptr && event->device != nullptr, "the event that is waited for was never recorded");
     event->device->command_queue(event->cq_id).finish(event->awaited);
 }
 
@@ -97,8 +98,9 @@ MeshEvent MeshCommandQueue::enqueue_record_event(SubDeviceIds awaited) const {
 }
 
 void MeshCommandQueue::enqueue_wait_for_event(const MeshEvent& event) const {
-    TT_FATAL(event.device() == device(), "EnqueueWaitForEvent: the event is of device {}, but the queue of device {}",
-             event.device()->id(), device()->id());
+    CARD_REQUIRES(event.device() == device(),
+                  "EnqueueWaitForEvent: the event is of device {}, but the queue of device {}", event.device()->id(),
+                  device()->id());
     if (event.mesh_cq_id() != id()) {
         EventSynchronize(event);
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tilework/device/dispatcher.hpp"
 #include "tilework/device/host_access.hpp"
 #include "tilework/device/mesh_buffer.hpp"
+#include "tilework/queue/dispatcher.hpp"
 
 // A transfer has ended when the call that enqueues it returns, whatever `blocking` says. An event has happened once
 // its queue holds no stalled launch.

@@ -1,8 +1,8 @@
 #include "tilework/device/device.hpp"
 
+#include "tilework/card/noc_map.hpp"
 #include "tilework/device/command_queue.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/device/noc_map.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
@@ -32,20 +32,22 @@ CoreCoord IDevice::virtual_core_from_logical_core(const CoreCoord& logical, Core
     if (type == CoreType::DRAM) {
         return tilework::dram_endpoint(chip_, static_cast<uint32_t>(logical.x)).node;
     }
-    TT_FATAL(type == CoreType::WORKER || type == CoreType::TENSIX,
-             "virtual_core_from_logical_core: only worker and DRAM cores are emulated, not Ethernet, PCIe or ARC ones");
+    CARD_REQUIRES(
+        type == CoreType::WORKER || type == CoreType::TENSIX,
+        "virtual_core_from_logical_core: only worker and DRAM cores are emulated, not Ethernet, PCIe or ARC ones");
     return worker_core_from_logical_core(logical);
 }
 
 CoreCoord IDevice::logical_core_from_dram_channel(uint32_t channel) const {
-    TT_FATAL(channel < chip_.dram_banks, "there is no DRAM channel {}: the chip has {}", channel, chip_.dram_banks);
+    CARD_REQUIRES(channel < chip_.dram_banks, "there is no DRAM channel {}: the chip has {}", channel,
+                  chip_.dram_banks);
     return {channel, 0};
 }
 
 uint8_t IDevice::num_hw_cqs() const { return static_cast<uint8_t>(mesh_.state().options().num_command_queues); }
 
 CommandQueue& IDevice::command_queue(size_t id) const {
-    TT_FATAL(id < num_hw_cqs(), "there is no command queue {}: the device was opened with {}", id, num_hw_cqs());
+    CARD_REQUIRES(id < num_hw_cqs(), "there is no command queue {}: the device was opened with {}", id, num_hw_cqs());
     return *queues_[id];
 }
 

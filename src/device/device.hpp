@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tilework/device/bank_map.hpp"
-#include "tilework/device/sub_device.hpp"
+#include "tilework/queue/sub_device.hpp"
 
 inline constexpr size_t DEFAULT_L1_SMALL_SIZE = 0;
 inline constexpr size_t DEFAULT_TRACE_REGION_SIZE = 0;

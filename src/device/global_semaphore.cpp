@@ -8,8 +8,8 @@ namespace tt::tt_metal::TILEWORK_CURRENT {
 GlobalSemaphore::GlobalSemaphore(IDevice* device, CoreRangeSet cores, uint32_t initial_value, BufferType type)
     : device_(device), cores_(std::move(cores)) {
     constexpr std::string_view kOp = "CreateGlobalSemaphore";
-    TT_FATAL(tilework::is_in_l1(type), "{}: a semaphore must be in L1, not in {}", kOp, type);
-    TT_FATAL(!cores_.empty(), "{}: a semaphore needs at least one core", kOp);
+    CARD_REQUIRES(tilework::is_in_l1(type), "{}: a semaphore must be in L1, not in {}", kOp, type);
+    CARD_REQUIRES(!cores_.empty(), "{}: a semaphore needs at least one core", kOp);
     // One page takes its address in every bank.
     buffer_ = tilework::make_buffer(kOp, {device, sizeof(uint32_t), sizeof(uint32_t), type}, std::nullopt, {});
     reset_semaphore_value(initial_value);

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "tilework/base/math.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/device/workers.hpp"
 
 namespace tilework {
 namespace {
@@ -24,8 +24,9 @@ private:
 };
 
 void require_one_chip(std::string_view op, ChipRange chips) {
-    TT_FATAL(chips.count == 1, "{}: the memory is on each of {} chips; read one of them, with ReadShard or get_device",
-             op, chips.count);
+    CARD_REQUIRES(chips.count == 1,
+                  "{}: the memory is on each of {} chips; read one of them, with ReadShard or get_device", op,
+                  chips.count);
 }
 
 /// Calls `copy(page in the device, offset in the host's bytes, length)` for the pages that hold the first `size` bytes.
@@ -52,9 +53,9 @@ void access_bank(std::string_view op, IDevice& device, const BankAddress& at, ui
                  FunctionRef<void(std::byte*)> copy) {
     const uint64_t end = is_in_l1(at.type) ? device.chip_spec().l1_bytes : device.chip_spec().dram_bank_bytes;
     const uint32_t banks = device.allocator()->get_num_banks(at.type);
-    TT_FATAL(at.bank < banks && at.address + size <= end,
-             "{}: {} B at address {} of bank {} are outside the {} banks of {} B of {}", op, size, at.address, at.bank,
-             banks, end, at.type);
+    CARD_REQUIRES(at.bank < banks && at.address + size <= end,
+                  "{}: {} B at address {} of bank {} are outside the {} banks of {} B of {}", op, size, at.address,
+                  at.bank, banks, end, at.type);
     MeshState& state = device.mesh().state();
     const auto on_chip = [&](uint32_t chip) { copy(state.memory(chip, at.type).at(at.bank, at.address)); };
     HostAccess command(writes, op, device.chips(), {}, BankRange{at.type, at.bank, at.address, size}, on_chip);
@@ -82,22 +83,23 @@ bool read_words(std::string_view op, IDevice* device, const BankAddress& at, uin
 }  // namespace
 
 IDevice& require_device(std::string_view op, IDevice* device) {
-    TT_FATAL(device != nullptr, "{}: the device is a null pointer", op);
+    CARD_REQUIRES(device != nullptr, "{}: the device is a null pointer", op);
     return *device;
 }
 
 void write_pages(std::string_view op, const Buffer& buffer, ChipRange chips, std::span<const std::byte> bytes) {
-    TT_FATAL(bytes.size() <= buffer.size(), "{}: {} B do not fit a buffer of {} B", op, bytes.size(), buffer.size());
-    TT_FATAL(bytes.data() != nullptr || bytes.empty(), "{}: the source is a null pointer", op);
-    for_each_page(op, {buffer, true}, chips, bytes.size(), [&](std::byte* page, uint64_t offset, uint64_t length) {
+    CARD_REQUIRES(bytes.size() <= buffer.size(), "{}: {} B do not fit a buffer of {} B", op, bytes.size(),
+                  buffer.size());
+    CARD_REQUIRES(bytes.data() != nullptr || bytes.empty(), "{}: the source is a null pointer", op);
+    for_each_page(op, buffer.use(true), chips, bytes.size(), [&](std::byte* page, uint64_t offset, uint64_t length) {
         std::memcpy(page, &bytes[offset], length);
     });
 }
 
 void read_pages(std::string_view op, const Buffer& buffer, ChipRange chips, void* to) {
     require_one_chip(op, chips);
-    TT_FATAL(to != nullptr || buffer.size() == 0, "{}: the destination is a null pointer", op);
-    for_each_page(op, {buffer, false}, chips, buffer.size(),
+    CARD_REQUIRES(to != nullptr || buffer.size() == 0, "{}: the destination is a null pointer", op);
+    for_each_page(op, buffer.use(false), chips, buffer.size(),
                   [&](const std::byte* page, uint64_t offset, uint64_t length) {
                       std::memcpy(static_cast<std::byte*>(to) + offset, page, length);
                   });

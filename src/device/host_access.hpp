@@ -39,7 +39,7 @@ public:
     template <class Pointer>
         requires std::is_convertible_v<decltype(*std::declval<Pointer>()), const Buffer&>
     BufferRef(const Pointer& pointer) : buffer_(std::to_address(pointer)) {
-        TT_FATAL(buffer_ != nullptr, "the buffer is a null pointer");
+        CARD_REQUIRES(buffer_ != nullptr, "the buffer is a null pointer");
     }
 
     const Buffer& operator*() const { return *buffer_; }

@@ -17,14 +17,14 @@ public:
         const Shape2D& whole = config.global_buffer_shape;
         const Shape2D& shard = config.shard_shape;
         const size_t values = whole.height() * whole.width();
-        TT_FATAL(values != 0 && config.global_size % values == 0,
-                 "MeshBuffer: {} B are not a whole number of bytes for each of {}x{} values", config.global_size,
-                 whole.height(), whole.width());
+        CARD_REQUIRES(values != 0 && config.global_size % values == 0,
+                      "MeshBuffer: {} B are not a whole number of bytes for each of {}x{} values", config.global_size,
+                      whole.height(), whole.width());
         const size_t shard_width = shard.width() == 0 ? whole.width() : shard.width();
         rows_ = shard.height() == 0 ? whole.height() : shard.height();
-        TT_FATAL(whole.height() % rows_ == 0 && whole.width() % shard_width == 0,
-                 "MeshBuffer: shards of {}x{} do not divide a buffer of {}x{}", rows_, shard_width, whole.height(),
-                 whole.width());
+        CARD_REQUIRES(whole.height() % rows_ == 0 && whole.width() % shard_width == 0,
+                      "MeshBuffer: shards of {}x{} do not divide a buffer of {}x{}", rows_, shard_width, whole.height(),
+                      whole.width());
         row_bytes_ = shard_width * (config.global_size / values);
         across_ = whole.width() / shard_width;
         count_ = whole.height() / rows_ * across_;
@@ -32,8 +32,8 @@ public:
         const size_t places = replicated_sides_ != 1 ? mesh.num_devices()
                               : row_wise_            ? mesh.num_cols()
                                                      : mesh.num_rows();
-        TT_FATAL(count_ <= places, "MeshBuffer: there are {} shards, but a {} has room for {}", count_, mesh.shape(),
-                 places);
+        CARD_REQUIRES(count_ <= places, "MeshBuffer: there are {} shards, but a {} has room for {}", count_,
+                      mesh.shape(), places);
     }
 
     size_t count() const { return count_; }
@@ -75,7 +75,7 @@ private:
 }  // namespace
 
 const MeshBuffer& require_buffer(std::string_view op, const std::shared_ptr<MeshBuffer>& buffer) {
-    TT_FATAL(buffer != nullptr, "{}: the buffer is a null pointer", op);
+    CARD_REQUIRES(buffer != nullptr, "{}: the buffer is a null pointer", op);
     return *buffer;
 }
 
@@ -86,9 +86,9 @@ void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, std::span<
         write_pages(op, memory, memory.chips(), bytes);
         return;
     }
-    TT_FATAL(bytes.size() == buffer.size(), "{}: {} B are too few for a sharded buffer of {} B", op, bytes.size(),
-             buffer.size());
-    TT_FATAL(bytes.data() != nullptr, "{}: the source is a null pointer", op);
+    CARD_REQUIRES(bytes.size() == buffer.size(), "{}: {} B are too few for a sharded buffer of {} B", op, bytes.size(),
+                  buffer.size());
+    CARD_REQUIRES(bytes.data() != nullptr, "{}: the source is a null pointer", op);
     const ChipShards shards(*config, *buffer.device());
     std::vector<std::byte> part(shards.bytes());
     for (size_t shard = 0; shard < shards.count(); ++shard) {
@@ -108,7 +108,7 @@ void read_mesh_buffer(std::string_view op, const MeshBuffer& buffer, void* to) {
         read_pages(op, memory, memory.chips(), to);
         return;
     }
-    TT_FATAL(to != nullptr, "{}: the destination is a null pointer", op);
+    CARD_REQUIRES(to != nullptr, "{}: the destination is a null pointer", op);
     const ChipShards shards(*config, *buffer.device());
     std::vector<std::byte> part(shards.bytes());
     for (size_t shard = 0; shard < shards.count(); ++shard) {

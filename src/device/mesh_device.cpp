@@ -39,9 +39,12 @@ std::vector<std::shared_ptr<MeshDevice>> MeshDevice::get_submeshes() const {
 }
 
 void MeshDevice::reshape(const MeshShape& shape) {
-    TT_FATAL(shape.mesh_size() == num_devices(),
-             "reshape: New shape must have the same number of devices as the current shape, but they are {} and {}",
-             shape, shape_);
+    CARD_REQUIRES(
+        shape.mesh_size() == num_devices(),
+        "reshape: New shape must have the same number of devices as the current shape, but they are {} and {}", shape,
+        shape_);
+    TILEWORK_REQUIRES(shape == shape_ || !state_->dispatcher("reshape")->keeps_commands(),
+                      "reshape: a mesh that has a trace cannot change its shape here; release the trace first");
     shape_ = shape;
 }
 
@@ -57,8 +60,8 @@ IDevice* MeshDevice::get_device(const MeshCoordinate& coordinate) const {
 
 IDevice* MeshDevice::get_device(int device_id) const {
     const auto found = std::ranges::find(single_chips_, device_id, &IDevice::id);
-    TT_FATAL(found != single_chips_.end(), "get_device: the mesh has devices {}, not {}",
-             tilework::join(get_device_ids()), device_id);
+    CARD_REQUIRES(found != single_chips_.end(), "get_device: the mesh has devices {}, not {}",
+                  tilework::join(get_device_ids()), device_id);
     return found->get();
 }
 

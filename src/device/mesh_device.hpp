@@ -4,8 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "tilework/card/fabric.hpp"
+#include "tilework/card/mesh_coord.hpp"
 #include "tilework/device/device.hpp"
-#include "tilework/device/mesh_coord.hpp"
 
 namespace tilework {
 
@@ -16,7 +17,7 @@ struct DeviceOptions {
     size_t trace_region_size = 0;
     size_t num_command_queues = 1;
     bool dispatches_on_ethernet = false;
-    bool has_fabric = false;  // follows SetFabricConfig
+    tt::tt_fabric::current::FabricConfig fabric{};  // follows SetFabricConfig
 
     bool operator==(const DeviceOptions&) const = default;
 };

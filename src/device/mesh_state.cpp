@@ -1,7 +1,11 @@
 #include "tilework/device/mesh_state.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include "tilework/base/math.hpp"
 #include "tilework/base/process.hpp"
+#include "tilework/jit/host_site.hpp"
 
 namespace tilework {
 namespace {
@@ -9,25 +13,29 @@ namespace {
 // Huge pages round every bank up to 2 MiB, so they wait until about as much is in use.
 constexpr uint64_t kHugePagesFrom = uint64_t{1} << 20;
 
+constexpr std::chrono::milliseconds kRetryAfter{500};
+
 DeviceAddr trace_region_base(const ChipSpec& chip, const DeviceOptions& options) {
     const uint64_t per_bank = div_up(options.trace_region_size, chip.dram_banks);
-    TT_FATAL(per_bank < chip.dram_bank_bytes - chip.dram_unreserved_base,
-             "open_device: a trace_region_size of {} B is more than the device's DRAM", options.trace_region_size);
+    CARD_REQUIRES(per_bank < chip.dram_bank_bytes - chip.dram_unreserved_base,
+                  "open_device: a trace_region_size of {} B is more than the device's DRAM", options.trace_region_size);
     return chip.dram_bank_bytes - per_bank;
 }
 
 DeviceAddr l1_small_base(const ChipSpec& chip, const DeviceOptions& options) {
-    TT_FATAL(options.l1_small_size < chip.l1_bytes - chip.l1_bank_base,
-             "open_device: an l1_small_size of {} B is more than a core's {} B of free L1", options.l1_small_size,
-             chip.l1_bytes - chip.l1_bank_base);
+    CARD_REQUIRES(options.l1_small_size < chip.l1_bytes - chip.l1_bank_base,
+                  "open_device: an l1_small_size of {} B is more than a core's {} B of free L1", options.l1_small_size,
+                  chip.l1_bytes - chip.l1_bank_base);
     return chip.l1_bytes - options.l1_small_size;
 }
+
+constexpr size_t kMostListed = 5;
 
 DeviceAddr take_range(BankAllocator& banks, BufferType type, const Placement& placement, bool bottom_up) {
     const uint64_t bytes = placement.bytes_per_bank();
     const std::optional<DeviceAddr> address = banks.allocate(bytes, bottom_up);
     if (!address) {
-        TT_THROW(
+        CARD_REFUSES(
             "Out of Memory: Not enough space to allocate {} B {} buffer across {} banks, where each bank needs to "
             "store {} B, but bank size is {} B (allocated: {} B, free: {} B, largest free block: {} B).",
             placement.grid().pages() * placement.page_stride(), describe(type).substr(sizeof("BufferType:")),
@@ -46,9 +54,10 @@ MeshState::MeshState(const ChipSpec& chip, uint32_t chips, const DeviceOptions& 
       trace_allocator_(trace_region_base(chip, options), chip.dram_bank_bytes, chip.dram_alignment),
       l1_allocator_(chip.l1_bank_base, l1_small_base(chip, options), chip.dram_alignment),
       l1_small_allocator_(l1_small_base(chip, options), chip.l1_bytes, chip.dram_alignment),
+      dram_banks_(uint64_t{chips} * chip.dram_banks),
       sub_devices_(chip) {
-    TT_FATAL(options.num_command_queues == 1 || options.num_command_queues == 2,
-             "open_device: num_command_queues must be 1 or 2, but is {}", options.num_command_queues);
+    CARD_REQUIRES(options.num_command_queues == 1 || options.num_command_queues == 2,
+                  "open_device: num_command_queues must be 1 or 2, but is {}", options.num_command_queues);
     for (uint32_t i = 0; i < chips; ++i) {
         dram_.emplace_back(chip.dram_banks, chip.dram_bank_bytes);
         l1_.emplace_back(chip.cores(), chip.l1_bytes);
@@ -59,7 +68,7 @@ bool MeshState::inherited() const { return generation_ != process_generation(); 
 
 void MeshState::require_open(std::string_view op) const {
     TT_FATAL(!inherited(), "{}: the device belongs to the process that this one was forked from; open one here", op);
-    TT_FATAL(open_, "{}: the device is closed", op);
+    CARD_REQUIRES(open_, "{}: the device is closed", op);
 }
 
 void MeshState::close() {
@@ -68,11 +77,11 @@ void MeshState::close() {
     }
     const auto idle = hold_queue();
     const auto shut = [&] {
-        const std::scoped_lock lock(allocation_mutex_);
         open_ = false;
+        program_cache_.clear();
+        const std::scoped_lock lock(allocation_mutex_);
         dram_.clear();
         l1_.clear();
-        program_cache_.clear();
         buffers_.clear();
         listeners_.clear();
     };
@@ -100,7 +109,7 @@ BankAllocator& MeshState::allocator(BufferType type) {
         case BufferType::TRACE: return trace_allocator_;
         case BufferType::SYSTEM_MEMORY: break;
     }
-    TT_THROW("a device cannot allocate a buffer of {}", type);
+    CARD_REFUSES("a device cannot allocate a buffer of {}", type);
 }
 
 DeviceAddr MeshState::allocate(BufferType type, const Placement& placement, bool bottom_up) {
@@ -109,15 +118,74 @@ DeviceAddr MeshState::allocate(BufferType type, const Placement& placement, bool
     if (bytes == 0) {
         return 0;
     }
-    const std::scoped_lock lock(allocation_mutex_);
+    std::unique_lock lock(allocation_mutex_);
     BankAllocator& banks = allocator(type);
-    const DeviceAddr address = take_range(banks, type, placement, bottom_up);
+    DeviceAddr address = 0;
+    try {
+        address = take_range(banks, type, placement, bottom_up);
+    } catch (const CardRefusal& refusal) {
+        lock.unlock();
+        const char* small =
+            " Convolutions and pools keep their tables there while they are cached: open the device with a larger "
+            "l1_small_size";
+        throw CardRefusal(refusal.what() + (type == BufferType::L1         ? list_l1_buffers_below(UINT64_MAX)
+                                            : type == BufferType::L1_SMALL ? small
+                                                                           : ""));
+    }
+    if (type == BufferType::DRAM) {
+        idle_dram_.note_allocation(in_all_banks(banks.allocated()));
+    }
     if (type == BufferType::DRAM && bottom_up && banks.allocated() >= kHugePagesFrom) {
         for (BankedMemory& dram : dram_) {
             dram.prefer_huge_pages(address + bytes);
         }
     }
     return address;
+}
+
+void MeshState::deallocate_buffers() {
+    std::unique_lock lock(allocation_mutex_);
+    const std::vector<const Buffer*> live(buffers_.begin(), buffers_.end());
+    lock.unlock();
+    for (const Buffer* buffer : live) {
+        const_cast<Buffer*>(buffer)->deallocate();
+    }
+}
+
+MeshState::Reservation MeshState::reserve(BufferType type, const Placement& placement) {
+    const DeviceAddr address = allocate(type, placement, false);
+    return {this, [this, type, address, bytes = placement.bytes_per_bank()](void* /*state*/) {
+                if (bytes != 0 && is_open()) {
+                    const std::scoped_lock lock(allocation_mutex_);
+                    allocator(type).release(address, bytes);
+                }
+            }};
+}
+
+std::string MeshState::list_l1_buffers_below(DeviceAddr end) {
+    struct Listed {
+        DeviceAddr address;
+        uint64_t bytes;
+        std::string name;
+        const HostSite* site;
+    };
+    std::vector<Listed> found;
+    std::unique_lock lock(allocation_mutex_);
+    for (const Buffer* buffer : buffers_) {
+        if (buffer->buffer_type() == BufferType::L1 && !buffer->is_view() && buffer->size() != 0 &&
+            buffer->address() < end) {
+            found.push_back({buffer->address(), buffer->aligned_size_per_bank(), buffer->name(), buffer->made_at()});
+        }
+    }
+    lock.unlock();
+    std::ranges::sort(found, std::greater(), &Listed::bytes);
+    std::string text;
+    for (const Listed& one : std::span(found).first(std::min(found.size(), kMostListed))) {
+        const SourceLine line = one.site->line();
+        text += fmt::format("\nIn the way: {} at {}, of {} B a core, made at {}:{}", one.name, one.address, one.bytes,
+                            line.file.string(), line.line);
+    }
+    return found.size() > kMostListed ? fmt::format("{}\nand {} more", text, found.size() - kMostListed) : text;
 }
 
 void MeshState::require_room_in_place_of(const Buffer& buffer, const Placement& placement) {
@@ -132,11 +200,53 @@ void MeshState::require_room_in_place_of(const Buffer& buffer, const Placement& 
     }
 }
 
-void MeshState::release(BufferType type, DeviceAddr address, const Placement& placement) {
-    if (const uint64_t bytes = placement.bytes_per_bank(); bytes != 0) {
-        const std::scoped_lock lock(allocation_mutex_);
-        allocator(type).release(address, bytes);
+void MeshState::release(const Buffer& buffer) {
+    const uint64_t bytes = buffer.placement().bytes_per_bank();
+    if (bytes == 0) {
+        return;
     }
+    const std::scoped_lock lock(allocation_mutex_);
+    allocator(buffer.buffer_type()).release(buffer.address(), bytes);
+    if (buffer.buffer_type() != BufferType::DRAM || uses_unallocated_dram_) {
+        return;
+    }
+    const auto advice = idle_dram_.note_release(in_all_banks(bytes), in_all_banks(dram_allocator_.allocated()));
+    if (advice == IdleMemory::Advice::Keep || (advice == IdleMemory::Advice::GiveBackNow && give_back_idle_dram()) ||
+        std::exchange(is_giving_back_later_, true)) {
+        return;
+    }
+    std::thread([weak = buffer.device()->weak_from_this()] {
+        for (std::optional due = IdleMemory::Clock::now(); due;) {
+            std::this_thread::sleep_until(*due);
+            const auto device = weak.lock();
+            due = device ? device->state().give_back_when_due() : std::nullopt;
+        }
+    }).detach();
+}
+
+bool MeshState::give_back_idle_dram() {
+    // Only tried, since the allocators' lock is held, which comes second.
+    const auto idle = dispatcher_.try_to_hold();
+    if (!idle || dispatcher_.keeps_commands()) {
+        return false;
+    }
+    for (const auto& [end, begin] : dram_allocator_.free_ranges()) {
+        for (BankedMemory& dram : dram_) {
+            dram.give_back(begin, end);
+        }
+    }
+    idle_dram_.note_given_back(in_all_banks(dram_allocator_.allocated()));
+    return true;
+}
+
+std::optional<IdleMemory::Clock::time_point> MeshState::give_back_when_due() {
+    const std::scoped_lock lock(allocation_mutex_);
+    const auto now = IdleMemory::Clock::now();
+    if (!open_ || uses_unallocated_dram_ || (now >= idle_dram_.deadline() && give_back_idle_dram())) {
+        is_giving_back_later_ = false;
+        return std::nullopt;
+    }
+    return std::max(idle_dram_.deadline(), now + kRetryAfter);
 }
 
 Statistics MeshState::statistics(BufferType type) {
@@ -160,12 +270,15 @@ MeshState::HeldDispatcher MeshState::dispatcher(std::string_view op) {
 
 void MeshState::enqueue(Command& command, bool blocking) {
     const uint32_t queue = QueueScope::current();
-    TT_FATAL(queue < options_.num_command_queues || queue == QueueScope::kBesideQueues,
-             "{}: there is no command queue {}: the device was opened with {}", command.label(), queue,
-             options_.num_command_queues);
+    CARD_REQUIRES(queue < options_.num_command_queues || queue == QueueScope::kBesideQueues,
+                  "{}: there is no command queue {}: the device was opened with {}", command.label(), queue,
+                  options_.num_command_queues);
     const HeldDispatcher held = dispatcher(command.label());
     for (const BufferUse& use : command.buffers()) {
         require_allocated(command.label(), *use.buffer);
+    }
+    if (const auto range = command.bank_range(); range && !is_in_l1(range->type)) {
+        uses_unallocated_dram_ = true;
     }
     held->enqueue(command, queue, blocking);
 }
@@ -173,10 +286,11 @@ void MeshState::enqueue(Command& command, bool blocking) {
 std::shared_ptr<const Plan> MeshState::find_or_make_plan(std::string_view op, const std::string& key,
                                                          FunctionRef<std::shared_ptr<const Plan>()> make) {
     return program_cache().find_or_make(op, key, [&] {
-        TT_FATAL(!dispatcher_.is_capturing(QueueScope::current()),
-                 "{}: Cannot load new binaries during trace capture. Run the same ops once before the capture, with "
-                 "the program cache on",
-                 op);
+        CARD_REQUIRES(
+            !is_capturing(),
+            "{}: Cannot load new binaries during trace capture. Run the same ops once before the capture, with "
+            "the program cache on",
+            op);
         return make();
     });
 }
@@ -184,7 +298,7 @@ std::shared_ptr<const Plan> MeshState::find_or_make_plan(std::string_view op, co
 void MeshState::require_allocated(std::string_view op, const Buffer& buffer) {
     if (!buffer.is_allocated()) {
         notify([&](Listener& listener) { listener.freed_buffer_used(buffer, op); });
-        TT_THROW("{}: Buffer is not allocated", op);
+        CARD_REFUSES("{}: Buffer is not allocated", op);
     }
 }
 
@@ -217,6 +331,9 @@ void MeshState::notify(FunctionRef<void(Listener&)> event) {
 void MeshState::track(const Buffer& buffer) {
     const std::scoped_lock lock(allocation_mutex_);
     buffers_.insert(&buffer);
+    if (buffer.is_view() && buffer.is_dram()) {
+        uses_unallocated_dram_ = true;
+    }
     for (const auto& listener : listeners_) {
         listener->buffer_allocated(buffer);
     }

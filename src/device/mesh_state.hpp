@@ -5,11 +5,13 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "tilework/device/allocator.hpp"
-#include "tilework/device/dispatcher.hpp"
-#include "tilework/device/memory.hpp"
+#include "tilework/device/buffer.hpp"
 #include "tilework/device/mesh_device.hpp"
-#include "tilework/device/program_cache.hpp"
+#include "tilework/memory/allocator.hpp"
+#include "tilework/memory/idle_memory.hpp"
+#include "tilework/memory/memory.hpp"
+#include "tilework/queue/dispatcher.hpp"
+#include "tilework/queue/program_cache.hpp"
 
 namespace tilework {
 
@@ -25,7 +27,15 @@ public:
     void close();
 
     DeviceAddr allocate(BufferType type, const Placement& placement, bool bottom_up);
-    void release(BufferType type, DeviceAddr address, const Placement& placement);
+    /// The queue must not be held by this thread.
+    void release(const Buffer& buffer);
+    /// All of them, while no other thread uses the device.
+    void deallocate_buffers();
+    /// Memory that is no buffer's, and does not keep the device open.
+    using Reservation = std::shared_ptr<void>;
+    Reservation reserve(BufferType type, const Placement& placement);
+    /// For a message: a line for each of the largest of them, with where it was made.
+    std::string list_l1_buffers_below(DeviceAddr end);
     /// Throws what `allocate` would once the buffer was freed.
     void require_room_in_place_of(const Buffer& buffer, const Placement& placement);
     Statistics statistics(BufferType type);
@@ -44,6 +54,8 @@ public:
     };
     /// Throws unless the device is open.
     HeldDispatcher dispatcher(std::string_view op);
+    /// Whether this thread's queue is.
+    bool is_capturing() const { return dispatcher_.is_capturing(QueueScope::current()); }
     std::unique_lock<std::mutex> hold_queue() { return dispatcher_.hold(); }
 
     ProgramCache& program_cache();
@@ -66,6 +78,11 @@ public:
 
 private:
     BankAllocator& allocator(BufferType type);
+    uint64_t in_all_banks(uint64_t bytes_per_bank) const { return bytes_per_bank * dram_banks_; }
+    /// False if the queue is busy, or may yet use it.
+    bool give_back_idle_dram();
+    /// Gives the time at which to call again, if any.
+    std::optional<IdleMemory::Clock::time_point> give_back_when_due();
 
     DeviceOptions options_;
     uint64_t generation_;
@@ -78,6 +95,10 @@ private:
     BankAllocator trace_allocator_;
     BankAllocator l1_allocator_;
     BankAllocator l1_small_allocator_;
+    uint64_t dram_banks_;  // of all the chips
+    IdleMemory idle_dram_;
+    bool is_giving_back_later_ = false;
+    std::atomic<bool> uses_unallocated_dram_ = false;  // and so all of it may matter
 
     ProgramCache program_cache_;
     std::unordered_set<const Buffer*> buffers_;

@@ -5,6 +5,9 @@
 namespace tt::tt_metal::TILEWORK_CURRENT {
 namespace {
 
+/// A launch's commands alone, with no runtime arguments, so that a trace which fits a card is never refused.
+constexpr uint64_t kLeastTraceBytesPerProgram = 512;
+
 tilework::MeshState::HeldDispatcher dispatcher_of(std::string_view op, IDevice* device, uint8_t cq_id) {
     return tilework::require_device(op, device).command_queue(cq_id).device()->mesh().state().dispatcher(op);
 }
@@ -16,7 +19,20 @@ uint32_t BeginTraceCapture(IDevice* device, uint8_t cq_id) {
 }
 
 void EndTraceCapture(IDevice* device, uint8_t cq_id, uint32_t trace_id) {
-    dispatcher_of("end_trace_capture", device, cq_id)->end_capture(cq_id, trace_id);
+    const auto dispatcher = dispatcher_of("end_trace_capture", device, cq_id);
+    dispatcher->end_capture(cq_id, trace_id);
+
+    // With a size of 0, a card finds room for each trace in DRAM.
+    const uint64_t region = device->mesh().state().options().trace_region_size;
+    const uint64_t needed = dispatcher->programs_in_traces() * kLeastTraceBytesPerProgram;
+    if (region != 0 && needed > region) {
+        dispatcher->release(trace_id);
+        CARD_REFUSES(
+            "end_trace_capture: Creating trace buffers of size {}B on MeshDevice {}, but only {}B is allocated for "
+            "trace "
+            "region. That is the least that the live traces take: raise trace_region_size well above it, or pass 0",
+            needed, device->id(), region);
+    }
 }
 
 void ReplayTrace(IDevice* device, uint8_t cq_id, uint32_t trace_id, bool blocking) {

@@ -34,7 +34,8 @@ std::string describe(const DataFormat& value) {
 
 uint32_t datum_size(DataFormat format) {
     const uint32_t bytes = tile_size(format);
-    TT_FATAL(bytes % constants::TILE_HW == 0, "datum_size: the values of {} share exponents and have no size", format);
+    CARD_REQUIRES(bytes % constants::TILE_HW == 0, "datum_size: the values of {} share exponents and have no size",
+                  format);
     return bytes / constants::TILE_HW;
 }
 

@@ -57,7 +57,7 @@ constexpr uint32_t tile_size(DataFormat format) {
         case Bfp2_b: return 256 + 64;
         case Invalid: break;
     }
-    TT_THROW("tile_size: {} is not a data format", static_cast<int>(format));
+    CARD_REFUSES("tile_size: {} is not a data format", static_cast<int>(format));
 }
 
 /// Bytes in one value. Throws for block floats, whose values have no size of their own.

@@ -8,14 +8,14 @@ uint64_t Shape::volume() const {
     // Zeros are set aside, so that the product of any of the dimensions is known to fit as well.
     uint64_t product = 1;
     for (const uint32_t dim : *this) {
-        TT_FATAL(!__builtin_mul_overflow(product, std::max(dim, 1U), &product), "the size of {} overflows", *this);
+        CARD_REQUIRES(!__builtin_mul_overflow(product, std::max(dim, 1U), &product), "the size of {} overflows", *this);
     }
     return std::ranges::find(*this, 0U) == end() ? product : 0;
 }
 
 Shape Shape::to_rank(size_t rank) const {
     for (size_t n = rank + 1; n <= rank_; ++n) {
-        TT_FATAL(from_end(n) == 1, "Can't convert shape rank: {} cannot have rank {}", *this, rank);
+        CARD_REQUIRES(from_end(n) == 1, "Can't convert shape rank: {} cannot have rank {}", *this, rank);
     }
     Shape result;
     for (size_t n = rank; n > 0; --n) {
@@ -30,12 +30,12 @@ std::array<uint32_t, 4> Shape::to_array_4D() const {
 }
 
 void Shape::push_back(uint32_t dim) {
-    TT_FATAL(rank_ < tilework::kMaxRank, "Shape: the rank can be at most {}, but more dimensions follow {}",
-             tilework::kMaxRank, *this);
+    TILEWORK_REQUIRES(rank_ < tilework::kMaxRank, "Shape: the rank can be at most {}, but more dimensions follow {}",
+                      tilework::kMaxRank, *this);
     dims_[rank_++] = dim;
 }
 
-void Shape::refuse_index(int64_t index) const { TT_THROW("Shape: index {} is out of range for {}", index, *this); }
+void Shape::refuse_index(int64_t index) const { CARD_REFUSES("Shape: index {} is out of range for {}", index, *this); }
 
 std::string describe(const Shape& value) { return fmt::format("Shape([{}])", tilework::join(value)); }
 

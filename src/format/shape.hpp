@@ -11,12 +11,12 @@
 #include "tilework/base/error.hpp"
 
 namespace tilework {
-inline constexpr int kMaxRank = 8;
+inline constexpr int kMaxRank = 12;
 }
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
-/// Up to eight dimensions, outermost first. A negative index counts from the end.
+/// Up to twelve dimensions, outermost first. A negative index counts from the end.
 class Shape {
 public:
     Shape() = default;
@@ -26,7 +26,8 @@ public:
         requires std::integral<std::ranges::range_value_t<Dims>>
     explicit Shape(const Dims& dims) {
         for (const auto dim : dims) {
-            TT_FATAL(std::in_range<uint32_t>(dim), "Shape: a dimension must be from 0 to 4294967295, but is {}", dim);
+            CARD_REQUIRES(std::in_range<uint32_t>(dim), "Shape: a dimension must be from 0 to 4294967295, but is {}",
+                          dim);
             push_back(static_cast<uint32_t>(dim));
         }
     }
@@ -80,6 +81,12 @@ namespace tilework {
 
 /// A position or a step along each dimension.
 using Index = std::array<int64_t, kMaxRank>;
+
+inline constexpr Index kUnitSteps = [] {
+    Index steps{};
+    steps.fill(1);
+    return steps;
+}();
 
 /// How many matrices a shape holds: the product of all but its last two dimensions.
 inline uint64_t matrix_count(const Shape& shape) {

@@ -8,10 +8,10 @@ namespace tt::tt_metal::TILEWORK_CURRENT {
 
 Tile::Tile(const std::array<uint32_t, 2>& tile_shape, bool transpose_tile) : shape_(tile_shape) {
     const auto [height, width] = tile_shape;
-    TT_FATAL(!transpose_tile, "Tile: transposed {}x{} tiles are not implemented", height, width);
-    TT_FATAL(std::has_single_bit(height) && height <= 32 && (width == 16 || width == 32),
-             "Tile: the height must be 1, 2, 4, 8, 16 or 32 and the width 16 or 32, but the shape is {}x{}", height,
-             width);
+    TILEWORK_REQUIRES(!transpose_tile, "Tile: transposed {}x{} tiles are not implemented", height, width);
+    CARD_REQUIRES(std::has_single_bit(height) && height <= 32 && (width == 16 || width == 32),
+                  "Tile: the height must be 1, 2, 4, 8, 16 or 32 and the width 16 or 32, but the shape is {}x{}",
+                  height, width);
 }
 
 uint32_t Tile::get_tile_size(DataFormat format) const {
@@ -27,8 +27,8 @@ namespace tilework {
 
 void require_full_tile(const std::optional<Tile>& tile) {
     if (tile) {
-        TT_FATAL(*tile == Tile(), "Tile: {}x{} tiles are not implemented outside circular buffers; only 32x32 ones are",
-                 tile->get_height(), tile->get_width());
+        TILEWORK_REQUIRES(*tile == Tile(), "{}x{} tiles are not implemented here; only 32x32 ones are",
+                          tile->get_height(), tile->get_width());
     }
 }
 

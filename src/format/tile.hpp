@@ -8,7 +8,7 @@
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
-/// A tile's height and width. Circular buffers may hold small tiles; tensors have 32x32 ones.
+/// A tile's height and width. Most built-in ops take only 32x32 ones.
 class Tile {
 public:
     Tile() = default;

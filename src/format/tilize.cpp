@@ -22,10 +22,11 @@ size_t position(TensorLayoutType layout, size_t row, size_t col, size_t cols) {
 
 void reorder_values(const void* from, void* to, size_t count, size_t value_bytes, uint32_t rows, uint32_t cols,
                     TensorLayoutType from_layout, TensorLayoutType to_layout) {
-    TT_FATAL(rows != 0 && cols != 0 && rows % kTileSide == 0 && cols % kTileSide == 0,
-             "tilize and untilize need sides that are positive multiples of 32, but the matrix is {}x{}", rows, cols);
-    TT_FATAL(count % (size_t{rows} * cols) == 0,
-             "tilize and untilize need whole matrices of {}x{}, but there are {} values", rows, cols, count);
+    CARD_REQUIRES(rows != 0 && cols != 0 && rows % kTileSide == 0 && cols % kTileSide == 0,
+                  "tilize and untilize need sides that are positive multiples of 32, but the matrix is {}x{}", rows,
+                  cols);
+    CARD_REQUIRES(count % (size_t{rows} * cols) == 0,
+                  "tilize and untilize need whole matrices of {}x{}, but there are {} values", rows, cols, count);
     for (size_t row = 0; row < count / cols; ++row) {
         for (size_t col = 0; col < cols; col += kFaceSide) {
             std::memcpy(static_cast<std::byte*>(to) + position(to_layout, row, col, cols) * value_bytes,

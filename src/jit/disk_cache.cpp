@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 constexpr std::chrono::minutes kKeptAtLeast{2};
 constexpr std::chrono::hours kAbandonedAfter{1};
 constexpr std::string_view kWorkPrefix = "building-";
+constexpr std::string_view kAbsent = "absent";
 
 std::string hash_of_file(const fs::path& file) {
     std::ostringstream contents;
@@ -38,7 +39,8 @@ void mark_used(const fs::path& file) {
     utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
 }
 
-/// A manifest has a line for each input and then for the product, and ends with "end".
+/// A manifest has a line for each input and then for the product, and ends with "end". A line starts with
+/// the hash of the file, or with "absent".
 std::optional<fs::path> product_if_current(const fs::path& manifest) {
     std::ifstream lines(manifest);
     std::string hash;
@@ -50,7 +52,7 @@ std::optional<fs::path> product_if_current(const fs::path& manifest) {
         file = manifest.parent_path() / file;
         const std::string now = stamp_of(file);
         const bool untouched = is_product ? now.starts_with(stamp.substr(0, stamp.rfind(' ') + 1)) : now == stamp;
-        if (now.empty() || (!untouched && hash_of_file(file) != hash)) {
+        if (hash == kAbsent ? !now.empty() : now.empty() || (!untouched && hash_of_file(file) != hash)) {
             return std::nullopt;
         }
     }
@@ -93,8 +95,12 @@ fs::path DiskCache::find_or_build(std::string_view key, std::string_view extensi
     const auto started = fs::last_write_time(work.path());
     const fs::path built = work.path() / "product";
     std::ostringstream lines;
-    bool inputs_were_still = true;
-    for (const fs::path& input : build(built)) {
+    const BuildInputs inputs = build(built);
+    for (const fs::path& absent : inputs.absent) {
+        lines << kAbsent << R"( "" )" << absent << '\n';
+    }
+    bool inputs_were_still = inputs.are_all_known;
+    for (const fs::path& input : inputs.read) {
         if (!input.native().starts_with(work.path().native())) {
             lines << hash_of_file(input) << ' ' << std::quoted(stamp_of(input)) << ' ' << input << '\n';
             // An input that is not there now was removed meanwhile, or has a name that clang's list cannot spell.

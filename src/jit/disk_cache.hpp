@@ -15,6 +15,13 @@ std::string hash_of(std::string_view bytes);
 /// A file's size and times, which change whenever it does. Empty if it is missing.
 std::string stamp_of(const std::filesystem::path& file);
 
+/// What a product depends on.
+struct BuildInputs {
+    std::vector<std::filesystem::path> read;
+    std::vector<std::filesystem::path> absent{};  // those that would have been read, had they been there
+    bool are_all_known = true;                    // if not, the product is built every time
+};
+
 /// Files that were built from other files. Any number of processes may share a folder, and may be killed at any
 /// moment: a product appears whole, by renaming, before the list of its inputs that makes it count.
 class DiskCache {
@@ -24,10 +31,10 @@ public:
     /// Throws if the folder cannot be made.
     explicit DiskCache(const std::filesystem::path& folder, uint64_t capacity = kDefaultCapacity);
 
-    /// Makes `product` in an empty folder of its own, and returns the files that it read.
-    using Build = FunctionRef<std::vector<std::filesystem::path>(const std::filesystem::path& product)>;
+    /// Makes `product` in an empty folder of its own, and says from what.
+    using Build = FunctionRef<BuildInputs(const std::filesystem::path& product)>;
 
-    /// The product for `key`, built again unless it is intact and its inputs' contents are what they were.
+    /// The product for `key`, built again unless it is intact and its inputs are as they were.
     std::filesystem::path find_or_build(std::string_view key, std::string_view extension, Build build) const;
 
 private:

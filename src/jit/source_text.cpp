@@ -1,32 +1,22 @@
 #include "tilework/jit/source_text.hpp"
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
+#include <stdexcept>
+
+#include "tilework/base/text_file.hpp"
 
 namespace tilework {
 namespace {
 
 constexpr size_t kLongestLineShown = 200;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-/// As clang and Python count them, a line ends in LF, CR LF or CR.
-bool ends_a_line(char byte) { return byte == '\n' || byte == '\r'; }
 
 bool continues_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
-}  // namespace
-
-std::string line_of_source(std::string_view source, uint32_t line) {
-    source.remove_prefix(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-    const auto length_of_first = [&] {
-        return static_cast<size_t>(std::ranges::find_if(source, ends_a_line) - source.begin());
-    };
+std::string quoted_line(std::string_view source, uint32_t line) {
     for (uint32_t skipped = 1; skipped < line && !source.empty(); ++skipped) {
-        source.remove_prefix(length_of_first());
-        source.remove_prefix(std::min<size_t>(source.starts_with("\r\n") ? 2 : 1, source.size()));
+        source.remove_prefix(std::min(source.find('\n'), source.size() - 1) + 1);
     }
-    std::string_view text = source.substr(0, line != 0 ? length_of_first() : 0);
+    std::string_view text = source.substr(0, line != 0 ? source.find('\n') : 0);
     text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
     text = text.substr(0, text.find_last_not_of(" \t") + 1);
     if (text.size() <= kLongestLineShown) {
@@ -39,13 +29,18 @@ std::string line_of_source(std::string_view source, uint32_t line) {
     return std::string(text.substr(0, shown)) + "...";
 }
 
+}  // namespace
+
+std::string line_of_source(std::string_view source, uint32_t line) {
+    return quoted_line(decode_text(std::string(source)), line);
+}
+
 std::string line_of_file(const std::filesystem::path& file, uint32_t line) {
-    if (std::error_code ignored; line == 0 || !std::filesystem::is_regular_file(file, ignored)) {
+    try {
+        return line != 0 && std::filesystem::is_regular_file(file) ? quoted_line(read_text_file(file), line) : "";
+    } catch (const std::runtime_error&) {
         return {};
     }
-    std::ostringstream source;
-    source << std::ifstream(file, std::ios::binary).rdbuf();
-    return line_of_source(source.view(), line);
 }
 
 }  // namespace tilework

@@ -11,6 +11,7 @@
 #include "tilework/base/error.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
+#include "tilework/jit/compiler_inputs.hpp"
 #include "tilework/jit/disk_cache.hpp"
 #include "tilework/jit/subprocess.hpp"
 
@@ -22,27 +23,6 @@ namespace fs = std::filesystem;
 constexpr const char* kWhatToInstall = "apt-get install clang-19 lld-19 llvm-19-dev";
 
 DiskCache kernel_cache() { return DiskCache(Settings::from_environment().cache / "kernels"); }
-
-/// The prerequisites in a rule that clang wrote for make.
-std::vector<fs::path> read_dependencies(const fs::path& folder) {
-    std::ifstream rule(folder / "inputs.d");
-    std::vector<fs::path> files;
-    std::string word;
-    rule >> word;  // the target
-    word.clear();
-    for (char letter = 0; rule.get(letter);) {
-        const int next = rule.peek();
-        if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
-            word += static_cast<char>(rule.get());
-        } else if (letter != ' ' && letter != '\n' && (letter != '\\' || next != '\n')) {
-            word += letter;
-        } else if (!word.empty()) {
-            files.push_back(folder / word);
-            word.clear();
-        }
-    }
-    return files;
-}
 
 void require_written(bool written, const fs::path& work_folder, int cause) {
     TT_FATAL(written, "cannot write in the cache folder {}: {}. TILEWORK_CACHE chooses another",
@@ -73,10 +53,8 @@ std::vector<std::string> joined(std::vector<std::string> first, const Lists&... 
     return first;
 }
 
-const std::vector<std::string>& output_flags() {
-    static const std::vector<std::string> flags{"-MD", "-MF",     "inputs.d",
-                                                "-MT", "product", "-fdebug-compilation-dir=."};
-    return flags;
+std::vector<std::string> output_flags() {
+    return {"-MD", "-MF", kDependencyFile, "-MT", "product", "-fdebug-compilation-dir=."};
 }
 
 }  // namespace
@@ -99,7 +77,7 @@ Toolchain Toolchain::find() {
 }
 
 std::string Toolchain::key_of(const std::vector<std::string>& command) const {
-    std::string key = stamp_of(compiler_) + stamp_of(plugin_) + version();
+    std::string key = stamp_of(compiler_) + stamp_of(plugin_) + version() + compiler_environment();
     for (const std::string& word : command) {
         key.append(1, '\0').append(word);
     }
@@ -118,7 +96,7 @@ fs::path Toolchain::precompiled(const Compilation& compilation) const {
     const std::scoped_lock lock(per_process<OneAtATime>().mutex);
     return kernel_cache().find_or_build(key_of(command), ".pch", [&](const fs::path& product) {
         run_step(command, product.parent_path(), compilation.common_header);
-        return read_dependencies(product.parent_path());
+        return inputs_of_compilation(command, product.parent_path());
     });
 }
 
@@ -141,7 +119,7 @@ fs::path Toolchain::build(const Compilation& compilation) const {
         run_step({tools_ / "ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-z", "noexecstack", "kernel.o",
                   install_prefix() / "lib/libtilework.so", c_library(), "-o", product},
                  folder, source);
-        return read_dependencies(folder);
+        return inputs_of_compilation(compile, folder);
     });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tilework/ops/types.hpp"
-#include "tilework/tensor/math_scope.hpp"
+#include "tilework/tile/card_math.hpp"
 
 // What upstream's ops ask of a card when the caller gives no compute kernel config.
 
@@ -15,7 +15,7 @@ inline CardMath math_of(const OptionalComputeConfig& config, const CardMath& oth
     return config ? CardMath{phases_of(config->math_fidelity), config->fp32_dest_acc_en} : otherwise;
 }
 
-/// Softmax and convolutions widen DST only for float32.
+/// Convolutions widen DST only for float32.
 inline CardMath math_of(const OptionalComputeConfig& config, const Tensor& input) {
     return math_of(config, input.dtype() == DataType::FLOAT32 ? kWideMath : kNarrowMath);
 }

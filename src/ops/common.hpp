@@ -1,13 +1,13 @@
 #pragma once
 
+#include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/tensor/access.hpp"
 
 // The steps that every op shares: checking its inputs, and making its output.
 
 namespace tilework {
 
-void require_on_device(std::string_view op, const Tensor& tensor);
 void require_floats(std::string_view op, const Tensor& tensor);
 void require_tiled(std::string_view op, const Tensor& tensor);
 
@@ -24,6 +24,7 @@ struct OutputSpec {
     DataType dtype;
     Layout layout;
     std::optional<Shape> padded_shape = std::nullopt;
+    Tile tile{};
 };
 
 /// Allocates an op's result beside `like`, in the memory asked for or else in `like`'s. Shards that are left open, or

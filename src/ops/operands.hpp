@@ -1,28 +1,20 @@
-// Operands that may be left out, and small ones that a body reads whole.
+// Small operands that an op reads whole.
 #pragma once
 
 #include "tilework/ops/common.hpp"
 
 namespace tilework {
 
-/// A launch's inputs, some of which may be absent.
-struct OperandList {
-    /// Where an operand is among a body's inputs.
-    struct Slot {
-        std::optional<size_t> index;
-
-        const Pages* in(std::span<const Pages> inputs) const { return index ? &inputs[*index] : nullptr; }
-    };
-
-    Slot add(std::string_view op, const OptionalTensor& tensor);
-
-    std::vector<Tensor> tensors;
-};
-
 /// Every value, in row-major order.
 std::vector<double> read_numbers(const Pages& pages);
 
-/// The same. Throws unless each is a position along that dimension of `indexed`.
+/// Fills a small result with `value(matrix, row, col)`, which any worker may call.
+void write_numbers(const Pages& out, FunctionRef<double(uint64_t, uint32_t, uint32_t)> value);
+
+/// The same from every value, in row-major order.
+void write_numbers(const Pages& out, std::span<const double> values);
+
+/// As `read_numbers`. Throws unless each is a position along that dimension of `indexed`.
 std::vector<uint32_t> checked_indices(std::string_view op, const Pages& indices, const Shape& indexed, int dim);
 
 }  // namespace tilework

@@ -1,9 +1,7 @@
 #include "tilework/runtime/checking.hpp"
 
 #include "tilework/base/process.hpp"
-#include "tilework/base/settings.hpp"
-#include "tilework/check/checker.hpp"
-#include "tilework/check/session.hpp"
+#include "tilework/observe/check/checker.hpp"
 
 namespace tilework {
 namespace {
@@ -47,24 +45,25 @@ struct Meshes {
 void check_if_asked(MeshDevice& mesh) {
     auto& meshes = per_process<Meshes>();
     const std::scoped_lock lock(meshes.mutex);
-    meshes.entries.push_back({mesh.weak_from_this(), Settings::from_environment().checks});
+    meshes.entries.push_back({mesh.weak_from_this(), check::is_checking_asked_for()});
     meshes.update();
 }
 
-void begin_checking(const std::optional<std::filesystem::path>& suppressions) {
+std::string begin_checking(const std::optional<std::filesystem::path>& suppressions) {
     auto& meshes = per_process<Meshes>();
     const std::scoped_lock lock(meshes.mutex);
-    check::Session::get().begin_collecting(suppressions);
+    std::string address = check::Session::get().begin_collecting(suppressions);
     ++meshes.collections;
     meshes.update();
+    return address;
 }
 
-check::FindingList end_checking() {
+check::Session::Collected end_checking(bool answers) {
     auto& meshes = per_process<Meshes>();
     const std::scoped_lock lock(meshes.mutex);
     meshes.collections -= meshes.collections != 0 ? 1 : 0;
     meshes.update();
-    return check::Session::get().end_collecting();
+    return check::Session::get().end_collecting(answers);
 }
 
 }  // namespace tilework

@@ -1,8 +1,8 @@
 #include "tilework/runtime/profiling.hpp"
 
-#include "tilework/check/observer.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/profile/profiler.hpp"
+#include "tilework/observe/check/observer.hpp"
+#include "tilework/observe/profile/profiler.hpp"
 
 namespace tilework {
 namespace {

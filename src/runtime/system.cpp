@@ -12,9 +12,9 @@
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/base/text.hpp"
+#include "tilework/card/fabric.hpp"
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/runtime/checking.hpp"
-#include "tilework/runtime/fabric.hpp"
 #include "tilework/runtime/open_meshes.hpp"
 #include "tilework/runtime/profiling.hpp"
 #include "tilework/tile/card_math.hpp"
@@ -155,7 +155,7 @@ std::vector<std::shared_ptr<MeshDevice>> open_meshes() {
 
 std::shared_ptr<MeshDevice> open_chips(const MeshDeviceConfig& config, DeviceOptions options,
                                        std::optional<uint32_t> worker_l1_size) {
-    options.has_fabric = tt::tt_fabric::GetFabricConfig() != tt::tt_fabric::FabricConfig::DISABLED;
+    options.fabric = tt::tt_fabric::GetFabricConfig();
     System system = System::from_settings(options);
     set_default_numerics(Settings::from_environment().card_numerics);
     if (ChipSpec& chip = system.board.chip; worker_l1_size) {

@@ -1,7 +1,7 @@
 #include "tilework/tensix/chip.hpp"
 
 #include "tilework/base/random.hpp"
-#include "tilework/device/noc_map.hpp"
+#include "tilework/card/noc_map.hpp"
 
 namespace tilework {
 

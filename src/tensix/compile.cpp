@@ -5,7 +5,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/base/text.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/tensix/abi.h"
 #include "tilework/tensix/kernel_image.hpp"
 #include "tilework/tensix/meter.hpp"
@@ -30,6 +30,21 @@ std::vector<fs::path> kernel_roots() {
         }
     }
     return roots;
+}
+
+/// Where upstream's tree has the kernels that we have our own of. Elsewhere, its files of those names do other things.
+constexpr auto kStockFolders = std::to_array<std::string_view>({
+    "ttnn/cpp/ttnn/kernel/dataflow",
+    "ttnn/cpp/ttnn/operations/data_movement/sharded/device/kernels/dataflow",
+    "ttnn/cpp/ttnn/operations/eltwise/binary/device/kernels/dataflow",
+    "ttnn/cpp/ttnn/operations/eltwise/unary/device/kernels/dataflow",
+});
+
+bool is_in_a_stock_folder(const fs::path& path) {
+    return std::ranges::any_of(kernel_roots(), [&](const fs::path& root) {
+        const fs::path below = (root / path).lexically_normal().lexically_relative(root.lexically_normal());
+        return std::ranges::count(kStockFolders, below.parent_path().native()) != 0;
+    });
 }
 
 bool wants_debug_info() {
@@ -152,9 +167,7 @@ fs::path find_kernel_file(const fs::path& path) {
         places = kernel_roots();
         std::ranges::for_each(places, [&](fs::path& root) { root /= path; });
     }
-    // Only a path into upstream's tree can mean one of its kernels.
-    if (std::ranges::any_of(
-            path, [](const fs::path& part) { return part == "tt_metal" || part == "ttnn" || part == "tt_eager"; })) {
+    if (is_in_a_stock_folder(path)) {
         places.push_back(kernel_api_folder() / "stock" / path.filename());
     }
     std::string looked;

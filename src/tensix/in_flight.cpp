@@ -23,7 +23,7 @@ void InFlight::send(const Test& test) {
     }
 }
 
-void InFlight::make_way(const Route& route, const NocPlace& destination, bool is_multicast) {
+void InFlight::make_way(const NocRoute& route, const NocPlace& destination, bool is_multicast) {
     const auto shares_channel = [&](const Copy& copy) {
         return !copy.is_read && copy.route.noc == route.noc && copy.route.channel == route.channel;
     };
@@ -34,7 +34,7 @@ void InFlight::make_way(const Route& route, const NocPlace& destination, bool is
     send([&](const Copy& copy) { return shares_channel(copy) && copy.is_multicast && is_multicast; });
 }
 
-void InFlight::pass_barrier(TwBarrier barrier, const Route& route) {
+void InFlight::pass_barrier(TwBarrier barrier, const NocRoute& route) {
     const auto on_noc = [&](const Copy& copy) { return copy.route.noc == route.noc; };
     if ((barrier & TW_WRITES_SENT) != 0) {
         send(on_noc);

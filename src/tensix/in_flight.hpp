@@ -16,15 +16,15 @@ public:
         uint32_t bytes;
         bool is_read;
         bool is_multicast;
-        Route route;
+        NocRoute route;
         NocPlace remote;
         std::vector<std::byte> sent{};
     };
 
     void add(Copy copy) { copies_.push_back(std::move(copy)); }
     /// A word is about to land at once.
-    void make_way(const Route& route, const NocPlace& destination, bool is_multicast);
-    void pass_barrier(TwBarrier barrier, const Route& route);
+    void make_way(const NocRoute& route, const NocPlace& destination, bool is_multicast);
+    void pass_barrier(TwBarrier barrier, const NocRoute& route);
     /// False if there were none.
     bool land_all();
 

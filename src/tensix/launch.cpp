@@ -1,55 +1,27 @@
 #include <algorithm>
 
-#include "tilework/base/math.hpp"
+#include "tilework/device/l1_room.hpp"
 #include "tilework/tensix/kernel_image.hpp"
 #include "tilework/tensix/scheduler.hpp"
 
 namespace tilework {
 namespace {
 
-void require_on_grid(std::string_view what, const CoreRangeSet& cores, const ChipSpec& chip) {
-    for (const CoreRange& range : cores.ranges()) {
-        TT_FATAL(range.end_coord.x < chip.compute_grid.x && range.end_coord.y < chip.compute_grid.y,
-                 "{} is placed on {}, outside the device's {}x{} grid of worker cores", what, range,
-                 chip.compute_grid.x, chip.compute_grid.y);
-    }
-}
-
-/// Each buffer has one address on all its cores: the lowest that is free on every one of them.
-std::vector<uint32_t> place_circular_buffers(const ProgramSpec& program, MeshDevice& device) {
-    const ChipSpec& chip = device.chip_spec();
-    std::vector<uint64_t> ends(chip.cores(), chip.l1_unreserved_base);
-    std::vector<uint32_t> addresses;
+std::vector<uint32_t> addresses_of_circular_buffers(const ProgramSpec& program, MeshDevice& device) {
+    std::vector<CircularBufferNeed> needs;
     for (const CbSpec& cb : program.cbs) {
-        require_on_grid("a circular buffer", cb.cores, chip);
         for (const CbIndexSpec& spec : cb.indices) {
-            TT_FATAL(spec.index < TW_MOST_CBS && spec.page_size != 0, "circular buffer {} cannot have pages of {} B",
-                     spec.index, spec.page_size);
+            CARD_REQUIRES(spec.index < TW_MOST_CBS && spec.page_size != 0,
+                          "circular buffer {} cannot have pages of {} B", spec.index, spec.page_size);
         }
-        const auto for_each_end = [&](auto visit) {
-            for (const CoreRange& range : cb.cores.ranges()) {
-                for (const CoreCoord& core : range) {
-                    visit(ends[core.y * chip.compute_grid.x + core.x]);
-                }
-            }
-        };
-        uint64_t start = 0;
-        for_each_end([&](uint64_t end) { start = std::max(start, round_up(end, chip.dram_alignment)); });
-        addresses.push_back(cb.address.value_or(start));
-        if (cb.address || cb.cores.empty()) {
-            continue;
-        }
-        const uint64_t top = start + cb.total_size;
-        for_each_end([&](uint64_t& end) { end = top; });
-        TT_FATAL(
-            top <= chip.l1_bytes,
-            "Statically allocated circular buffers on core range {} grow to {} B which is beyond max L1 size of {} B",
-            cb.cores.bounding_box(), top, chip.l1_bytes);
-        const uint64_t lowest_buffer = device.state().lowest_l1_buffer().value_or(top);
-        TT_FATAL(top <= lowest_buffer,
-                 "Statically allocated circular buffers in program {} clash with L1 buffers on core range {}. L1 "
-                 "buffer allocated at {} and static circular buffer region ends at {}",
-                 program.id, cb.cores.bounding_box(), lowest_buffer, top);
+        needs.push_back({cb.cores, cb.address ? 0 : cb.total_size});
+    }
+    const PlacedBuffers placed = place_circular_buffers(needs, device.chip_spec());
+    require_l1_room(device, placed, std::to_string(program.id), [](uint64_t /*room*/) { return std::string(); });
+    std::vector<uint32_t> addresses;
+    addresses.reserve(needs.size());
+    for (size_t i = 0; i < needs.size(); ++i) {
+        addresses.push_back(program.cbs[i].address.value_or(placed.addresses[i]));
     }
     return addresses;
 }
@@ -101,7 +73,7 @@ void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chips, bool
         managers.loaded() != SubDeviceManagers::kDefault) {
         managers.holding(cores_of(program));
     }
-    ProgramCommand command(program, device, chips, place_circular_buffers(program, device));
+    ProgramCommand command(program, device, chips, addresses_of_circular_buffers(program, device));
     device.state().enqueue(command, blocking);
 }
 

@@ -24,8 +24,8 @@ struct NocPlace {
     bool operator==(const NocPlace&) const = default;
 };
 
-struct Route {
-    explicit Route(uint32_t bits)
+struct NocRoute {
+    explicit NocRoute(uint32_t bits)
         : noc(bits & 1),
           channel(bits >> TW_CHANNEL_SHIFT & 15),
           transaction(bits >> TW_TRANSACTION_SHIFT & 15),
@@ -45,7 +45,7 @@ struct Transfer {
     enum class Kind : uint8_t { Read, Write, Word, Increment };
 
     Kind kind;
-    Route route;
+    NocRoute route;
     uint32_t local;  // in the processor's own L1, for the first two kinds
     uint32_t bytes;
     std::span<const NocPlace> remote{};   // empty if the coordinates are no node's

@@ -12,7 +12,7 @@ namespace tilework {
 class Processor;
 struct LaunchPlan;
 
-enum class Work : uint8_t {
+enum class Counter : uint8_t {
     MatrixTiles,  // products, element-wise results and reductions of the matrix engine
     VectorRows,   // of 32 lanes
     PackedTiles,
@@ -22,8 +22,8 @@ enum class Work : uint8_t {
     WaitsForRoom,
     WaitsForSignals,
 };
-inline constexpr size_t kKindsOfWork = 8;
-using WorkCounts = std::array<uint64_t, kKindsOfWork>;
+inline constexpr size_t kCounters = 8;
+using WorkCounts = std::array<uint64_t, kCounters>;
 
 struct ZoneSite {
     std::string_view name;

@@ -63,7 +63,7 @@ Destinations start_multicast(Processor& processor, uint64_t bits, bool with_send
         processor.fail("bad NoC coordinate: there is no worker core from ({}, {}) to ({}, {})", at.other_x, at.other_y,
                        at.x, at.y);
     }
-    processor.count(Work::BytesWritten, transfer.bytes);
+    processor.count(Counter::BytesWritten, transfer.bytes);
     processor.missing_acknowledgements() += int64_t{transfer.announced.value_or(0)} - std::ssize(reached);
     return reached;
 }
@@ -128,11 +128,11 @@ using namespace tilework;
 
 void tw_noc_read(uint64_t from, uint32_t to, uint32_t bytes, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const NocPlace place = start(processor, from, {Transfer::Kind::Read, Route(route), to, bytes});
-    processor.count(Work::BytesRead, bytes);
+    const NocPlace place = start(processor, from, {Transfer::Kind::Read, NocRoute(route), to, bytes});
+    processor.count(Counter::BytesRead, bytes);
     const std::byte* source = memory_at(processor, place, bytes);
     if (processor.core().chip().is_seeded() && !processor.core().chip().by_chance(4)) {
-        processor.in_flight().add({processor.l1(to, bytes), source, bytes, true, false, Route(route), place});
+        processor.in_flight().add({processor.l1(to, bytes), source, bytes, true, false, NocRoute(route), place});
     } else {
         look_ahead(processor, place, source, bytes);
         std::memmove(processor.l1(to, bytes), source, bytes);
@@ -141,17 +141,17 @@ void tw_noc_read(uint64_t from, uint32_t to, uint32_t bytes, uint32_t route) {
 
 void tw_noc_write(uint32_t from, uint64_t to, uint32_t bytes, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Write, Route(route), from, bytes};
+    const Transfer transfer{Transfer::Kind::Write, NocRoute(route), from, bytes};
     const NocPlace place = start(processor, to, transfer);
-    processor.count(Work::BytesWritten, bytes);
+    processor.count(Counter::BytesWritten, bytes);
     write(processor, transfer, place, processor.l1(from, bytes));
 }
 
 void tw_noc_write_word(uint64_t to, uint32_t value, uint32_t byte_mask, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Word, Route(route), 0, sizeof(value)};
+    const Transfer transfer{Transfer::Kind::Word, NocRoute(route), 0, sizeof(value)};
     const NocPlace place = start(processor, to, transfer);
-    processor.count(Work::BytesWritten, transfer.bytes);
+    processor.count(Counter::BytesWritten, transfer.bytes);
     processor.in_flight().make_way(transfer.route, place, false);
     const std::byte* memory = memory_at(processor, place, sizeof(value));
     auto bytes = std::bit_cast<std::array<std::byte, sizeof(value)>>(value);
@@ -164,7 +164,7 @@ void tw_noc_write_word(uint64_t to, uint32_t value, uint32_t byte_mask, uint32_t
 void tw_noc_multicast(uint32_t from, uint64_t to, uint32_t bytes, uint32_t destinations, uint32_t with_sender,
                       uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Write, Route(route), from, bytes, {}, destinations};
+    const Transfer transfer{Transfer::Kind::Write, NocRoute(route), from, bytes, {}, destinations};
     const Destinations places = start_multicast(processor, to, with_sender != 0, transfer);
     const std::byte* source = processor.l1(from, bytes);
     // A receiver may answer into the very word that is being sent, so a word is read once.
@@ -179,14 +179,14 @@ void tw_noc_multicast(uint32_t from, uint64_t to, uint32_t bytes, uint32_t desti
 
 void tw_noc_increment(uint64_t word, uint32_t amount, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Increment, Route(route), 0, sizeof(amount)};
-    processor.count(Work::BytesWritten, transfer.bytes);
+    const Transfer transfer{Transfer::Kind::Increment, NocRoute(route), 0, sizeof(amount)};
+    processor.count(Counter::BytesWritten, transfer.bytes);
     increment(processor, transfer, start(processor, word, transfer), amount);
 }
 
 void tw_noc_increment_multicast(uint64_t words, uint32_t amount, uint32_t destinations, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Increment, Route(route), 0, sizeof(amount), {}, destinations};
+    const Transfer transfer{Transfer::Kind::Increment, NocRoute(route), 0, sizeof(amount), {}, destinations};
     for (const NocPlace& place : start_multicast(processor, words, false, transfer)) {
         increment(processor, transfer, place, amount);
     }
@@ -206,7 +206,7 @@ void tw_noc_barrier(TwBarrier barrier, uint32_t route) {
                              {Awaited::Kind::Acknowledgements});
     }
     if (processor.listener() != nullptr) {
-        processor.in_flight().pass_barrier(barrier, Route(route));
+        processor.in_flight().pass_barrier(barrier, NocRoute(route));
         processor.listener()->passes_barrier(processor, barrier, route);
     }
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/noc_map.hpp"
+#include "tilework/card/noc_map.hpp"
 #include "tilework/tensix/core.hpp"
 #include "tilework/tensix/kernel_image.hpp"
 
@@ -177,7 +177,7 @@ uint32_t tw_missing_argument(uint32_t index, uint32_t is_common) {
 
 void tw_poll(uint32_t first_time) {
     Processor& processor = TILEWORK_CALLER;
-    processor.count(tilework::Work::WaitsForSignals, first_time != 0 ? 1 : 0);
+    processor.count(tilework::Counter::WaitsForSignals, first_time != 0 ? 1 : 0);
     processor.yield(first_time != 0);
 }
 

@@ -39,10 +39,10 @@ struct Awaited {
     uint32_t which = 0;  // a circular buffer, or a word's address
     uint32_t pages = 0;
 
-    Work work() const {
-        return kind == Kind::Pages  ? Work::WaitsForPages
-               : kind == Kind::Room ? Work::WaitsForRoom
-                                    : Work::WaitsForSignals;
+    Counter counter() const {
+        return kind == Kind::Pages  ? Counter::WaitsForPages
+               : kind == Kind::Room ? Counter::WaitsForRoom
+                                    : Counter::WaitsForSignals;
     }
 };
 
@@ -87,9 +87,9 @@ public:
     /// Null unless the launch is measured.
     ProcessorMeter* meter() const { return meter_; }
     void set_meter(ProcessorMeter& meter) { meter_ = &meter; }
-    void count(Work work, uint64_t amount = 1) const {
+    void count(Counter counter, uint64_t amount = 1) const {
         if (meter_ != nullptr) {
-            meter_->counts[static_cast<size_t>(work)] += amount;
+            meter_->counts[static_cast<size_t>(counter)] += amount;
         }
     }
     TwProcessor& visible() const { return *visible_; }
@@ -254,7 +254,7 @@ private:
 [[gnu::always_inline]] inline void Processor::wait_until(FunctionRef<bool()> ready, FunctionRef<std::string()> reason,
                                                          const Awaited& awaited) {
     if (!ready()) {
-        count(awaited.work());
+        count(awaited.counter());
         awaited_ = awaited;
         ready_ = &ready;
         reason_ = &reason;

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "tilework/device/command.hpp"
 #include "tilework/device/mesh_device.hpp"
 #include "tilework/format/data_format.hpp"
+#include "tilework/queue/command.hpp"
 
 // A program as plain data: what the host API builds and a launch runs.
 

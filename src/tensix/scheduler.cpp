@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "tilework/device/noc_map.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/card/noc_map.hpp"
 #include "tilework/tensix/signals.hpp"
 
 namespace tilework {
@@ -108,7 +108,7 @@ bool Scheduler::run_rounds() {
         if (failed_) {
             report_failure();
         }
-        TT_FATAL(!KernelSignals::interrupted() || live_.empty(), "the program was interrupted:{}",
+        TT_FATAL(!signals.is_stopping() || live_.empty(), "the program was interrupted:{}",
                  unfinished("was at", false));
         if (!progressed_) {
             break;

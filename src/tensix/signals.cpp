@@ -1,10 +1,14 @@
 #include "tilework/tensix/signals.hpp"
 
 #include <ucontext.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <mutex>
 
+#include "tilework/base/per_thread.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/tensix/processor.hpp"
 
@@ -18,6 +22,10 @@ namespace {
 
 constexpr std::array kFaults{SIGSEGV, SIGBUS, SIGILL, SIGFPE};
 constexpr size_t kHandlerStackBytes = size_t{128} << 10;
+// One key press can arrive twice, from the terminal and from a launcher that passes it on.
+constexpr std::chrono::seconds kTimeToEnd{1};
+
+using SignalClock = std::chrono::steady_clock;
 
 struct Installation {
     std::mutex mutex;
@@ -29,9 +37,11 @@ std::array<struct sigaction, NSIG> programs_handlers;
 // These never go away, since a signal can come as a launch ends.
 struct alignas(64) StopSlot {
     volatile int flag = 0;
-    std::atomic<bool> is_taken = false;
+    std::atomic<pid_t> thread = 0;  // that of the launch, or 0 if it is free
+    std::atomic<SignalClock::time_point> first_ctrl_c{};
 };
 std::array<StopSlot, 64> stop_slots;
+std::atomic<bool> ctrl_c_interrupts = false;
 
 thread_local FaultTrap* running_trap = nullptr;
 
@@ -75,15 +85,24 @@ void on_fault(int signal, siginfo_t* info, void* context) {
 // NOLINTEND(performance-no-int-to-ptr)
 
 void on_interrupt(int signal, siginfo_t* info, void* context) {
-    tw_interrupted = 1;
+    const SignalClock::time_point now = SignalClock::now();
     for (StopSlot& slot : stop_slots) {
-        slot.flag = 1;
+        if (slot.thread == 0) {
+            continue;
+        }
+        SignalClock::time_point first{};
+        const bool is_repeated = !slot.first_ctrl_c.compare_exchange_strong(first, now) && now - first >= kTimeToEnd;
+        if (is_repeated || (ctrl_c_interrupts && slot.thread == getpid())) {
+            slot.flag = 1;
+            tw_interrupted = 1;
+        }
     }
     pass_on(signal, info, context);
 }
 
-void install(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
+void install(int signal, void (*handler)(int, siginfo_t*, void*), int flags, const sigset_t& blocked = {}) {
     struct sigaction action{};
+    action.sa_mask = blocked;
     action.sa_sigaction = handler;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | flags;
     struct sigaction before{};
@@ -118,56 +137,62 @@ private:
 
 }  // namespace
 
+void set_ctrl_c_interrupts(bool interrupts) { ctrl_c_interrupts.store(interrupts, std::memory_order_relaxed); }
+
 KernelSignals::KernelSignals() {
     auto& installation = per_process<Installation>();
     const std::scoped_lock lock(installation.mutex);
-    if (installation.users++ != 0) {
-        return;
+    if (auto* slot = std::ranges::find_if(stop_slots, [](const StopSlot& each) { return each.thread == 0; });
+        slot != stop_slots.end()) {
+        slot->flag = 0;
+        slot->first_ctrl_c = SignalClock::time_point{};
+        slot->thread = gettid();
+        flag_ = &slot->flag;
     }
-    tw_interrupted = 0;
-    for (const int fault : kFaults) {
-        install(fault, on_fault, SA_NODEFER);  // the handler never returns, so it must not block the signal
+    if (installation.users++ == 0) {
+        for (const int fault : kFaults) {
+            install(fault, on_fault, SA_NODEFER);  // the handler never returns, so it must not block the signal
+        }
     }
-    // With no handler, Ctrl-C ends the process as it is.
-    sigaction(SIGINT, nullptr, &programs_handlers[SIGINT]);
-    if (has_handler(programs_handlers[SIGINT])) {
-        install(SIGINT, on_interrupt, 0);
+    // For each launch, since the program may have changed its handler during another.
+    struct sigaction programs{};
+    sigaction(SIGINT, nullptr, &programs);
+    if (has_handler(programs) && programs.sa_sigaction != on_interrupt) {
+        programs_handlers[SIGINT] = programs;
+        install(SIGINT, on_interrupt, programs.sa_flags, programs.sa_mask);
     }
 }
 
 KernelSignals::~KernelSignals() {
     auto& installation = per_process<Installation>();
     const std::scoped_lock lock(installation.mutex);
-    if (--installation.users == 0) {
-        for (const int fault : kFaults) {
-            sigaction(fault, &programs_handlers[fault], nullptr);
+    for (StopSlot& slot : stop_slots) {
+        if (&slot.flag == flag_) {
+            slot.thread = 0;
         }
+    }
+    if (tw_interrupted != 0) {
+        // Cleared first, so that a signal that comes meanwhile is not lost.
+        tw_interrupted = 0;
+        if (std::ranges::any_of(stop_slots, [](const StopSlot& slot) { return slot.thread != 0 && slot.flag != 0; })) {
+            tw_interrupted = 1;
+        }
+    }
+    if (--installation.users != 0) {
+        return;
+    }
+    for (const int fault : kFaults) {
+        sigaction(fault, &programs_handlers[fault], nullptr);
+    }
+    // A handler that the program has set meanwhile stays.
+    struct sigaction current{};
+    sigaction(SIGINT, nullptr, &current);
+    if (current.sa_sigaction == on_interrupt) {
         sigaction(SIGINT, &programs_handlers[SIGINT], nullptr);
     }
 }
 
-void KernelSignals::prepare_thread() { thread_local const HandlerStack stack; }
-
-bool KernelSignals::interrupted() { return tw_interrupted != 0; }
-
-StopFlag::StopFlag() {
-    for (StopSlot& slot : stop_slots) {
-        if (!slot.is_taken.exchange(true)) {
-            slot.flag = 0;
-            flag_ = &slot.flag;
-            return;
-        }
-    }
-}
-
-StopFlag::~StopFlag() {
-    for (StopSlot& slot : stop_slots) {
-        if (&slot.flag == flag_) {
-            slot.is_taken = false;
-            return;
-        }
-    }
-}
+void KernelSignals::prepare_thread() { per_thread<HandlerStack>(); }
 
 std::optional<const void*> FaultTrap::run(FunctionRef<void()> code) {
     const struct Running {
@@ -179,6 +204,12 @@ std::optional<const void*> FaultTrap::run(FunctionRef<void()> code) {
         code();
     }
     return fault_;
+}
+
+void FaultTrap::pause(FunctionRef<void()> elsewhere) {
+    running_trap = nullptr;
+    elsewhere();
+    running_trap = this;
 }
 
 void FaultTrap::leave(std::optional<const void*> fault) {

@@ -1,10 +1,13 @@
 #include "tilework/tensor/copy.hpp"
 
+#include <cmath>
+#include <deque>
 #include <ranges>
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/tensor/values.hpp"
+#include "tilework/tile/casts.hpp"
 
 namespace tilework {
 namespace {
@@ -14,12 +17,6 @@ constexpr int64_t kLongestDenseStep = 32;
 
 // Wider than other blocks, since a window that is not aligned cuts two tiles in each.
 constexpr size_t kCopiedLanes = 4 * kBlockLanes;
-
-void saturate(Lane* lanes, size_t count, LaneKind kind, double highest) {
-    for (size_t i = 0; i < count; ++i) {
-        lanes[i] = lane_from_bits(static_cast<uint32_t>(std::clamp(value_of(lanes[i], kind), 0.0, highest)));
-    }
-}
 
 /// The positions of a block's side that fall inside a source.
 struct Overlap {
@@ -64,13 +61,12 @@ bool copy_stored(const Pages& source, const Window& window, const Pages& out, co
 }
 
 /// An axis along which the windows follow one another without overlap, as in a concat.
-std::optional<uint32_t> stacking_axis(std::span<const Tensor> sources, std::span<const Window> windows) {
-    for (uint32_t axis = 0; windows.size() > 1 && axis < sources[0].logical_shape().rank(); ++axis) {
+std::optional<uint32_t> stacking_axis(std::span<const Pages> sources, std::span<const Window> windows) {
+    for (uint32_t axis = 0; windows.size() > 1 && axis < sources[0].shape().rank(); ++axis) {
         bool stacks = true;
         for (size_t i = 0; stacks && i < windows.size(); ++i) {
-            stacks =
-                windows[i].step[axis] == 1 && !windows[i].sees_padding &&
-                (i == 0 || windows[i - 1].start[axis] - windows[i].start[axis] >= sources[i - 1].logical_shape()[axis]);
+            stacks = windows[i].step[axis] == 1 && !windows[i].sees_padding &&
+                     (i == 0 || windows[i - 1].start[axis] - windows[i].start[axis] >= sources[i - 1].shape()[axis]);
         }
         if (stacks) {
             return axis;
@@ -139,7 +135,7 @@ std::optional<Lane> padding_lane(std::string_view op, std::optional<Scalar> valu
         return std::nullopt;
     }
     // Copies truncate to bfloat16, so the value is rounded first.
-    const Lane lane = lane_of(op, *value, dtype);
+    const Lane lane = lane_of(op, is_floating_point(dtype) ? value->value : std::trunc(value->value), dtype);
     return dtype == DataType::BFLOAT16 ? bfloat16(lane).to_float() : lane;
 }
 
@@ -152,59 +148,62 @@ void produce_copy(const Pages& from, const Pages& to, std::optional<Lane> pad,
     }
 }
 
-void convert_into(std::string_view op, const Tensor& from, const Tensor& to, std::optional<Scalar> pad_value) {
-    const std::optional<Lane> pad = padding_lane(op, pad_value, to.dtype());
-    const bool narrows =
-        from.dtype() != to.dtype() && (to.dtype() == DataType::UINT8 || to.dtype() == DataType::UINT16);
-    const double highest = value_range(to.dtype()).highest;
-    launch(op, {from}, to, [=](std::span<const Pages> inputs, const Pages& out) {
-        const Pages& in = inputs[0];
-        produce_copy(in, out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
-            in.read(block, lanes, stride);
-            for (size_t row = 0; row < block.rows && (narrows || in.kind() != out.kind()); ++row) {
-                if (narrows) {
-                    saturate(lanes + row * stride, block.cols, in.kind(), highest);
-                } else {
-                    convert_lanes(lanes + row * stride, block.cols, in.kind(), out.kind());
-                }
-            }
-        });
+void convert_pages(const Pages& from, const Pages& to, std::optional<Lane> pad, bool casts_as_host) {
+    const bool casts =
+        from.format() != to.format() && !(from.kind() == LaneKind::Float && to.kind() == LaneKind::Float);
+    const auto cast = casts_as_host ? cast_lanes_on_host : cast_lanes;
+    produce_copy(from, to, pad, [&](const Block& block, Lane* lanes, size_t stride) {
+        from.read(block, lanes, stride);
+        for (size_t row = 0; row < block.rows && casts; ++row) {
+            cast(lanes + row * stride, block.cols, from.kind(), to.format());
+        }
     });
 }
 
-void copy_windows(std::string_view op, std::span<const Tensor> sources, std::vector<Window> windows, const Tensor& to,
-                  std::optional<Scalar> background) {
-    const std::optional<Lane> pad = padding_lane(op, background, to.dtype());
+void copy_through_windows(std::span<const Pages> sources, std::span<const Window> windows, const Pages& to,
+                          std::optional<Lane> background) {
     const std::optional<uint32_t> stacking = stacking_axis(sources, windows);
-    launch(op, sources, to,
-           [pad, stacking, windows = std::move(windows)](std::span<const Pages> inputs, const Pages& out) {
-               const auto source = [&](size_t i) {
-                   return windows[i].sees_padding ? inputs[i].with_padding() : inputs[i];
-               };
-               const auto read = [&](const Block& block, Lane* lanes, size_t stride) {
-                   if (pad) {
-                       fill_lanes(lanes, stride, block.rows, block.cols, *pad);
-                   }
-                   for (const size_t i : windows_near(block, out.shape(), windows, stacking)) {
-                       read_window(source(i), windows[i], out.shape(), block, lanes, stride);
-                   }
-               };
-               if (pad) {
-                   produce_copy(inputs[0], out, pad, read);
-                   return;
-               }
-               const Pages copying = out.copying_from(inputs[0]);
-               const auto grid = BlockGrid::of_about(kCopiedLanes, out.shape(), out.tiled() || inputs[0].tiled());
-               grid.for_each(1, [&](const Block& block, Lane* lanes) {
-                   for (const size_t i : windows_near(block, out.shape(), windows, stacking)) {
-                       if (copy_stored(source(i), windows[i], copying, block)) {
-                           return;
-                       }
-                   }
-                   read(block, lanes, grid.stride());
-                   copying.write(block, lanes, grid.stride());
-               });
-           });
+    const auto source = [&](size_t i) { return windows[i].sees_padding ? sources[i].with_padding() : sources[i]; };
+    const auto read = [&](const Block& block, Lane* lanes, size_t stride) {
+        if (background) {
+            fill_lanes(lanes, stride, block.rows, block.cols, *background);
+        }
+        for (const size_t i : windows_near(block, to.shape(), windows, stacking)) {
+            read_window(source(i), windows[i], to.shape(), block, lanes, stride);
+        }
+    };
+    if (background) {
+        produce_copy(sources[0], to, background, read);
+        return;
+    }
+    const Pages copying = to.copying_from(sources[0]);
+    const auto grid = BlockGrid::of_about(kCopiedLanes, to.shape(), to.tiled() || sources[0].tiled());
+    grid.for_each(1, [&](const Block& block, Lane* lanes) {
+        for (const size_t i : windows_near(block, to.shape(), windows, stacking)) {
+            if (copy_stored(source(i), windows[i], copying, block)) {
+                return;
+            }
+        }
+        read(block, lanes, grid.stride());
+        copying.write(block, lanes, grid.stride());
+    });
+}
+
+void copy_on_host(std::string_view op, std::span<const Tensor> sources, std::span<const Window> windows,
+                  const Tensor& to, std::optional<Scalar> background) {
+    const std::optional<Lane> pad = padding_lane(op, background, to.dtype());
+    if (to.physical_volume() == 0) {
+        return;
+    }
+    access_pages(op, to, Access::Write, [&](const Pages& out, uint32_t shard) {
+        std::deque<PageLayout> layouts;
+        std::vector<Pages> pages;
+        pages.reserve(sources.size());
+        for (const Tensor& source : sources) {
+            pages.emplace_back(layouts.emplace_back(page_layout(source)), shard_memory(source, shard));
+        }
+        copy_through_windows(pages, windows, out, pad);
+    });
 }
 
 }  // namespace tilework

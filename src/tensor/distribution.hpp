@@ -60,6 +60,9 @@ public:
                       const tt::tt_metal::current::TensorLayout& layout, MeshDevice* device,
                       tt::tt_metal::current::Scalar pad_value = 0) const;
 
+    /// Whether it would cut a `whole` into parts of this tensor's shape, for the same chips.
+    bool would_give(const tilework::Shape& whole, const Tensor& tensor) const;
+
 private:
     struct Parts;
     Parts cut(std::string_view op, const tilework::Shape& whole) const;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "tilework/device/blocks.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/memory/blocks.hpp"
+#include "tilework/tensor/copy.hpp"
 #include "tilework/tensor/values.hpp"
 
 namespace tilework {
@@ -67,17 +67,20 @@ template <class T>
 void convert_run(std::string_view op, const std::byte* from, int64_t step, size_t count, DataType dtype, Lane* to) {
     const auto [lowest, highest] = value_range(dtype);
     const bool to_float = is_floating_point(dtype);
+    // An unsigned dtype takes the bits of a negative integer of its own width, as upstream's does.
+    const double least = std::is_integral_v<T> && lowest == 0 ? -(highest + 1) / 2 : lowest;
     for (size_t i = 0; i < count; ++i) {
         T stored;
         std::memcpy(&stored, from + static_cast<int64_t>(i) * step, sizeof(T));
         const auto value = static_cast<double>(stored);
         const bool fits = to_float ? !std::isinf(static_cast<float>(value)) || std::isinf(value)
-                                   : value > lowest - 1 && value < highest + 1;
+                                   : value > least - 1 && value < highest + 1;
         if (!fits) {
             refuse_value(op, value, dtype);
         }
+        const double wrapped = value <= -1 && lowest == 0 ? value + highest + 1 : value;
         to[i] =
-            to_float ? static_cast<float>(value) : lane_from_bits(static_cast<uint32_t>(static_cast<int64_t>(value)));
+            to_float ? static_cast<float>(value) : lane_from_bits(static_cast<uint32_t>(static_cast<int64_t>(wrapped)));
     }
 }
 
@@ -140,31 +143,36 @@ Element natural_element(DataType dtype) {
         case DataType::UINT32: return Element::UInt32;
         case DataType::UINT16: return Element::UInt16;
         case DataType::UINT8: return Element::UInt8;
+        case DataType::INT8: return Element::Int8;
         case DataType::INT32: return Element::Int32;
         default: return Element::Float32;
     }
 }
 
 void write_array(std::string_view op, const HostArray& array, const Tensor& tensor, Scalar pad_value) {
-    TT_FATAL(array.shape == tensor.logical_shape(), "{}: the values are {} but the tensor is {}", op, array.shape,
-             tensor.logical_shape());
+    CARD_REQUIRES(array.shape == tensor.logical_shape(), "{}: the values are {} but the tensor is {}", op, array.shape,
+                  tensor.logical_shape());
     const DataType dtype = tensor.dtype();
-    const Lane pad = lane_of(op, pad_value, dtype);
+    const Lane pad = padding_lane(op, pad_value, dtype).value_or(0);
+    // Rounding would change the bits of a NaN, in which a precomputed sampling grid keeps negative coordinates.
+    const bool is_copied = dtype == DataType::BFLOAT16 && array.element == Element::Bfloat16;
     access_pages(op, tensor, Access::Write, [&](const Pages& pages, uint32_t /*shard*/) {
-        produce_padded(pages, false, pad, [&](const Block& block, Lane* lanes, size_t stride) {
-            load_block(op, array, dtype, block, lanes, stride);
-        });
+        produce_padded(is_copied ? pages.copying_from(pages) : pages, false, pad,
+                       [&](const Block& block, Lane* lanes, size_t stride) {
+                           load_block(op, array, dtype, block, lanes, stride);
+                       });
     });
 }
 
 void read_array(std::string_view op, const Tensor& tensor, void* data, Element element, bool with_padding) {
-    TT_FATAL(tensor.shard_count() == 1,
-             "{}: Can't convert a tensor distributed on {} chips to a single row-major tensor. Supply a mesh composer, "
-             "or read the tensors that get_device_tensors gives",
-             op, tensor.shard_count());
+    CARD_REQUIRES(
+        tensor.shard_count() == 1,
+        "{}: Can't convert a tensor distributed on {} chips to a single row-major tensor. Supply a mesh composer, "
+        "or read the tensors that get_device_tensors gives",
+        op, tensor.shard_count());
     const std::optional<DataFormat> format = direct_format(element, tensor.dtype());
-    TT_FATAL(format && (element != Element::Bfloat16 || tensor.dtype() == DataType::BFLOAT16),
-             "{}: the element type asked for does not match the tensor's {}", op, tensor.dtype());
+    CARD_REQUIRES(format && (element != Element::Bfloat16 || tensor.dtype() == DataType::BFLOAT16),
+                  "{}: the element type asked for does not match the tensor's {}", op, tensor.dtype());
     const Codec& codec = copying_codec_of(*format);
     access_pages(op, tensor, Access::Read, [&](const Pages& logical, uint32_t /*shard*/) {
         const Pages pages = with_padding ? logical.with_padding() : logical;

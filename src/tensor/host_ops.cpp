@@ -4,24 +4,25 @@ namespace tt::tt_metal::TILEWORK_CURRENT {
 namespace {
 
 void require_row_major_on_host(std::string_view op, const Tensor& tensor) {
-    TT_FATAL(tensor.device() == nullptr, "Tensor.{}: the tensor must be on the host, but {} is on a device", op,
-             tensor.logical_shape());
-    TT_FATAL(tensor.layout() == Layout::ROW_MAJOR,
-             "Tensor.{0}: Tensor layout must be ROW_MAJOR for {0}ding, but is {1}", op, tensor.layout());
+    CARD_REQUIRES(tensor.device() == nullptr, "Tensor.{}: the tensor must be on the host, but {} is on a device", op,
+                  tensor.logical_shape());
+    CARD_REQUIRES(tensor.layout() == Layout::ROW_MAJOR,
+                  "Tensor.{0}: Tensor layout must be ROW_MAJOR for {0}ding, but is {1}", op, tensor.layout());
 }
 
 /// A host tensor's own values through a window that sees its padding too.
 Tensor cut(std::string_view op, const Tensor& tensor, const Shape& shape, const tilework::Index& start,
            std::optional<Scalar> background) {
     Tensor result = tilework::allocate_beside(tensor, {shape, {tensor.dtype(), Layout::ROW_MAJOR, {}}});
-    tilework::copy_windows(op, {&tensor, 1}, {{.start = start, .sees_padding = true}}, result, background);
+    const tilework::Window window{.start = start, .sees_padding = true};
+    tilework::copy_on_host(op, {&tensor, 1}, {&window, 1}, result, background);
     return result;
 }
 
 }  // namespace
 
 Tensor Tensor::to_layout(Layout target) const {
-    TT_FATAL(device() == nullptr, "Tensor.to: bring {} to the host first, or use ttnn.to_layout", logical_shape());
+    CARD_REQUIRES(device() == nullptr, "Tensor.to: bring {} to the host first, or use ttnn.to_layout", logical_shape());
     if (target == layout()) {
         return *this;
     }
@@ -30,7 +31,8 @@ Tensor Tensor::to_layout(Layout target) const {
     const Tensor source = keeps_padding ? reshape(padded_shape(), padded_shape()) : *this;
     const DataType result_dtype = is_block_float(dtype()) ? DataType::FLOAT32 : dtype();
     const Tensor result = tilework::allocate_beside(*this, {source.logical_shape(), {result_dtype, target, {}}});
-    tilework::convert_into("to_layout", source, result, 0);
+    const tilework::Window whole;
+    tilework::copy_on_host("to_layout", {&source, 1}, {&whole, 1}, result, 0);
     return keeps_padding ? result.reshape(logical_shape(), result.padded_shape()) : result;
 }
 
@@ -39,15 +41,18 @@ Tensor Tensor::pad(const Shape& padded_shape, const Shape& start, Scalar pad_val
     const Shape& old = this->padded_shape();
     tilework::Index offset{};
     for (int axis = 0; axis < static_cast<int>(old.rank()); ++axis) {
-        TT_FATAL(padded_shape.rank() == old.rank() && start.rank() == old.rank() &&
-                     uint64_t{start[axis]} + old[axis] <= padded_shape[axis],
-                 "Tensor.pad: {} placed at {} does not fit in {}", old, start, padded_shape);
+        CARD_REQUIRES(padded_shape.rank() == old.rank() && start.rank() == old.rank() &&
+                          uint64_t{start[axis]} + old[axis] <= padded_shape[axis],
+                      "Tensor.pad: {} placed at {} does not fit in {}", old, start, padded_shape);
         offset[axis] = -int64_t{start[axis]};
     }
     return cut("pad", *this, padded_shape, offset, pad_value).reshape(logical_shape(), padded_shape);
 }
 
 Tensor Tensor::pad_to_tile(Scalar pad_value) const {
+    if (layout() == Layout::TILE && device() == nullptr) {
+        return *this;
+    }
     require_row_major_on_host("pad", *this);
     const Tensor matrix =
         logical_shape().rank() >= 2 ? *this : reshape(logical_shape().to_rank(2), padded_shape().to_rank(2));
@@ -61,9 +66,9 @@ Tensor Tensor::unpad(const Shape& start, const Shape& end) const {
     Shape shape;
     tilework::Index offset{};
     for (int axis = 0; axis < static_cast<int>(old.rank()); ++axis) {
-        TT_FATAL(start.rank() == old.rank() && end.rank() == old.rank() && start[axis] <= end[axis] &&
-                     end[axis] <= old[axis],
-                 "Tensor.unpad: the range from {} to {} (exclusive) does not lie in {}", start, end, old);
+        CARD_REQUIRES(start.rank() == old.rank() && end.rank() == old.rank() && start[axis] <= end[axis] &&
+                          end[axis] <= old[axis],
+                      "Tensor.unpad: the range from {} to {} (exclusive) does not lie in {}", start, end, old);
         shape.push_back(end[axis] - start[axis]);
         offset[axis] = start[axis];
     }

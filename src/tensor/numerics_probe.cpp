@@ -2,22 +2,24 @@
 
 #include <cmath>
 
+#include "tilework/base/per_thread.hpp"
 #include "tilework/device/mesh_state.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/queue/trial_run.hpp"
+#include "tilework/tensor/access.hpp"
 #include "tilework/tile/card_math.hpp"
 
 namespace tilework {
 namespace {
 
-thread_local std::function<void(const OpError&)> hearer;
+std::function<void(const OpError&)>& hearer() { return per_thread<std::function<void(const OpError&)>>(); }
 
 /// Trial runs are not themselves probed.
 class Trials {
 public:
-    Trials() : hear_(std::exchange(hearer, nullptr)), outer_(override_numerics(std::nullopt)) {}
+    Trials() : hear_(std::exchange(hearer(), nullptr)), outer_(override_numerics(std::nullopt)) {}
     ~Trials() {
         override_numerics(outer_);
-        hearer = std::move(hear_);
+        hearer() = std::move(hear_);
     }
     Trials(const Trials&) = delete;
     Trials& operator=(const Trials&) = delete;
@@ -48,9 +50,9 @@ void exchange_lanes(std::string_view op, const Tensor& tensor, Access access, st
 
 }  // namespace
 
-void probe_numerics(std::function<void(const OpError&)> hear) { hearer = std::move(hear); }
+void probe_numerics(std::function<void(const OpError&)> hear) { hearer() = std::move(hear); }
 
-bool is_probing_numerics() { return hearer != nullptr; }
+bool is_probing_numerics() { return hearer() != nullptr; }
 
 double relative_error(std::span<const float> actual, std::span<const float> expected) {
     TT_FATAL(actual.size() == expected.size(), "{} values cannot be compared with {}", actual.size(), expected.size());
@@ -87,6 +89,7 @@ void probe_op(std::string_view op, std::span<const Tensor> changed, const Tensor
         }
     };
     const auto result_under = [&](const Numerics& numerics) {
+        const TrialRun trial;
         override_numerics(numerics);
         run();
         std::vector<Lane> result;

@@ -7,7 +7,7 @@
 
 #include "tilework/base/process.hpp"
 #include "tilework/base/text.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/tensor/access.hpp"
 #include "tilework/tensor/values.hpp"
 
 namespace tilework {
@@ -109,10 +109,11 @@ private:
 void set_print_options(const std::string& profile, std::optional<bool> scientific, std::optional<int> precision) {
     std::string lowered = profile;
     std::ranges::transform(lowered, lowered.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    TT_FATAL(lowered == "short" || lowered == "full" || lowered == "empty",
-             "set_printoptions: the profile is '{}', but must be short, full or empty", profile);
+    CARD_REQUIRES(lowered == "short" || lowered == "full" || lowered == "empty",
+                  "set_printoptions: the profile is '{}', but must be short, full or empty", profile);
     const int digits = precision.value_or(PrintOptions().precision);
-    TT_FATAL(digits >= 0 && digits <= 50, "set_printoptions: the precision is {}, but must be from 0 to 50", digits);
+    CARD_REQUIRES(digits >= 0 && digits <= 50, "set_printoptions: the precision is {}, but must be from 0 to 50",
+                  digits);
     auto& shared = per_process<SharedPrintOptions>();
     const std::scoped_lock lock(shared.mutex);
     shared.options = {lowered, scientific, digits};

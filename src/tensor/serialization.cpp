@@ -25,7 +25,7 @@ std::vector<uint32_t> alignment_of(const TensorSpec& spec) {
     const Shape& padded = spec.padded_shape();
     if (!spec.has_extra_padding()) {
         const bool is_padded_to_shards = padded.from_end(1) != spec.logical_shape().from_end(1);
-        return spec.layout() == Layout::TILE ? std::vector{kTileSide, kTileSide}
+        return spec.layout() == Layout::TILE ? std::vector{spec.page_height(), spec.page_width()}
                                              : std::vector{is_padded_to_shards ? spec.page_width() : 1U};
     }
     std::vector<uint32_t> alignment(padded.begin(), padded.end());
@@ -51,29 +51,42 @@ Shape padded_by(const Shape& logical, const flatbuffers::Vector<uint32_t>* align
     return padded;
 }
 
+flatbuffers::Offset<stored::Cores> store(flatbuffers::FlatBufferBuilder& builder, const CoreRangeSet& cores) {
+    const auto core = [&](const CoreCoord& at) {
+        return stored::CreateCore(builder, static_cast<int32_t>(at.x), static_cast<int32_t>(at.y));
+    };
+    std::vector<flatbuffers::Offset<stored::CoreRange>> ranges;
+    for (const CoreRange& range : cores.ranges()) {
+        const auto start = core(range.start_coord);
+        ranges.push_back(stored::CreateCoreRange(builder, start, core(range.end_coord)));
+    }
+    return stored::CreateCoresDirect(builder, &ranges);
+}
+
 flatbuffers::Offset<stored::MemoryConfig> store(flatbuffers::FlatBufferBuilder& builder, const MemoryConfig& memory) {
     flatbuffers::Offset<stored::ShardSpec> shards;
     if (const auto& spec = memory.shard_spec()) {
-        const auto core = [&](const CoreCoord& at) {
-            return stored::CreateCore(builder, static_cast<int32_t>(at.x), static_cast<int32_t>(at.y));
-        };
-        std::vector<flatbuffers::Offset<stored::CoreRange>> ranges;
-        for (const CoreRange& range : spec->grid.ranges()) {
-            const auto start = core(range.start_coord);
-            ranges.push_back(stored::CreateCoreRange(builder, start, core(range.end_coord)));
-        }
-        shards = stored::CreateShardSpec(builder, stored::CreateCoresDirect(builder, &ranges), spec->shape[0],
-                                         spec->shape[1], static_cast<uint8_t>(spec->orientation));
+        shards = stored::CreateShardSpec(builder, store(builder, spec->grid), spec->shape[0], spec->shape[1],
+                                         static_cast<uint8_t>(spec->orientation));
+    }
+    flatbuffers::Offset<stored::NdShardSpec> nd_shards;
+    if (const auto& spec = memory.nd_shard_spec()) {
+        const std::vector<uint32_t> shape(spec->shard_shape.begin(), spec->shard_shape.end());
+        nd_shards = stored::CreateNdShardSpecDirect(builder, &shape, store(builder, spec->grid),
+                                                    static_cast<uint8_t>(spec->orientation),
+                                                    static_cast<uint8_t>(spec->shard_distribution_strategy));
     }
     return stored::CreateMemoryConfig(builder, static_cast<uint16_t>(memory.memory_layout()),
-                                      static_cast<uint16_t>(memory.buffer_type()), shards);
+                                      static_cast<uint16_t>(memory.buffer_type()), shards, nd_shards,
+                                      !nd_shards.IsNull());
 }
 
 flatbuffers::Offset<stored::TensorSpec> store(flatbuffers::FlatBufferBuilder& builder, const TensorSpec& spec) {
     const bool tiled = spec.layout() == Layout::TILE;
-    const auto pages = tiled
-                           ? stored::CreateTilePages(builder, stored::CreateTile(builder, kTileSide, kTileSide)).Union()
-                           : stored::CreateRowPages(builder).Union();
+    const auto pages =
+        tiled ? stored::CreateTilePages(builder, stored::CreateTile(builder, spec.page_height(), spec.page_width()))
+                    .Union()
+              : stored::CreateRowPages(builder).Union();
     const auto memory = store(builder, spec.memory_config());
     const std::vector<uint32_t> alignment = alignment_of(spec);
     const std::vector<uint32_t> shape(spec.logical_shape().begin(), spec.logical_shape().end());
@@ -98,6 +111,9 @@ std::vector<uint32_t> distinct_places(const std::vector<HostBuffer>& shards, std
     return places;
 }
 
+/// What a file says of shards that no mapper made.
+Spread unknown_spread(uint32_t shards) { return {MeshShape(1, shards), MeshShape(shards), {std::nullopt}}; }
+
 void store_header(flatbuffers::FlatBufferBuilder& builder, const Tensor& tensor, const std::vector<uint32_t>& places) {
     const auto numbers = [&](const auto& range) {
         const std::vector<uint32_t> values(range.begin(), range.end());
@@ -105,8 +121,7 @@ void store_header(flatbuffers::FlatBufferBuilder& builder, const Tensor& tensor,
     };
     const uint64_t bytes = tensor.tensor_spec().compute_packed_buffer_size_bytes();
     const uint32_t count = tensor.shard_count();
-    const Spread spread = tensor.storage().spread ? *tensor.storage().spread
-                                                  : Spread{MeshShape(1, count), MeshShape(count), {std::nullopt}};
+    const Spread spread = tensor.storage().spread ? *tensor.storage().spread : unknown_spread(count);
     const MeshCoordinateRange chips(spread.mesh);
     std::vector<flatbuffers::Offset<stored::Shard>> shards;
     std::vector<flatbuffers::Offset<stored::Numbers>> coordinates;
@@ -132,48 +147,96 @@ const T& required(const T* field, std::string_view name) {
     return *field;
 }
 
+CoreRangeSet cores_in(const stored::Cores* cores) {
+    const auto core = [](const stored::Core* at) {
+        TT_FATAL(at != nullptr && std::min(at->x(), at->y()) >= 0 && std::max(at->x(), at->y()) <= kFarthestCore,
+                 "a core of its shards is missing or impossible");
+        return CoreCoord(at->x(), at->y());
+    };
+    const auto& stored_ranges = required(required(cores, "shard grid").ranges(), "shard grid");
+    TT_FATAL(stored_ranges.size() <= kMostCoreRanges, "its shard spec is impossible");
+    std::vector<CoreRange> ranges;
+    for (const stored::CoreRange* range : stored_ranges) {
+        ranges.emplace_back(core(range->start()), core(range->end()));
+    }
+    return CoreRangeSet(ranges);
+}
+
+/// Of an enum with two values.
+template <class Enum>
+Enum either_of(uint8_t stored) {
+    TT_FATAL(stored <= 1, "its shard spec is impossible");
+    return static_cast<Enum>(stored);
+}
+
 MemoryConfig memory_config_in(const stored::MemoryConfig& memory) {
-    const auto layout = static_cast<TensorMemoryLayout>(memory.memory_layout());
-    TT_FATAL(memory.memory_layout() != 5, "it is sharded in N dimensions, which is not implemented");
-    TT_FATAL(memory.memory_layout() <= 4 && memory.memory_layout() != 1 && memory.buffer_type() <= 4,
+    TT_FATAL(memory.memory_layout() <= 5 && memory.memory_layout() != 1 && memory.buffer_type() <= 4,
              "its memory layout, {}, or its buffer type, {}, is unknown", memory.memory_layout(), memory.buffer_type());
+    const auto layout = static_cast<TensorMemoryLayout>(memory.memory_layout());
+    const auto type = static_cast<BufferType>(memory.buffer_type());
+    if (memory.was_given_in_nd() || layout == TensorMemoryLayout::ND_SHARDED) {
+        const stored::NdShardSpec& spec = required(memory.nd_shard_spec(), "shard spec");
+        const auto& dims = required(spec.shape(), "shard shape");
+        return {type,
+                {Shape(std::vector<uint32_t>(dims.begin(), dims.end())), cores_in(spec.cores()),
+                 either_of<ShardOrientation>(spec.orientation()),
+                 either_of<tt::tt_metal::current::ShardDistributionStrategy>(spec.strategy())}};
+    }
     std::optional<ShardSpec> shards;
     if (const stored::ShardSpec* spec = memory.shard_spec()) {
-        const auto core = [](const stored::Core* at) {
-            TT_FATAL(at != nullptr && std::min(at->x(), at->y()) >= 0 && std::max(at->x(), at->y()) <= kFarthestCore,
-                     "a core of its shards is missing or impossible");
-            return CoreCoord(at->x(), at->y());
-        };
-        const auto& stored_ranges = required(required(spec->cores(), "shard grid").ranges(), "shard grid");
-        TT_FATAL(stored_ranges.size() <= kMostCoreRanges && spec->orientation() <= 1, "its shard spec is impossible");
-        std::vector<CoreRange> ranges;
-        for (const stored::CoreRange* range : stored_ranges) {
-            ranges.emplace_back(core(range->start()), core(range->end()));
-        }
-        shards = ShardSpec(CoreRangeSet(ranges), {spec->height(), spec->width()},
-                           static_cast<ShardOrientation>(spec->orientation()));
+        shards = ShardSpec(cores_in(spec->cores()), {spec->height(), spec->width()},
+                           either_of<ShardOrientation>(spec->orientation()));
     }
-    return {layout, static_cast<BufferType>(memory.buffer_type()), shards};
+    return {layout, type, shards};
 }
 
 TensorSpec spec_in(const stored::TensorSpec& spec) {
     const stored::TensorLayout& layout = required(spec.layout(), "layout");
-    TT_FATAL(layout.data_type() < static_cast<uint8_t>(DataType::INVALID),
-             "its dtype, number {}, is unknown or not implemented", layout.data_type());
+    TILEWORK_REQUIRES(layout.data_type() < static_cast<uint8_t>(DataType::INVALID),
+                      "its dtype, number {}, is unknown or not implemented", layout.data_type());
     const stored::TilePages* tiles = layout.pages_as_TilePages();
     TT_FATAL(tiles != nullptr || layout.pages_type() == stored::Pages_RowPages, "its pages are neither rows nor tiles");
+    PageConfig pages(Layout::ROW_MAJOR);
     if (tiles != nullptr) {
         const stored::Tile& tile = required(tiles->tile(), "tile");
-        TT_FATAL(tile.height() == kTileSide && tile.width() == kTileSide && !tile.transposed(),
-                 "its tiles are {}x{} or transposed, and only plain 32x32 ones are implemented", tile.height(),
-                 tile.width());
+        pages = {Layout::TILE, Tile({tile.height(), tile.width()}, tile.transposed())};
     }
     const auto& dims = required(spec.shape(), "shape");
     const Shape logical(std::vector<uint32_t>(dims.begin(), dims.end()));
     return {logical,
             padded_by(logical, layout.alignment(), tiles != nullptr),
-            {static_cast<DataType>(layout.data_type()), tiles != nullptr ? Layout::TILE : Layout::ROW_MAJOR,
+            {static_cast<DataType>(layout.data_type()), pages,
              memory_config_in(required(layout.memory_config(), "memory config"))}};
+}
+
+std::optional<MeshShape> mesh_shape_in(const stored::Numbers* stored) {
+    const auto* sizes = stored != nullptr ? stored->values() : nullptr;
+    if (sizes == nullptr || sizes->size() == 0 || sizes->size() > 2) {
+        return std::nullopt;
+    }
+    return sizes->size() == 1 ? MeshShape(sizes->Get(0)) : MeshShape(sizes->Get(0), sizes->Get(1));
+}
+
+/// Null where the file does not say.
+std::shared_ptr<const Spread> spread_in(const stored::Tensor& root, const Shape& shape, size_t shards) {
+    const std::optional<MeshShape> mesh = mesh_shape_in(root.mesh_shape());
+    if (!mesh || mesh->mesh_size() < shards) {
+        return nullptr;
+    }
+    Spread spread = unknown_spread(static_cast<uint32_t>(shards));
+    const stored::Topology* topology = root.topology();
+    const auto distribution = topology != nullptr ? mesh_shape_in(topology->shape()) : std::nullopt;
+    if (distribution && topology->placements() != nullptr) {
+        spread.distribution = *distribution;
+        spread.dims.clear();
+        for (const stored::Placement* placement : *topology->placements()) {
+            const int32_t dim = placement->dimension();
+            const auto counted = static_cast<uint32_t>(dim < 0 ? dim + static_cast<int64_t>(shape.rank()) : dim);
+            spread.dims.push_back(placement->is_sharded() != 0 ? std::optional(counted) : std::nullopt);
+        }
+    }
+    spread.mesh = *mesh;
+    return spread == unknown_spread(static_cast<uint32_t>(shards)) ? nullptr : std::make_shared<Spread>(spread);
 }
 
 /// Nothing is allocated that the file's own size does not account for.
@@ -229,6 +292,7 @@ Tensor read_tensor(const std::string& file_name) {
     for (const auto& [coordinate, values] : by_coordinate) {
         storage.host_shards.push_back(values);
     }
+    storage.spread = spread_in(root, spec.logical_shape(), storage.host_shards.size());
     return {std::move(spec), std::move(storage)};
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tilework/device/command.hpp"
+#include "tilework/device/buffer.hpp"
 #include "tilework/device/mesh_device.hpp"
 #include "tilework/tensor/host_array.hpp"
 #include "tilework/tensor/host_buffer.hpp"
@@ -12,19 +12,27 @@
 
 namespace tilework {
 
-/// How a mapper spread a tensor over a mesh. Only files record it.
+/// How a mapper spread a tensor over a mesh. As upstream's, ops hand it on without following what they do to a
+/// dimension.
 struct Spread {
     MeshShape mesh;
     MeshShape distribution;
     std::vector<std::optional<uint32_t>> dims;  // the one that is cut along each axis of the distribution
+
+    bool operator==(const Spread&) const = default;
+    /// Throws unless each of the first `shards` chips has the same coordinate in the device.
+    void require_same_places(std::string_view op, uint32_t shards, const MeshShape& device) const;
 };
+
+struct OpStorage;
 
 /// On a device, a buffer and the chips whose part of it belongs to the tensor; on the host, one buffer per chip.
 struct Storage {
-    std::shared_ptr<Buffer> buffer;
-    ChipRange chips;
-    std::vector<HostBuffer> host_shards;
+    std::shared_ptr<Buffer> buffer{};
+    ChipRange chips{};
+    std::vector<HostBuffer> host_shards{};
     std::shared_ptr<const Spread> spread{};
+    std::shared_ptr<OpStorage> in_op{};  // of a stand-in, which has neither
 };
 
 }  // namespace tilework
@@ -75,7 +83,8 @@ public:
     uint64_t logical_volume() const { return logical_shape().volume(); }
     uint64_t physical_volume() const { return padded_shape().volume(); }
     uint32_t element_size() const;
-    bool is_sharded() const { return buffer() != nullptr && memory_config().is_sharded(); }
+    bool is_sharded() const { return memory_config().is_sharded() && device() != nullptr; }
+    bool has_2d_shards() const { return memory_config().has_2d_shards() && device() != nullptr; }
 
     // Upstream's earlier spellings.
     const TensorSpec& get_tensor_spec() const { return tensor_spec(); }
@@ -86,10 +95,10 @@ public:
     uint64_t get_logical_volume() const { return logical_volume(); }
 
     const tilework::Storage& storage() const { return state().storage; }
-    StorageType storage_type() const { return buffer() != nullptr ? StorageType::DEVICE : StorageType::HOST; }
+    StorageType storage_type() const { return device() != nullptr ? StorageType::DEVICE : StorageType::HOST; }
     /// Null on the host.
     Buffer* buffer() const { return storage().buffer.get(); }
-    distributed::MeshDevice* device() const { return buffer() != nullptr ? buffer()->device() : nullptr; }
+    distributed::MeshDevice* device() const { return buffer() != nullptr ? buffer()->device() : device_of_stand_in(); }
     /// How many chips' values it holds.
     uint32_t shard_count() const;
 
@@ -122,9 +131,10 @@ private:
     };
 
     const State& state() const {
-        TT_FATAL(state_ != nullptr, "Tensor is not allocated: it was default-constructed or moved from");
+        CARD_REQUIRES(state_ != nullptr, "Tensor is not allocated: it was default-constructed or moved from");
         return *state_;
     }
+    distributed::MeshDevice* device_of_stand_in() const;
     static Tensor from_values(const void* values, size_t count, tilework::Element element, const TensorSpec& spec,
                               distributed::MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value);
 
@@ -153,8 +163,14 @@ Tensor allocate_tensor(TensorSpec spec, MeshDevice* device);
 /// On some of its chips, or on the host with as many shards.
 Tensor allocate_on(MeshDevice* device, ChipRange chips, TensorSpec spec);
 
+/// The same on a device, for a caller that has worked out where the pages go.
+Tensor allocate_placed(MeshDevice& device, ChipRange chips, TensorSpec spec, Placement placement);
+
 /// Wherever `neighbour` is: on the same chips, or on the host with as many shards.
 Tensor allocate_beside(const Tensor& neighbour, TensorSpec spec);
+
+/// The same memory.
+Tensor with_spread(const Tensor& tensor, std::shared_ptr<const Spread> spread);
 
 /// The view of a tensor that has another shape of the same volume, where upstream's rule gives one.
 std::optional<Tensor> reshaped_view(const Tensor& tensor, const Shape& shape);

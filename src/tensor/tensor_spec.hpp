@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tilework/device/placement.hpp"
 #include "tilework/format/shape.hpp"
+#include "tilework/memory/placement.hpp"
 #include "tilework/tensor/types.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
@@ -20,14 +20,17 @@ public:
     Layout layout() const { return layout_.get_layout(); }
     const MemoryConfig& memory_config() const { return layout_.get_memory_config(); }
     const PageConfig& page_config() const { return layout_.get_page_config(); }
-    Tile tile() const { return {}; }
+    const Tile& tile() const { return page_config().get_tile(); }
 
     TensorSpec with_memory_config(const MemoryConfig& memory_config) const;
+    /// In these shards, which grow to whole tiles or, where that is recommended, to rows of 64 B.
+    TensorSpec sharded(NdShardSpec shards, ShardShapeAlignment alignment) const;
 
     size_t compute_page_size_bytes() const { return pages_.page_bytes; }
     size_t compute_packed_buffer_size_bytes() const { return pages_.pages() * pages_.page_bytes; }
 
     const tilework::PageGrid& page_grid() const { return pages_; }
+    uint32_t page_height() const { return layout() == Layout::TILE ? tile().get_height() : 1; }
     uint32_t page_width() const;
     std::optional<tilework::Sharding> sharding() const;
     /// Whether it is padded further than the layout needs.

@@ -1,7 +1,7 @@
 #include <cstring>
 
-#include "tilework/device/workers.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/tensor/access.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 namespace {
@@ -13,22 +13,25 @@ using tilework::Access;
 void transfer(std::string_view op, const Tensor& device_tensor, const Tensor& host_tensor, Access access) {
     const TensorSpec& spec = device_tensor.tensor_spec();
     const TensorSpec& host_spec = host_tensor.tensor_spec();
-    TT_FATAL(device_tensor.device() != nullptr && host_tensor.device() == nullptr,
-             "{}: needs one tensor on the host and one on a device, in that role", op);
+    CARD_REQUIRES(device_tensor.device() != nullptr && host_tensor.device() == nullptr,
+                  "{}: needs one tensor on the host and one on a device, in that role", op);
     const tilework::PageGrid& grid = spec.page_grid();
-    TT_FATAL(spec.logical_shape() == host_spec.logical_shape() && spec.data_type() == host_spec.data_type() &&
-                 spec.layout() == host_spec.layout() && spec == host_spec.with_memory_config(spec.memory_config()),
-             "{}: the host tensor is {} but the device tensor is {}", op, host_spec, spec);
+    CARD_REQUIRES(spec.logical_shape() == host_spec.logical_shape() && spec.data_type() == host_spec.data_type() &&
+                      spec.layout() == host_spec.layout() && spec == host_spec.with_memory_config(spec.memory_config()),
+                  "{}: the host tensor is {} but the device tensor is {}", op, host_spec, spec);
     const uint32_t shards = host_tensor.shard_count();
-    TT_FATAL(shards == device_tensor.shard_count() || (shards == 1 && access == Access::Write),
-             "{}: the host tensor holds {} chips' values, but the device tensor is on {}", op, shards,
-             device_tensor.shard_count());
+    CARD_REQUIRES(shards == device_tensor.shard_count() || (shards == 1 && access == Access::Write),
+                  "{}: the host tensor holds {} chips' values, but the device tensor is on {}", op, shards,
+                  device_tensor.shard_count());
+    if (const auto& spread = host_tensor.storage().spread; spread && access == Access::Write) {
+        spread->require_same_places(op, shards, device_tensor.device()->shape());
+    }
 
     const auto& parts = host_tensor.storage().host_shards;
     for (size_t i = 1; i < shards && access == Access::Read && !parts[i].view_bytes().empty(); ++i) {
-        TT_FATAL(std::ranges::count(parts, parts[i].view_bytes().data(),
-                                    [](const HostBuffer& part) { return part.view_bytes().data(); }) == 1,
-                 "{}: the host tensor's replicas share their memory; use allocate_tensor_on_host", op);
+        CARD_REQUIRES(std::ranges::count(parts, parts[i].view_bytes().data(),
+                                         [](const HostBuffer& part) { return part.view_bytes().data(); }) == 1,
+                      "{}: the host tensor's replicas share their memory; use allocate_tensor_on_host", op);
     }
 
     const uint64_t host_row_bytes = host_spec.page_grid().cols * host_spec.page_grid().page_bytes;
@@ -65,22 +68,23 @@ void copy_to_host(const Tensor& device_tensor, const Tensor& host_tensor) {
 }
 
 Tensor Tensor::to_device(distributed::MeshDevice* device, const std::optional<MemoryConfig>& memory_config) const {
-    TT_FATAL(device != nullptr, "to_device: the device is null");
+    CARD_REQUIRES(device != nullptr, "to_device: the device is null");
     if (this->device() != nullptr) {
         tilework::require_allocated("to_device", *this);
-        TT_FATAL(this->device() == device, "to_device: {} is on device {}; bring it to the host before device {}",
-                 logical_shape(), this->device()->id(), device->id());
+        CARD_REQUIRES(this->device() == device, "to_device: {} is on device {}; bring it to the host before device {}",
+                      logical_shape(), this->device()->id(), device->id());
         return *this;
     }
-    TT_FATAL(shard_count() <= device->num_devices(),
-             "to_device: the tensor holds {} chips' values, but the device is a {}", shard_count(), device->shape());
+    CARD_REQUIRES(shard_count() <= device->num_devices(),
+                  "to_device: the tensor holds {} chips' values, but the device is a {}", shard_count(),
+                  device->shape());
     const tilework::ChipRange chips = shard_count() == 1 ? device->chips() : tilework::ChipRange{0, shard_count()};
     Tensor moved = tilework::on_behalf_of("to_device", [&] {
         return tilework::allocate_on(device, chips,
                                      memory_config ? tensor_spec().with_memory_config(*memory_config) : tensor_spec());
     });
     transfer("to_device", moved, *this, Access::Write);
-    return moved;
+    return shard_count() > 1 ? tilework::with_spread(moved, storage().spread) : moved;
 }
 
 Tensor Tensor::cpu(bool /*blocking*/) const {

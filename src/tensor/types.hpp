@@ -3,25 +3,32 @@
 #include <optional>
 #include <variant>
 
-#include "tilework/device/buffer_types.hpp"
+#include "tilework/format/data_type.hpp"
+#include "tilework/format/shape.hpp"
 #include "tilework/format/tile.hpp"
+#include "tilework/memory/buffer_types.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
-
-/// Numbered as upstream stores them.
-enum class DataType : uint8_t { BFLOAT16, FLOAT32, UINT32, BFLOAT8_B, BFLOAT4_B, UINT8, UINT16, INT32, INVALID };
-TILEWORK_DESCRIBED(DataType)
 
 enum class Layout : uint8_t { ROW_MAJOR, TILE, INVALID };
 TILEWORK_DESCRIBED(Layout)
 
 enum class StorageType : uint8_t { HOST, DEVICE };
 
-constexpr bool is_block_float(DataType dtype) { return dtype == DataType::BFLOAT8_B || dtype == DataType::BFLOAT4_B; }
-constexpr bool is_floating_point(DataType dtype) {
-    return dtype == DataType::BFLOAT16 || dtype == DataType::FLOAT32 || is_block_float(dtype);
-}
-tt::current::DataFormat datatype_to_dataformat_converter(DataType dtype);
+enum class ShardDistributionStrategy : uint8_t { ROUND_ROBIN_1D, GRID_2D };
+
+enum class ShardShapeAlignment : uint8_t { NONE, REQUIRED, RECOMMENDED };
+
+/// Shards of any rank, dealt to the cores in turn. A tensor also gets a `ShardSpec` if one places its pages alike.
+struct NdShardSpec {
+    Shape shard_shape;
+    CoreRangeSet grid;
+    ShardOrientation orientation = ShardOrientation::ROW_MAJOR;
+    ShardDistributionStrategy shard_distribution_strategy = ShardDistributionStrategy::ROUND_ROBIN_1D;
+
+    bool operator==(const NdShardSpec&) const = default;
+};
+TILEWORK_DESCRIBED(NdShardSpec)
 
 class MemoryConfig {
 public:
@@ -29,35 +36,44 @@ public:
     MemoryConfig(TensorMemoryLayout memory_layout, BufferType buffer_type = BufferType::DRAM,
                  std::optional<ShardSpec> shard_spec = std::nullopt)
         : memory_layout_(memory_layout), buffer_type_(buffer_type), shard_spec_(std::move(shard_spec)) {}
+    MemoryConfig(BufferType buffer_type, NdShardSpec nd_shard_spec)
+        : memory_layout_(TensorMemoryLayout::ND_SHARDED),
+          buffer_type_(buffer_type),
+          nd_shard_spec_(std::move(nd_shard_spec)) {}
 
     TensorMemoryLayout memory_layout() const { return memory_layout_; }
     BufferType buffer_type() const { return buffer_type_; }
     const std::optional<ShardSpec>& shard_spec() const { return shard_spec_; }
+    const std::optional<NdShardSpec>& nd_shard_spec() const { return nd_shard_spec_; }
     bool is_sharded() const { return memory_layout_ != TensorMemoryLayout::INTERLEAVED; }
+    /// By height, width or block. Ops treat other shards as a card does: page by page, like interleaved ones.
+    bool has_2d_shards() const { return is_sharded() && memory_layout_ != TensorMemoryLayout::ND_SHARDED; }
     bool is_dram() const { return buffer_type_ == BufferType::DRAM; }
     bool is_l1() const { return buffer_type_ == BufferType::L1 || buffer_type_ == BufferType::L1_SMALL; }
-    MemoryConfig with_shard_spec(std::optional<ShardSpec> shard_spec) const {
-        return {memory_layout_, buffer_type_, std::move(shard_spec)};
-    }
-    bool operator==(const MemoryConfig&) const = default;
+    MemoryConfig with_shard_spec(std::optional<ShardSpec> shard_spec) const;
+    /// The same N-dimensional shards, which are also these.
+    MemoryConfig also_in_2d(TensorMemoryLayout memory_layout, ShardSpec shard_spec) const;
+    bool operator==(const MemoryConfig& other) const;
 
 private:
     TensorMemoryLayout memory_layout_ = TensorMemoryLayout::INTERLEAVED;
     BufferType buffer_type_ = BufferType::DRAM;
     std::optional<ShardSpec> shard_spec_;
+    std::optional<NdShardSpec> nd_shard_spec_;
 };
 TILEWORK_DESCRIBED(MemoryConfig)
 
 class PageConfig {
 public:
-    PageConfig(Layout layout, const std::optional<Tile>& tile = std::nullopt) : layout_(layout) {
-        tilework::require_full_tile(tile);
-    }
+    PageConfig(Layout layout, const std::optional<Tile>& tile = std::nullopt)
+        : layout_(layout), tile_(layout == Layout::TILE ? tile.value_or(Tile()) : Tile()) {}
+    const Tile& get_tile() const { return tile_; }
     Layout get_layout() const { return layout_; }
     bool operator==(const PageConfig&) const = default;
 
 private:
     Layout layout_;
+    Tile tile_;
 };
 
 class TensorLayout {
@@ -92,6 +108,6 @@ using PadValue = Scalar;
 
 }  // namespace tt::tt_metal::TILEWORK_CURRENT
 
-TILEWORK_FORMATTED(tt::tt_metal::current::DataType);
 TILEWORK_FORMATTED(tt::tt_metal::current::Layout);
+TILEWORK_FORMATTED(tt::tt_metal::current::NdShardSpec);
 TILEWORK_FORMATTED(tt::tt_metal::current::MemoryConfig);

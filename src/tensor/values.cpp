@@ -1,25 +1,10 @@
 #include "tilework/tensor/values.hpp"
 
 #include <cmath>
-#include <limits>
 
 namespace tilework {
-namespace {
 
-template <class T>
-constexpr ValueRange kRangeOf{std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max()};
-
-}  // namespace
-
-ValueRange value_range(DataType dtype) {
-    switch (dtype) {
-        case DataType::UINT8: return kRangeOf<uint8_t>;
-        case DataType::UINT16: return kRangeOf<uint16_t>;
-        case DataType::UINT32: return kRangeOf<uint32_t>;
-        case DataType::INT32: return kRangeOf<int32_t>;
-        default: return kRangeOf<float>;
-    }
-}
+ValueRange value_range(DataType dtype) { return {row_of(dtype).lowest, row_of(dtype).highest}; }
 
 void refuse_value(std::string_view op, double value, DataType dtype) {
     const auto [lowest, highest] = value_range(dtype);

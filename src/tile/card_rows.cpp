@@ -52,6 +52,10 @@ void sum_columns(const Lane* panel, uint32_t rows, Lane* sums, const CardMath& m
 
 void softmax_row(Lane* row, size_t count, const CardMath& math) {
     combine_with_value(BinaryOpType::SUB, row, count, *std::max_element(row, row + count), math);
+    unstable_softmax_row(row, count, math);
+}
+
+void unstable_softmax_row(Lane* row, size_t count, const CardMath& math) {
     unary_routine(UnaryOpType::EXP, LaneKind::Float)(row, count, 0, 0);
     round_to_dst(row, count, math);
     combine_with_value(BinaryOpType::MUL, row, count, 1 / sum_row(row, count, math), math);

@@ -14,6 +14,8 @@ Lane sum_squares_of_row(const Lane* row, size_t count, const CardMath& math);
 void sum_columns(const Lane* panel, uint32_t rows, Lane* sums, const CardMath& math);
 
 void softmax_row(Lane* row, size_t count, const CardMath& math);
+/// Without subtracting the largest value first. The sum of the exponentials must have a reciprocal.
+void unstable_softmax_row(Lane* row, size_t count, const CardMath& math);
 
 /// The weight and the bias may be null.
 void normalize_row(Lane* row, size_t count, const Normalization& how, const CardMath& math);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "tilework/tile/scalar_codec.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tilework/tile/codec.cpp"
 #include <hwy/foreach_target.h>
@@ -144,7 +146,9 @@ const Codec* find_codec(DataFormat format, bool rounds) {
         case DataFormat::UInt32: return &kPlainCodec<Bits32Format, Unsigned>;
         case DataFormat::UInt16: return &kPlainCodec<UnsignedFormat<uint16_t>, Unsigned>;
         case DataFormat::UInt8: return &kPlainCodec<UnsignedFormat<uint8_t>, Unsigned>;
-        default: TT_THROW("arithmetic on the data format {} is not implemented", format);
+        case DataFormat::Int8: return &ScalarCodec<Int8Format>::kCodec;
+        case DataFormat::Fp8_e4m3: return &ScalarCodec<Float8Format>::kCodec;
+        default: TILEWORK_LACKS("arithmetic on the data format {} is not implemented", format);
     }
 }
 

@@ -96,7 +96,7 @@
     TILEWORK_TWO_PARAMETER_UNARY_OPS(X) \
     TILEWORK_IRREGULAR_UNARY_OPS(X)
 
-/// X(name, TYPE, what it computes). Each also has an in-place form, `name_`.
+/// X(name, TYPE, what it computes).
 #define TILEWORK_REGULAR_BINARY_OPS(X)                                        \
     X(add, ADD, "a + b")                                                      \
     X(atan2, ATAN2, "the angle of the point (b, a)")                          \

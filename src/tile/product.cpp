@@ -178,7 +178,7 @@ auto for_float_format(DataFormat format, Choose choose) {
         case DataFormat::Float16_b: return choose(Bfloat16Format<true>());
         case DataFormat::Bfp8_b: return choose(BlockFloatFormat<7>());
         case DataFormat::Bfp4_b: return choose(BlockFloatFormat<3>());
-        default: TT_THROW("a sum or a matrix product on the data format {} is not implemented", format);
+        default: TILEWORK_LACKS("a sum or a matrix product on the data format {} is not implemented", format);
     }
 }
 

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "tilework/base/math.hpp"
+#include "tilework/base/per_thread.hpp"
 #include "tilework/tile/lanes.hpp"
 
 namespace tilework {
@@ -12,12 +13,13 @@ struct ScratchStack {
     size_t depth = 0;
 };
 
-thread_local ScratchStack scratch_stack;
+/// A larger area is not kept.
+constexpr size_t kMostKeptLanes = (size_t{16} << 20) / sizeof(Lane);
 
 }  // namespace
 
 Scratch::Scratch(size_t lanes) {
-    ScratchStack& stack = scratch_stack;
+    auto& stack = per_thread<ScratchStack>();
     if (stack.depth == stack.areas.size()) {
         stack.areas.emplace_back();
     }
@@ -32,6 +34,11 @@ Scratch::Scratch(size_t lanes) {
     ++stack.depth;
 }
 
-Scratch::~Scratch() { --scratch_stack.depth; }
+Scratch::~Scratch() {
+    auto& stack = per_thread<ScratchStack>();
+    if (std::vector<Lane>& area = stack.areas[--stack.depth]; area.size() > kMostKeptLanes) {
+        area = std::vector<Lane>();
+    }
+}
 
 }  // namespace tilework

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "tilework/tile/absorbing_product.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tilework/tile/stored_arithmetic.cpp"
 #include <hwy/foreach_target.h>
@@ -16,6 +18,12 @@ namespace {
 constexpr size_t kStoredLine = 64;  // two rows of a face
 constexpr size_t kLinesInFace = 8;
 
+template <class V>
+HWY_INLINE V absorbing_times(V a, V b) {
+    const V zero = hn::Zero(hn::DFromV<V>());
+    return hn::IfThenZeroElse(hn::Or(a == zero, b == zero), a * b);
+}
+
 /// Each 32-bit lane holds two values, which are taken in turn without moving them to other lanes.
 template <BinaryOpType Op>
 HWY_INLINE void combine_line(const std::byte* left, const std::byte* right, std::byte* out) {
@@ -27,7 +35,7 @@ HWY_INLINE void combine_line(const std::byte* left, const std::byte* right, std:
         const auto b = hn::BitCast(df, b_bits);
         return rounded_for_bfloat16(hn::BitCast(d, Op == BinaryOpType::ADD   ? a + b
                                                    : Op == BinaryOpType::SUB ? a - b
-                                                                             : a * b));
+                                                                             : absorbing_times(a, b)));
     };
 #pragma GCC unroll 4
     for (size_t at = 0; at < kStoredLine; at += hn::Lanes(d) * sizeof(uint32_t)) {
@@ -68,6 +76,13 @@ void combine_stored_tiles(TileList left, TileList right, std::byte* const* out, 
 
 }  // namespace
 
+void multiply_absorbing(const Lane* a, const Lane* b, Lane* out, size_t count) {
+    const hn::CappedTag<float, kLaneGroup> d;
+    for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+        hn::StoreU(absorbing_times(hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, out + i);
+    }
+}
+
 StoredArithmetic find_stored_arithmetic(BinaryOpType op) {
     switch (op) {
         using enum BinaryOpType;
@@ -85,6 +100,11 @@ HWY_AFTER_NAMESPACE();
 namespace tilework {
 
 HWY_EXPORT(find_stored_arithmetic);
+HWY_EXPORT(multiply_absorbing);
+
+void absorbing_product(const Lane* a, const Lane* b, Lane* out, size_t count) {
+    HWY_DYNAMIC_DISPATCH(multiply_absorbing)(a, b, out, count);
+}
 
 StoredArithmetic stored_arithmetic_for(BinaryOpType op) { return HWY_DYNAMIC_DISPATCH(find_stored_arithmetic)(op); }
 

@@ -10,6 +10,7 @@ namespace tilework {
 using StoredArithmetic = void (*)(TileList left, TileList right, std::byte* const* out, size_t count, bool repeats_row);
 
 /// Null but for adding, subtracting and multiplying, in which unpacking and packing would be nearly all the work.
+/// Products are `absorbing_product`'s.
 StoredArithmetic stored_arithmetic_for(BinaryOpType op);
 
 }  // namespace tilework

@@ -49,6 +49,10 @@ void tw_triton_dot(const TwProduct* product);
 void tw_triton_maths(TwU32 op, float* values, TwU64 count);
 TwU64 tw_triton_nanoseconds(void);
 
+/// Lets other programs run. `idle_turns` is how many turns its loop has made since the last call, if they all read what
+/// the one before did and the loop has no limit; otherwise it is 0.
+void tw_triton_wait(const TwProgram* program, TwU32 idle_turns);
+
 /// A print with no operands calls this once, for operand 0.
 void tw_triton_print(const TwProgram* program, TwU32 site, TwU32 operand, TwU64 lane, TwU64 bits);
 /// The program returns afterwards.

@@ -242,13 +242,13 @@ def test_mesh(mesh_device):
 
 def test_the_pytest_plug_ins_fixtures_apply_the_fabric_and_dispatch_parameters(tmp_path):
     (tmp_path / "test_users.py").write_text("""
-import pytest, ttnn
-ASKED = {"fabric_config": ttnn.FabricConfig.FABRIC_1D, "dispatch_core_type": ttnn.DispatchCoreType.ETH}
-@pytest.mark.parametrize(("device_params", "rows"), [(ASKED, 8), ({}, 7)], indirect=["device_params"])
-def test_gather(mesh_device, rows, capfd):
+import contextlib, pytest, ttnn
+ASKED = {"fabric_config": ttnn.FabricConfig.FABRIC_1D, "dispatch_core_type": ttnn.DispatchCoreType.WORKER}
+@pytest.mark.parametrize(("device_params", "rows"), [(ASKED, 7), ({}, 8)], indirect=["device_params"])
+def test_gather(mesh_device, rows):
     assert mesh_device.compute_with_storage_grid_size().y == rows
-    ttnn.all_gather(ttnn.ones([32, 32], ttnn.bfloat16, ttnn.TILE_LAYOUT, mesh_device), 1)
-    assert ("set_fabric_config" in capfd.readouterr().out) == (rows == 7)
+    with pytest.raises(RuntimeError, match="set_fabric_config") if rows == 8 else contextlib.nullcontext():
+        ttnn.all_gather(ttnn.ones([32, 32], ttnn.bfloat16, ttnn.TILE_LAYOUT, mesh_device), 1)
 """)
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", "--rootdir", tmp_path, tmp_path]
     assert "2 passed" in run(*command, TILEWORK_BOARD="n300").stdout

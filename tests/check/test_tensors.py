@@ -97,7 +97,7 @@ def test_a_replay_writes_over_a_tensor_allocated_after_the_capture(device):
         x = tiles(device, 1)
         kept = None if faulty else tiles(device, 1)
         trace, _ = capture(device, lambda: (x + 1) * x)
-        kept = ttnn.clone(x) if faulty else kept  # also
+        kept = x.cpu().to(device) if faulty else kept  # also
         ttnn.execute_trace(device, trace)  # here
         assert ttnn.to_torch(kept).equal(ttnn.to_torch(x)) != faulty
 
@@ -136,6 +136,22 @@ def test_two_traces_may_share_memory_until_an_overwritten_output_is_read(device)
     assert_twins(work, "trace-overwrite")
 
 
+def test_another_traces_input_may_be_overwritten_if_it_is_refilled(device):
+    def work(faulty):
+        x = tiles(device, 1)
+        x - 1
+        first, _kept = capture(device, lambda: (x + 1) * x)
+        later = tiles(device, 1)
+        second, output = capture(device, lambda: later - 1)
+        ttnn.execute_trace(device, first)  # also
+        if not faulty:
+            ttnn.copy_host_to_device_tensor(x.cpu(), later)
+        ttnn.execute_trace(device, second)
+        ttnn.to_torch(output)  # here
+
+    assert_twins(work, "trace-overwrite")
+
+
 def test_a_traces_next_input_may_lie_where_its_first_did(device):
     def work():
         x = tiles(device, 1)
@@ -153,3 +169,15 @@ def test_a_traces_next_input_may_lie_where_its_first_did(device):
         assert ttnn.to_torch(y).eq(2).all()
 
     assert findings_of(work) == []
+
+
+@pytest.mark.parametrize("write", ["op", "host"])
+def test_a_write_through_a_view_counts_for_that_part_alone(device, write):
+    with tilework.check():
+        ones = ttnn.ones([12 * 32, 32], ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
+        whole = ttnn.empty([3 * 12 * 32, 32], ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
+        first, second = (ttnn.narrow(whole, 0, part * 12 * 32, 12 * 32) for part in range(2))
+        ttnn.copy(ones, second) if write == "op" else ttnn.copy_host_to_device_tensor(ones.cpu(), second)
+        assert ttnn.sum(second).item() == second.to_numpy().sum() == 12 * 1024
+        with pytest.raises(tilework.CheckError, match="uninitialized-read"), tilework.check():
+            ttnn.sum(first).item()

@@ -1,4 +1,4 @@
-#include "tilework/device/allocator.hpp"
+#include "tilework/memory/allocator.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

@@ -46,7 +46,7 @@ def test_a_capture_runs_nothing(device):
     ("step", "message"),
     [
         (lambda x: refill(x, 2), "Writes are not supported during trace capture"),
-        (ttnn.zeros_like, "Writes are not supported during trace capture"),
+        (lambda x: ttnn.zeros([1], device=x.device()), "Writes are not supported during trace capture"),
         (ttnn.to_torch, "Reads are not supported during trace capture"),
         (ttnn.exp, "Cannot load new binaries during trace capture"),
         (lambda x: ttnn.synchronize_device(x.device()), "Event Synchronization is not supported"),

@@ -1,4 +1,4 @@
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
 
 #include <atomic>
 #include <thread>

@@ -1,13 +1,17 @@
 import io
+import itertools
 import json
 import sys
 
 import llama
 import pytest
 import torch
+from gpt2_model import most_likely, sampler
 from support.language_models import TEXT, assert_as_accurate_as_bfloat16
 from support.meshes import mesh_of
 from transformers import LlamaConfig, LlamaForCausalLM
+
+import ttnn
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +38,8 @@ def test_logits_of_the_real_model_on_one_chip_and_on_two(checkpoint):
 
 @pytest.fixture(params=[(1, 1), (1, 2), (2, 4)], ids=str)
 def mesh(request):
-    with mesh_of(*request.param) as opened:
+    ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_1D)
+    with ttnn.create_mesh_device(ttnn.MeshShape(*request.param)) as opened:
         yield opened
 
 
@@ -58,6 +63,11 @@ def test_logits_of_a_saved_random_model_with_stretched_positions(tmp_path, mesh)
     assert_as_accurate_as_bfloat16(LlamaForCausalLM, tmp_path, model, torch.randint(333, (150,)).tolist())
     with pytest.raises(ValueError, match="from 1 to 150 tokens, but got 151"):
         model.decode(0)
+    greedy, cold, hot = (
+        list(itertools.islice(model.generate([1, 2, 3], choose), 6))
+        for choose in (most_likely, sampler(1e-6, seed=0), sampler(100, seed=0))
+    )
+    assert greedy == cold != hot
 
 
 def test_a_chat_remembers_earlier_turns(checkpoint, monkeypatch, capsys):

@@ -35,7 +35,7 @@ TEST(Shapes, IndexFromEitherEndAndPrint) {
 TEST(Shapes, RefuseWhatTheyCannotHold) {
     EXPECT_THAT([] { Shape({1U << 31, 1U << 31, 1U << 31}).volume(); }, Refuses("overflows"));
     EXPECT_THAT([] { Shape({0, 1U << 31, 1U << 31, 1U << 31}).volume(); }, Refuses("overflows"));
-    EXPECT_THAT([] { return Shape(std::vector<int>(9, 1)); }, Refuses("at most 8"));
+    EXPECT_THAT([] { return Shape(std::vector<int>(13, 1)); }, Refuses("at most 12"));
     EXPECT_THAT([] { return Shape(std::vector<int>(1, -2)); }, Refuses("-2"));
 }
 

@@ -31,7 +31,7 @@ protected:
             if (dies) {
                 raise(SIGKILL);
             }
-            return std::vector{root_ / "input"};
+            return BuildInputs{{root_ / "input"}};
         });
         std::string word;
         std::ifstream(last_) >> word;

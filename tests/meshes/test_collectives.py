@@ -2,7 +2,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from support import (
     BLOCK_BITS,
@@ -15,12 +15,12 @@ from support import (
     assert_moved,
     draw_values,
     memory_configs,
-    run_python,
     shapes,
 )
 from support.kernels import findings_of
 from support.meshes import mesh_of, parts_of, spread
 
+import tilework
 import ttnn
 
 ROWS, COLS = 2, 3
@@ -66,6 +66,7 @@ def assert_sum(view, terms):
 def test_all_gather(mesh, data, shape, axis):
     tensor, parts = draw_spread(data, mesh, shape)
     dim = draw_dim(data, shape)
+    assume(tensor.dtype != ttnn.bfloat4_b or not ttnn.has_tile_padding(tensor, dim=dim))  # a card refuses those
     for chip, view in chips_of(ttnn.all_gather(tensor, dim, cluster_axis=axis)):
         assert (view.dtype, view.layout) == (tensor.dtype, tensor.layout)
         assert_moved(view, torch.cat([parts[peer] for peer in line_of(chip, axis)], dim))
@@ -86,6 +87,10 @@ def test_reduce_scatter_and_mesh_partition(mesh, data, shape, axis):
     for chip, view in chips_of(ttnn.reduce_scatter(tensor, dim, cluster_axis=axis)):
         line = line_of(chip, axis)
         assert_sum(view, [parts[peer].chunk(length, dim)[line.index(chip)] for peer in line])
+    if tensor.layout == TILE and dim % len(shape) >= len(shape) - 2 and shape[dim] // length % 32:
+        with pytest.raises(tilework.CardRefusal, match="aligned to tiles"):
+            ttnn.mesh_partition(tensor, dim, axis)
+        return
     for chip, view in chips_of(ttnn.mesh_partition(tensor, dim, axis)):
         assert_moved(view, parts[chip].chunk(length, dim)[line_of(chip, axis).index(chip)])
 
@@ -148,7 +153,7 @@ def test_the_async_forms_take_upstreams_arguments(mesh):
     )
     assert parts_of(gathered)[4][:, 0, 0, 0].tolist() == [2, 2, 5, 5]
     assert firsts(ops.fast_reduce_nc(gathered, dims=[0])) == [10, 14, 18] * 2
-    ops.reduce_scatter_minimal_async(x, [x, scattered], 3, flags, cluster_axis=1, num_links=1)
+    ops.reduce_scatter_minimal_async(x, [x, scattered], 3, [*flags, flags[0]], cluster_axis=1, num_links=1)
     assert firsts(scattered) == [6] * 3 + [15] * 3
     assert firsts(ops.all_reduce_async(x, 6, flags, flags, flags, ttnn.ReduceType.Sum)) == [21] * 6
     assert (
@@ -161,8 +166,10 @@ def test_the_async_forms_take_upstreams_arguments(mesh):
 
     with pytest.raises(RuntimeError, match=r"only ReduceType\.Sum"):
         ops.all_reduce_async(x, 6, flags, flags, flags, ttnn.ReduceType.Max)
-    with pytest.raises(TypeError, match="reverse_order"):
-        ops.all_gather_async(x, 3, flags, reverse_order=True)
+    with pytest.raises(TypeError, match="multi_device_global_semaphore"):
+        ops.all_gather_async(x, dim=3)
+    with pytest.raises(tilework.CardRefusal, match="needs 2 global semaphores"):
+        ops.all_gather_async(x, 3, flags[:1])
 
 
 @pytest.mark.parametrize(
@@ -185,11 +192,19 @@ def test_refusals(mesh, call, message):
         call(numbered(mesh))
 
 
-def test_a_mesh_with_no_fabric_warns():
-    script = "import ttnn; {}; ttnn.all_reduce(ttnn.ones([1], device=ttnn.open_mesh_device(ttnn.MeshShape(1, 2))))"
-    for first, warns in (("pass", True), ("ttnn.set_fabric_config(ttnn.FabricConfig.FABRIC_1D)", False)):
-        result = run_python(script.format(first))
-        assert ("set_fabric_config" in result.stdout + result.stderr) == warns
+@pytest.mark.parametrize(
+    ("fabric", "call", "message"),
+    [
+        ("DISABLED", lambda x: ttnn.all_reduce(x, cluster_axis=1), "set_fabric_config"),
+        ("FABRIC_1D", lambda x: ttnn.all_gather(x, 3), "requires cluster_axis"),
+        ("FABRIC_1D", lambda x: ttnn.reduce_scatter(x, 3, cluster_axis=1, num_links=3), "2 ethernet channels"),
+    ],
+)
+def test_what_the_fabric_refuses(monkeypatch, fabric, call, message):
+    monkeypatch.setenv("TILEWORK_BOARD", "t3000")
+    ttnn.set_fabric_config(ttnn.FabricConfig[fabric])
+    with ttnn.create_mesh_device(ttnn.MeshShape(2, 4)) as mesh, pytest.raises(tilework.CardRefusal, match=message):
+        call(ttnn.ones([1, 1, 32, 256], layout=TILE, device=mesh))
 
 
 def test_the_sanitizer_follows_unwritten_values_between_chips(mesh):
@@ -203,3 +218,12 @@ def test_the_sanitizer_follows_unwritten_values_between_chips(mesh):
         return [finding.kind for finding in findings_of(work)]
 
     assert [findings(chip) for chip in range(6)] == [[], [], ["uninitialized-read"]] * 2
+
+
+def test_collectives_follow_a_mesh_that_changes_its_shape():
+    with mesh_of(2, 4) as mesh:
+        ones = ttnn.ones([32, 256], ttnn.bfloat16, ttnn.TILE_LAYOUT, mesh)
+        for cols in (4, 8):
+            mesh.reshape(ttnn.MeshShape(8 // cols, cols))
+            parts = ttnn.get_device_tensors(ttnn.reduce_scatter(ones, 1, cluster_axis=1))
+            assert [ttnn.to_torch(part).tolist() for part in parts] == [[[cols] * (256 // cols)] * 32] * 8

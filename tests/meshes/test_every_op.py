@@ -11,9 +11,11 @@ from support.meshes import mesh_of, parts_of, spread
 import ttnn
 
 REGISTRY = {op.python_fully_qualified_name.removeprefix("ttnn."): op for op in ttnn.query_registered_operations(True)}
-# The other files of this folder test these, which exist for meshes.
+# The other files of this folder test these, which exist for meshes. No board of two chips fits the last.
 OF_MESHES = r"(experimental\.)?(all_|reduce_scatter|fast_reduce)|broadcast|mesh_partition|point_to_point|aggregate_"
 OF_MESHES += "|distribute_|combine_device|from_host_shards|as_tensor|dump_tensor|load_tensor"
+OF_MESHES += r"|moe_(expert|routing)|fused_rms|reduce_to_root|transformer\.ring_joint|experimental\.(.*_async$|high_bw"
+OF_MESHES += r"|dit_fused|deepseek_moe_reduce|deepseek_prefill\.offset|concatenate_heads)"
 
 SHARDS = ttnn.create_sharded_memory_config([32, 64], ttnn.CoreGrid(y=1, x=2), ttnn.ShardStrategy.WIDTH)
 CORE = ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(0, 0))])
@@ -21,7 +23,6 @@ CORE = ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(0,
 
 def in_place(name):
     def call(x):
-        x = ttnn.typecast(x * 9, ttnn.int32) if re.match("bitwise|gcd|lcm|logical_.*shift", name) else x
         operands = [x] if name in ("logical_not_", "transformer.attention_softmax_") else [x, ttnn.roll(x, 1, -1)]
         if "softmax" in name:
             return REGISTRY[name](x, head_size=4, attention_mask=x[:, :, :1])
@@ -45,6 +46,7 @@ def prepared(name):
             **{"batch_size": 1, "input_height": 4, "input_width": 4, "device": x.device(), "input_dtype": x.dtype},
             **{"kernel_size": (2, 2), "stride": (1, 1), "padding": (0, 0), "dilation": (1, 1)},
             **{"input_memory_config": ttnn.DRAM_MEMORY_CONFIG, "input_layout": TILE},
+            conv_config=ttnn.Conv2dConfig(weights_dtype=ttnn.bfloat16),
         )
 
     return call

@@ -76,3 +76,18 @@ def test_a_galaxy_is_described_and_drawn(monkeypatch, capsys):
         "| Dev. ID: 29 | Dev. ID: 30 |",
         "|   (0, 0)    |   (0, 1)    |",
     ]
+
+
+@pytest.mark.parametrize(
+    ("asked", "kind", "rows"),
+    [
+        ({}, "ETH", 8),
+        ({"axis": ttnn.DispatchCoreAxis.ROW}, "ETH", 8),
+        ({"type": ttnn.DispatchCoreType.WORKER}, "WORKER", 7),
+    ],
+)
+def test_dispatch_is_on_ethernet_cores_unless_workers_are_asked_for(t3000, asked, kind, rows):
+    config = ttnn.DispatchCoreConfig(**asked)
+    with ttnn.create_mesh_device(ttnn.MeshShape(1, 2), dispatch_core_config=config) as mesh:
+        assert (config.type.name, mesh.core_grid.y) == (kind, rows)
+    assert ttnn.DispatchCoreConfig(axis=ttnn.DispatchCoreAxis.COL).type == ttnn.DispatchCoreType.WORKER

@@ -1,6 +1,7 @@
 """Element-wise ops with signatures of their own, fused activations, and broadcasts that went wrong on cards."""
 
 import math
+from functools import partial
 
 import pytest
 import torch
@@ -15,11 +16,11 @@ from support import (
     assert_matches,
     assert_moved,
     draw_partner_shape,
-    draw_tensor,
     shapes,
     tiled,
     values_of,
 )
+from support.operands import draw_operand, placed
 
 import ttnn
 
@@ -29,25 +30,23 @@ Op = ttnn.UnaryOpType
 
 # The call and its reference, for three operands between 1 and 4.
 BROADCASTING = {
-    "addcmul": (lambda a, b, c: ttnn.addcmul(a, b, c, value=-0.5), lambda a, b, c: a - b * c / 2),
-    "addcdiv": (lambda a, b, c: ttnn.addcdiv(a, b, c, value=3), lambda a, b, c: a + 3 * b / c),
-    "lerp": (ttnn.lerp, torch.lerp),
-    "lerp by a number": (lambda a, b, _: ttnn.lerp(a, b, 0.25), lambda a, b, _: a.lerp(b, 0.25)),
-    "mac": (ttnn.mac, lambda a, b, c: a * b + c),
-    "mac of numbers": (lambda a, *_: ttnn.mac(a, value1=2, value2=-1), lambda a, *_: a * 2 - 1),
-    "addalpha": (lambda a, b, _: ttnn.addalpha(a, b, 0.5), lambda a, b, _: a + b / 2),
-    "subalpha": (lambda a, b, _: ttnn.subalpha(a, b, 0.5), lambda a, b, _: a - b / 2),
-    "rdiv": (lambda a, *_: ttnn.rdiv(a, 7, rounding_mode="floor"), lambda a, *_: 7 // a),
-    "polyval": (lambda a, *_: ttnn.polyval(a, [2, 0, -1]), lambda a, *_: 2 * a * a - 1),
+    "addcmul": (lambda a, b, c: partial(ttnn.addcmul, a, b, c, value=-0.5), lambda a, b, c: a - b * c / 2),
+    "addcdiv": (lambda a, b, c: partial(ttnn.addcdiv, a, b, c, value=3), lambda a, b, c: a + 3 * b / c),
+    "lerp": (lambda a, b, c: partial(ttnn.lerp, a, b, c), torch.lerp),
+    "lerp by a number": (lambda a, b, _: partial(ttnn.lerp, a, b, 0.25), lambda a, b, _: a.lerp(b, 0.25)),
+    "mac": (lambda a, b, c: partial(ttnn.mac, a, b, c), lambda a, b, c: a * b + c),
+    "mac of numbers": (lambda a, *_: partial(ttnn.mac, a, value1=2, value2=-1), lambda a, *_: a * 2 - 1),
+    "addalpha": (lambda a, b, _: partial(ttnn.addalpha, a, b, 0.5), lambda a, b, _: a + b / 2),
+    "subalpha": (lambda a, b, _: partial(ttnn.subalpha, a, b, 0.5), lambda a, b, _: a - b / 2),
+    "rdiv": (lambda a, *_: partial(ttnn.rdiv, a, 7, rounding_mode="floor"), lambda a, *_: 7 // a),
+    "polyval": (lambda a, *_: partial(ttnn.polyval, a, [2, 0, -1]), lambda a, *_: 2 * a * a - 1),
+    "clamp": (lambda a, b, c: partial(ttnn.clamp, a, b, c), torch.clamp),
     "isclose": (
-        lambda a, b, _: ttnn.isclose(a, b, rtol=0.25, atol=0.5),
+        lambda a, b, _: partial(ttnn.isclose, a, b, rtol=0.25, atol=0.5),
         lambda a, b, _: a.isclose(b, 0.25, 0.5).double(),
     ),
-    "situ_glu": (
-        lambda a, b, _: ttnn.situ_glu(a, b, 2, 3),
-        lambda a, b, _: 2 * (a / 2).tanh() * a.sigmoid() * 3 * (b / 3).tanh(),
-    ),
 }
+TERNARY = ("addcmul", "addcdiv", "lerp", "lerp by a number", "mac")
 
 
 def assert_close(tensor, exact, steps=2):
@@ -56,34 +55,47 @@ def assert_close(tensor, exact, steps=2):
 
 @pytest.mark.parametrize("name", BROADCASTING)
 @FEW
-@given(data=st.data(), shape=shapes())
-def test_broadcasting_composite(device, name, data, shape):
-    drawn = [draw_tensor(data, device, draw_partner_shape(data, shape), FLOATS, low=1, high=4) for _ in range(3)]
+@given(data=st.data(), shape=shapes(max_rank=6), dtype=st.sampled_from(FLOATS[:3]))
+def test_broadcasting_composite(device, name, data, shape, dtype):
+    dtypes = FLOATS if name in ("addcdiv", "mac", "addalpha", "subalpha") else [dtype]
+    layouts = [TILE] if name in TERNARY else [TILE, ROW_MAJOR]
+    drawn = [
+        draw_operand(data, device, draw_partner_shape(data, shape), dtypes, layouts, low=1, high=4) for _ in range(3)
+    ]
     tensors, values = zip(*drawn, strict=True)
     call, reference = BROADCASTING[name]
-    result = call(*tensors)
+    result = call(*tensors)(**placed(*tensors))
     assert result.dtype == tensors[0].dtype
     assert_close(result, reference(*values))
+
+
+def test_soft_caps_are_blackholes(monkeypatch):
+    monkeypatch.setenv("TILEWORK_BOARD", "p150")
+    with ttnn.create_mesh_device(ttnn.MeshShape(1, 1)) as device:
+        gate, up = tiled(torch.linspace(-4, 4, 120).reshape(3, 40), device), tiled(torch.linspace(1, 4, 40), device)
+        a, b = values_of(gate), values_of(up)
+        assert_close(ttnn.softcap(gate, 1.5), 1.5 * (a / 1.5).tanh())
+        assert_close(ttnn.situ_glu(gate, up, 2, 3), 2 * (a / 2).tanh() * a.sigmoid() * 3 * (b / 3).tanh())
 
 
 @pytest.mark.parametrize(
     ("name", "gate"), [("glu", torch.sigmoid), ("reglu", F.relu), ("swiglu", F.silu), ("geglu", F.gelu)]
 )
 @FEW
-@given(data=st.data(), shape=shapes(4, 4))
-def test_gated_units(device, name, gate, data, shape):
-    tensor, x = draw_tensor(data, device, [*shape[:-1], 2 * shape[-1]], FLOATS)
-    assert_close(getattr(ttnn, name)(tensor), x[..., : shape[-1]] * gate(x[..., shape[-1] :]), 20)
+@given(data=st.data(), shape=shapes(3, 3), half=st.sampled_from([32, 96, 160]))
+def test_gated_units(device, name, gate, data, shape, half):
+    tensor, x = draw_operand(data, device, [*shape, 2 * half], FLOATS, strategies=())
+    assert_close(getattr(ttnn, name)(tensor), x[..., :half] * gate(x[..., half:]), 20)
 
 
 @FEW
 @given(data=st.data(), shape=shapes(2, 4, allow_empty=False))
 def test_ops_with_a_vector_operand(device, data, shape):
-    tensor, x = draw_tensor(data, device, shape, FLOATS, [TILE])
-    weight, w = draw_tensor(data, device, [shape[1]], PLAIN_FLOATS)
+    tensor, x = draw_operand(data, device, shape, PLAIN_FLOATS, [TILE])
+    weight, w = draw_operand(data, device, [shape[1]], [tensor.dtype], strategies=())
     assert_close(ttnn.prelu(tensor, weight), F.prelu(x, w))
     assert_close(ttnn.prelu(tensor, [0.25]), F.leaky_relu(x, 0.25))
-    row, r = draw_tensor(data, device, [shape[-1]], PLAIN_FLOATS, low=1, high=2)
+    row, r = draw_operand(data, device, [shape[-1]], [tensor.dtype], [TILE], low=1, high=2, strategies=())
     assert_close(ttnn.snake_beta(tensor, row, row), x + (r * x).sin() ** 2 / r)
     assert_close(ttnn.outer(row, weight), torch.outer(r, w))
 
@@ -92,9 +104,11 @@ def test_ops_with_a_vector_operand(device, data, shape):
 @FEW
 @given(data=st.data(), shape=shapes(4, 4, allow_empty=False), stored=st.sampled_from([1, 32]))
 def test_bcast_uses_the_first_row_or_column(device, dim, data, shape, stored):
-    left, a = draw_tensor(data, device, shape, FLOATS, [TILE])
+    left, a = draw_operand(
+        data, device, shape, FLOATS, [TILE], strategies={"H": ["BLOCK"], "W": [], "HW": ["HEIGHT"]}[dim]
+    )
     sides = [stored if side in dim else size for side, size in zip("HW", shape[2:], strict=True)]
-    right, b = draw_tensor(data, device, [1, 1, *sides], PLAIN_FLOATS, [TILE])
+    right, b = draw_operand(data, device, [1, 1, *sides], PLAIN_FLOATS, [TILE])
     b = b[..., : 1 if "H" in dim else None, : 1 if "W" in dim else None]
     for math_op, exact in (("ADD", a + b), ("SUB", a - b), ("MUL", a * b)):
         assert_close(ttnn.bcast(left, right, ttnn.BcastOpMath[math_op], ttnn.BcastOpDim[dim]), exact)
@@ -103,8 +117,8 @@ def test_bcast_uses_the_first_row_or_column(device, dim, data, shape, stored):
 @FEW
 @given(data=st.data(), shape=shapes())
 def test_complex_ops(device, data, shape):
-    real, x = draw_tensor(data, device, shape, PLAIN_FLOATS)
-    imag, y = draw_tensor(data, device, shape, PLAIN_FLOATS)
+    real, x = draw_operand(data, device, shape, PLAIN_FLOATS)
+    imag, y = draw_operand(data, device, shape, [real.dtype])
     pair, z = ttnn.complex_tensor(real, imag), torch.complex(x, y)
     for name in ("real", "imag", "abs", "angle"):
         assert_close(getattr(ttnn, name)(pair), getattr(torch, name)(z))
@@ -119,20 +133,29 @@ def test_complex_ops(device, data, shape):
 @FEW
 @given(data=st.data(), shape=shapes(1, 5, allow_empty=False), per_channel=st.booleans())
 def test_quantization(device, data, shape, per_channel):
-    tensor, x = draw_tensor(data, device, shape, FLOATS)
+    tensor, x = draw_operand(data, device, shape, FLOATS, [TILE] if per_channel else [TILE, ROW_MAJOR])
     axis = data.draw(st.integers(-len(shape), len(shape) - 1)) if per_channel else None
     scale, s, zero, z = 2**-5, 2**-5, 9, 9
     if per_channel:
         along = [size if i == axis % len(shape) else 1 for i, size in enumerate(shape)]
-        scale, s = draw_tensor(data, device, [shape[axis]], [ttnn.float32], low=0.02, high=0.1)
-        zero, z = draw_tensor(data, device, [shape[axis]], [ttnn.int32], low=-9, high=9)
+        scale, s = draw_operand(data, device, [shape[axis]], [ttnn.float32], [TILE], low=0.02, high=0.1, strategies=())
+        zero, z = draw_operand(data, device, [shape[axis]], [ttnn.int32], [TILE], low=-9, high=9, strategies=())
         s, z = s.reshape(along), z.reshape(along)
-    levels, q = ttnn.quantize(tensor, scale, zero, axis=axis), (x / s + z).round().clamp(-128, 127)
+
+    def nearest(exact):
+        return exact.sign() * (exact.abs() + 0.5).floor()
+
+    exact = ((x / s).float() + z).float().double()
+    levels, q = (
+        ttnn.quantize(tensor, scale, zero, axis=axis),
+        exact.trunc() if per_channel else nearest(exact).clamp(-127, 127),
+    )
     assert levels.dtype == ttnn.int32
     assert_moved(levels, q)
-    assert_moved(ttnn.quantize(tensor, scale, zero, axis=axis, dtype=ttnn.uint8), (x / s + z).round().clamp(0, 255))
+    if not per_channel:
+        assert_moved(ttnn.quantize(tensor, scale, zero, dtype=ttnn.uint8), nearest(exact).clamp(0, 255))
     assert_close(ttnn.dequantize(levels, scale, zero, axis=axis), (q - z) * s)
-    assert_moved(ttnn.requantize(levels, scale, zero, 0.125, -3, axis=axis), ((q - z) * s * 8 - 3).round())
+    assert_moved(ttnn.requantize(levels, scale, zero, 0.125, -3, axis=axis), nearest((q - z) * s * 8 - 3))
 
 
 @pytest.mark.parametrize("dtype", PLAIN_FLOATS)
@@ -203,7 +226,8 @@ def test_integers_stay_exact(device):
     assert ttnn.relu_min(tensor, -3).to_list() == [big + 1, -3]
     assert ttnn.clamp(tensor, -3, big).to_list() == [big, -3]
     assert ttnn.signbit(tensor).to_list() == [0, 1]
-    assert ttnn.addcmul(tensor, ttnn.sign(tensor), ttnn.sign(tensor), value=2).to_list() == [big + 3, -5]
+    signs = tiled([1, -1], device, ttnn.int32)
+    assert ttnn.addcmul(tensor, signs, signs, value=2).to_list() == [big + 3, -5]
     assert ttnn.add(tiled([5], device, ttnn.uint32), -1).to_list() == [4]
     ttnn.logical_not_(tensor)
     assert tensor.to_list() == [0, 0]
@@ -212,6 +236,7 @@ def test_integers_stay_exact(device):
 def test_products_of_integers_and_floats_are_floats(device):
     whole = tiled([3, -7], device, ttnn.int32)
     assert ((whole * 1.5).dtype, (whole * 1.5).to_list()) == (ttnn.float32, [4.5, -10.5])
+    assert ((whole * 2.0).dtype, (whole * 2).dtype) == (ttnn.float32, ttnn.int32)
     for product in (whole * tiled([0.5], device), tiled([0.5], device) * whole):
         assert (product.dtype, product.to_list()) == (ttnn.bfloat16, [1.5, -3.5])
 

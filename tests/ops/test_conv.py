@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import FLOATS, FP32_STEP, ROW_MAJOR, TILE, assert_matches, draw_tensor, draw_values, values_of
 
+import tilework
 import ttnn
 
 # Groups, then input and output channels in each.
@@ -25,17 +26,23 @@ def config(**fields):
 
 
 def draw_parameter(data, device, shape):
+    """On the host, or row-major on the device if there is one."""
     values = draw_values(data, shape, ttnn.float32).bfloat16()
-    layout, place = data.draw(st.sampled_from([(ROW_MAJOR, None), (ROW_MAJOR, device), (TILE, device)]))
-    layout = ROW_MAJOR if values.numel() > 8000 else layout
-    return ttnn.from_torch(values, layout=layout, device=place), values.double()
+    return ttnn.from_torch(values, device=data.draw(st.sampled_from([None, device]))), values.double()
 
 
-def draw_images(data, device, batch, size, channels):
+def draw_images(data, device, batch, size, channels, dtypes=FLOATS[:3]):
     """A channels-last tensor, flattened or not, and its values in PyTorch's order."""
-    shape = data.draw(st.sampled_from([[batch, *size, channels], [1, 1, batch * size[0] * size[1], channels]]))
-    tensor, values = draw_tensor(data, device, shape, FLOATS)
+    flat = [1, 1, batch * size[0] * size[1], channels]
+    shape = data.draw(st.sampled_from([[batch, *size, channels], flat]))
+    tensor, values = draw_tensor(data, device, shape, dtypes, strategies=("HEIGHT", "BLOCK") if shape == flat else ())
     return tensor, values.reshape(batch, *size, channels).movedim(-1, 1)
+
+
+def config_for(tensor, **fields):
+    """Shards may be of any shape, so they are made anew."""
+    blocks = {"shard_layout": ttnn.TensorMemoryLayout.BLOCK_SHARDED, "reshard_if_not_optimal": True}
+    return config(act_block_h_override=32, **fields, **blocks if tensor.is_sharded() else {})
 
 
 def assert_convolved(result, convolve, x, w, b, activation=lambda y: y):
@@ -74,7 +81,7 @@ def test_conv2d(device, data, channels, size, kernel, stride, dilation, padding,
         "padding": padding,
         "dilation": dilation,
         "groups": groups,
-        "conv_config": config(activation=ttnn.UnaryWithParam(ttnn.UnaryOpType.RELU), padding_mode=mode),
+        "conv_config": config_for(tensor, activation=ttnn.UnaryWithParam(ttnn.UnaryOpType.RELU), padding_mode=mode),
     }
     result, out_size, prepared = ttnn.conv2d(
         weight_tensor=weight, bias_tensor=bias, return_output_dim=True, return_weights_and_bias=True, **arguments
@@ -107,8 +114,8 @@ def test_conv2d(device, data, channels, size, kernel, stride, dilation, padding,
 def test_conv_transpose2d(device, data, channels, size, kernel, stride, dilation, padding, mirrors):
     groups, inputs, outputs = channels
     tensor, x = draw_images(data, device, 2, size, groups * inputs)
-    weight, w = draw_parameter(data, device, [groups * inputs, outputs, *kernel])
-    bias, b = draw_parameter(data, device, [1, 1, 1, groups * outputs])
+    weight, w = draw_parameter(data, None, [groups * inputs, outputs, *kernel])
+    bias, b = draw_parameter(data, None, [1, 1, 1, groups * outputs])
     extra = (stride[0] - 1, 0)
     shared = {
         "device": device,
@@ -122,7 +129,7 @@ def test_conv_transpose2d(device, data, channels, size, kernel, stride, dilation
         "padding": padding,
         "dilation": dilation,
         "groups": groups,
-        "conv_config": config(output_layout=ROW_MAJOR),
+        "conv_config": config_for(tensor, output_layout=ROW_MAJOR, weights_dtype=ttnn.bfloat16),
     }
     if data.draw(st.booleans()):
         described = {"input_memory_config": tensor.memory_config(), "input_layout": TILE, "input_dtype": tensor.dtype}
@@ -182,7 +189,7 @@ def test_extreme_windows(device, transposed, inputs, groups, size, kernel, strid
         dilation=dilation,
         groups=groups,
         dtype=ttnn.float32,
-        conv_config=config(),
+        conv_config=config(act_block_h_override=32),
     )
     convolve = partial(
         F.conv_transpose2d if transposed else F.conv2d, stride=stride, padding=padding, dilation=dilation, groups=groups
@@ -194,7 +201,7 @@ def test_extreme_windows(device, transposed, inputs, groups, size, kernel, strid
 @given(data=st.data(), channels=CHANNELS, length=st.integers(9, 300), kernel=st.integers(1, 5), steps=pairs(1, 2))
 def test_conv1d(device, data, channels, length, kernel, steps):
     groups, inputs, outputs = channels
-    tensor, x = draw_tensor(data, device, [2, length, groups * inputs], FLOATS)
+    tensor, x = draw_tensor(data, device, [2, length, groups * inputs], FLOATS[:3], strategies=())
     weight, w = draw_parameter(data, device, [groups * outputs, inputs, kernel])
     result = ttnn.conv1d(
         input_tensor=tensor,
@@ -209,7 +216,7 @@ def test_conv1d(device, data, channels, length, kernel, steps):
         padding=2,
         dilation=steps[1],
         groups=groups,
-        conv_config=config(),
+        conv_config=config_for(tensor),
     )
     no_bias = torch.zeros(len(w)).double()
     assert_convolved(result, lambda x, w, b: F.conv1d(x, w, b, steps[0], 2, steps[1], groups), x.mT, w, no_bias)
@@ -226,7 +233,7 @@ def test_conv3d(device, groups, block, mode):
         input_tensor=ttnn.from_torch(F.pad(x.movedim(1, -1), (0, 4)), device=device),
         weight_tensor=weights,
         bias_tensor=ttnn.from_torch(b[None], layout=TILE, device=device),
-        config=ttnn.Conv3dConfig(C_in_block=block),
+        config=ttnn.Conv3dConfig(C_in_block=block, compute_with_storage_grid_size=ttnn.CoreCoord(2, 2)),
         dtype=ttnn.bfloat16,
         output_channels=8,
         kernel_size=(3, 2, 3),
@@ -279,6 +286,21 @@ def test_a_result_in_l1_is_sharded_and_can_be_consumed(device):
     assert (second.to_list(), first.is_allocated()) == ([[[[288, 288]]]], False)
 
 
+def test_the_input_may_have_more_channels_than_the_weights(device):
+    x, w = torch.randn(1, 8, 6, 6).bfloat16(), torch.randn(2, 3, 3, 3).bfloat16()
+    arguments = {
+        "input_tensor": ttnn.from_torch(x.movedim(1, -1)),
+        "in_channels": 8,
+        "input_height": 6,
+        "input_width": 6,
+    }
+    result, (prepared, _) = ones_convolved(
+        device, weight_tensor=ttnn.from_torch(w), return_weights_and_bias=True, **arguments
+    )
+    assert_convolved(result, F.conv2d, x[:, :3].double(), w.double(), torch.zeros(2).double())
+    assert torch.equal(values_of(ones_convolved(device, weight_tensor=prepared, **arguments)), values_of(result))
+
+
 def test_a_nan_stays_in_its_group(device):
     x = torch.ones(1, 4, 4, 4)
     x[..., 0] = torch.nan
@@ -297,9 +319,12 @@ def test_a_nan_stays_in_its_group(device):
         ({"stride": (0, 1)}, "must be greater than 0"),
         ({"dilation": (2, 1)}, "cannot exceed padded input size"),
         ({"bias_tensor": ttnn.from_torch(torch.ones(1, 1, 1, 1))}, "the bias must be"),
+        ({"bias_tensor": ttnn.from_torch(torch.ones(2))}, "the bias must be"),
+        ({"weight_tensor": ttnn.from_torch(torch.ones(2, 4, 3, 3), layout=TILE)}, "should be in row_major layout"),
+        ({"conv_config": config(act_block_h_override=16)}, "multiple of 32"),
         ({"conv_config": None}, "Out of Memory.*L1_SMALL"),
     ],
 )
 def test_refusals(device, changes, message):
-    with pytest.raises(RuntimeError, match=message):
+    with pytest.raises(tilework.CardRefusal, match=message):
         ones_convolved(device, **changes)

@@ -1,5 +1,6 @@
 import math
 import re
+from functools import partial
 
 import pytest
 import torch
@@ -13,14 +14,15 @@ from support import (
     FP32_STEP,
     INTEGER_RANGES,
     INTEGERS,
+    ROW_MAJOR,
     TILE,
     assert_matches,
     assert_moved,
     draw_partner_shape,
-    draw_tensor,
     shapes,
     tiled,
 )
+from support.operands import draw_operand, placed
 
 import ttnn
 
@@ -67,7 +69,6 @@ FORMULAS = {
     "polygamma": (lambda x, k: torch.polygamma(k, x), (3,)),
     "rpow": (lambda x, base: base**x, (1.5,)),
     "sigmoid_accurate": (torch.sigmoid, ()),
-    "softcap": (lambda x, beta: beta * (x / beta).tanh(), (1.5,)),
     "xielu": (lambda x: x / 2 + 0.8 * torch.where(x > 0, x * x, x.clamp(max=-1e-6).expm1() - x), ()),
 }
 FORMULA_DOMAINS = {"erfinv": (-1, 1), "logit": (0, 1), "multigammaln": (1.6, 30), "polygamma": (0.1, 30)}
@@ -92,6 +93,7 @@ BINARY_FORMULAS = {
     "ldexp": lambda a, b: a * 2**b,
 }
 DIVIDES = {"divide", "fmod", "remainder", "floor_div", "pow"}
+MIXES_FLOATS = BINARY.keys() - {"atan2", "hypot", "fmod", "remainder", "maximum", "minimum", "pow"}
 INTEGER_BINARY = {
     **{name: BINARY[name] for name in BINARY.keys() - {"atan2", "hypot", "divide", "pow"}},
     **{
@@ -104,6 +106,13 @@ INTEGER_BINARY = {
     "logical_right_shift": lambda a, b: (a & 0xFFFFFFFF) >> b,
 }
 
+# How many of int32, uint32, uint16 and uint8 a card takes, where that is not three.
+INTEGER_REACH = {
+    **dict.fromkeys(("abs", "relu", "relu6", "eq", "ne", "lt", "le", "gt", "ge"), 4),
+    **dict.fromkeys(("bitwise_not", "logical_right_shift", "maximum", "minimum", "remainder"), 2),
+    **dict.fromkeys(("neg", "gtz", "fmod", "floor_div", "gcd", "lcm"), 1),
+}
+
 
 def wrapped(exact, dtype):
     least, most = INTEGER_RANGES[dtype]
@@ -114,7 +123,7 @@ def test_every_row_of_the_table_has_a_reference():
     row = re.compile("For each (element x:|pair of elements)")
     documented = {name for name in dir(ttnn) if row.search(getattr(ttnn, name).__doc__ or "")}
     assert (
-        documented - {"sub", "mul", "div", "bitwise_not"}
+        documented - {"sub", "mul", "div", "bitwise_not", "softcap"}
         == UNARY.keys() - {"clamp"} | FORMULAS.keys() | BINARY.keys() | BINARY_FORMULAS.keys() | INTEGER_BINARY.keys()
     )
 
@@ -125,7 +134,7 @@ def test_every_row_of_the_table_has_a_reference():
 def test_unary(device, name, data):
     reference, arguments = UNARY[name]
     dtypes = [dtype for dtype in FLOATS if name not in POSITIVE_DOMAIN or dtype not in BLOCK_BITS]
-    tensor, x = draw_tensor(data, device, dtypes=dtypes)
+    tensor, x = draw_operand(data, device, dtypes=dtypes, is_alone=True)
     result = getattr(ttnn, name)(tensor, *arguments)
     exact = reference(x, *arguments).double()
     assert (result.dtype, result.layout, result.memory_config()) == (
@@ -145,7 +154,7 @@ def test_unary_formula(device, name, data):
     shape = data.draw(shapes())
     shape = [*shape[:-1], 2 * data.draw(st.integers(1, 40))] if name == "alt_complex_rotate90" else shape
     has_poles = name in FORMULA_DOMAINS or "gamma" in name
-    tensor, x = draw_tensor(data, device, shape, FLOATS[:2] if has_poles else FLOATS, low=low, high=high)
+    tensor, x = draw_operand(data, device, shape, FLOATS[:2] if has_poles else FLOATS, low=low, high=high)
     exact = reference(x, *arguments).double()
     result = getattr(ttnn, name)(tensor, *arguments)
     assert (result.dtype, result.layout) == (tensor.dtype, tensor.layout)
@@ -156,20 +165,21 @@ def test_unary_formula(device, name, data):
 @FEW
 @given(data=st.data())
 def test_binary_formula(device, name, data):
-    left, a = draw_tensor(data, device, dtypes=FLOATS[:2] if name == "xlogy" else FLOATS)
-    right, b = draw_tensor(data, device, draw_partner_shape(data, list(a.shape)), FLOATS)
+    left, a = draw_operand(data, device, dtypes=FLOATS[:2] if name == "xlogy" else FLOATS)
+    right, b = draw_operand(data, device, draw_partner_shape(data, list(a.shape)), [left.dtype])
     exact = BINARY_FORMULAS[name](a, b)
-    assert_matches(getattr(ttnn, name)(left, right), exact, FP32_STEP * exact.abs() + 1e-12)
-    getattr(ttnn, f"{name}_")(left, 1.5)
+    assert_matches(getattr(ttnn, name)(left, right, **placed(left, right)), exact, FP32_STEP * exact.abs() + 1e-12)
+    in_place = getattr(ttnn, f"{name}_", None) if left.layout == TILE else None
+    result = (in_place or getattr(ttnn, name))(left, 1.5)
     exact = BINARY_FORMULAS[name](a, a.new_tensor(1.5))
-    assert_matches(left, exact, FP32_STEP * exact.abs() + 1e-12)
+    assert_matches(left if in_place else result, exact, FP32_STEP * exact.abs() + 1e-12)
 
 
-@pytest.mark.parametrize("name", ["abs", "neg", "relu", "sign", "square", "eqz", "gtz", "bitwise_not"])
+@pytest.mark.parametrize("name", ["abs", "neg", "relu", "relu6", "square", "eqz", "gtz", "bitwise_not"])
 @FEW
 @given(data=st.data())
 def test_unary_on_integers_wraps(device, name, data):
-    tensor, x = draw_tensor(data, device, dtypes=INTEGERS)
+    tensor, x = draw_operand(data, device, dtypes=INTEGERS[: INTEGER_REACH.get(name, 3)], is_alone=True)
     reference = torch.bitwise_not if name == "bitwise_not" else UNARY[name][0]
     assert_moved(getattr(ttnn, name)(tensor), wrapped(reference(x.long()), tensor.dtype))
 
@@ -178,11 +188,13 @@ def test_unary_on_integers_wraps(device, name, data):
 @FEW
 @given(data=st.data())
 def test_binary_broadcasts(device, name, data):
-    shape = data.draw(shapes())
+    shape = data.draw(shapes(max_rank=6))
     domain = {"low": 1, "high": 4} if name in DIVIDES else {}
-    left, a = draw_tensor(data, device, draw_partner_shape(data, shape), FLOATS, **domain)
-    right, b = draw_tensor(data, device, draw_partner_shape(data, shape), FLOATS, **domain)
-    result = getattr(ttnn, name)(left, right)
+    domain["layouts"] = [TILE] if name == "floor_div" else [TILE, ROW_MAJOR]
+    left, a = draw_operand(data, device, draw_partner_shape(data, shape), FLOATS, **domain)
+    dtypes = FLOATS if name in MIXES_FLOATS else [left.dtype]
+    right, b = draw_operand(data, device, draw_partner_shape(data, shape), dtypes, **domain)
+    result = getattr(ttnn, name)(left, right, **placed(left, right))
     exact = BINARY[name](a, b).double()
     assert result.dtype == left.dtype
     assert (result.layout == TILE) == (TILE in (left.layout, right.layout))
@@ -193,34 +205,42 @@ def test_binary_broadcasts(device, name, data):
 @FEW
 @given(data=st.data())
 def test_binary_on_integers_is_exact(device, name, data):
-    left, a = draw_tensor(data, device, dtypes=INTEGERS)
+    left, a = draw_operand(data, device, dtypes=INTEGERS[: INTEGER_REACH.get(name, 3)])
     domain = {"low": 1, "high": 31} if name in DIVIDES or "shift" in name else {}
-    right, b = draw_tensor(data, device, draw_partner_shape(data, list(a.shape)), [left.dtype], **domain)
-    assert_moved(getattr(ttnn, name)(left, right), wrapped(INTEGER_BINARY[name](a.long(), b.long()), left.dtype))
+    right, b = draw_operand(data, device, draw_partner_shape(data, list(a.shape)), [left.dtype], **domain)
+    op = partial(ttnn.div, rounding_mode="floor") if name == "floor_div" else getattr(ttnn, name)
+    assert_moved(op(left, right, **placed(left, right)), wrapped(INTEGER_BINARY[name](a.long(), b.long()), left.dtype))
 
 
 @given(data=st.data())
 def test_operators_take_numbers_on_either_side(device, data):
-    tensor, x = draw_tensor(data, device, dtypes=FLOATS, low=1, high=4)
-    formula = data.draw(st.sampled_from("x+2 2+x x-2.5 2.5-x x*-3 3*x x/4 4/x x**2 x**.5 2**x -x x<2 2<x x==2".split()))  # noqa: SIM905
+    tensor, x = draw_operand(data, device, dtypes=FLOATS, low=1, high=4)
+    formula = data.draw(st.sampled_from("x+2 2+x x-2.5 2.5-x x*-3 3*x x/4 4/x x<2 2<x x==2".split()))  # noqa: SIM905
     exact = eval(formula, {"x": x}).double()
     assert_matches(eval(formula, {"x": tensor}), exact, 2 * FP32_STEP * exact.abs())
+    for result, power in ((ttnn.pow(tensor, 2), x**2), (ttnn.pow(tensor, 0.5), x**0.5), (ttnn.pow(2.0, tensor), 2**x)):
+        assert_matches(result, power, 2 * FP32_STEP * power)
 
 
 @given(data=st.data())
 def test_where(device, data):
-    shape = data.draw(shapes())
-    condition, c = draw_tensor(data, device, draw_partner_shape(data, shape), [ttnn.int32, ttnn.uint8], low=0, high=1)
-    yes, a = draw_tensor(data, device, draw_partner_shape(data, shape), DTYPES)
-    no, b = draw_tensor(data, device, draw_partner_shape(data, shape), [yes.dtype])
-    assert_moved(ttnn.where(condition, yes, no), torch.where(c != 0, a, b))
-    assert_moved(ttnn.where(condition, 3, no), torch.where(c != 0, 3, b))
-    assert_moved(ttnn.where(yes, 1, 0), (a != 0).double())
+    shape = data.draw(shapes(max_rank=6))
+
+    def draw(dtypes, **domain):
+        return draw_operand(data, device, draw_partner_shape(data, shape), dtypes, [TILE], **domain)
+
+    condition, c = draw([ttnn.int32, ttnn.uint16], low=0, high=1)
+    yes, a = draw(DTYPES)
+    no, b = draw([yes.dtype])
+    assert_moved(ttnn.where(condition, yes, no, **placed(condition, yes, no)), torch.where(c != 0, a, b))
+    if yes.dtype in FLOATS + INTEGERS[:2]:
+        assert_moved(ttnn.where(yes, 3, no, **placed(yes, no)), torch.where(a != 0, 3, b))
+        assert_moved(ttnn.where(yes, 1, 0), (a != 0).double())
 
 
 @given(data=st.data(), diagonal=st.integers(-40, 40))
 def test_triangles(device, data, diagonal):
-    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=2)))
+    tensor, x = draw_operand(data, device, data.draw(shapes(min_rank=2)), FLOATS + INTEGERS[:2], [TILE])
     assert_moved(ttnn.tril(tensor, diagonal=diagonal), x.tril(diagonal))
     assert_moved(ttnn.triu(tensor, diagonal=diagonal), x.triu(diagonal))
 
@@ -263,7 +283,7 @@ def test_variants_that_change_a_result(device):
     assert_matches(ttnn.gelu(tensor, variant=ttnn.GeluVariant.Tanh), F.gelu(x, approximate="tanh"), 1e-6)
     assert_matches(ttnn.round(tensor, decimals=1), x.round(decimals=1))
     assert_matches(ttnn.softplus(tensor, beta=2, threshold=1), F.softplus(x, 2, 1), 1e-6)
-    assert_matches(ttnn.clamp(tensor, max=-tensor), x.clamp(max=-x))
+    assert_matches(ttnn.clamp(tensor, max=ttnn.neg(tensor)), x.clamp(max=-x))
     for mode in ("floor", "trunc"):
         assert_matches(ttnn.div(tensor, 0.75, rounding_mode=mode), torch.div(x, 0.75, rounding_mode=mode))
 
@@ -272,7 +292,7 @@ def test_integers_divide_to_floats_and_keep_large_scalars(device):
     tensor = tiled([7, -7], device, ttnn.int32)
     assert ((tensor / 2).dtype, (tensor / 2).to_list()) == (ttnn.float32, [3.5, -3.5])
     assert (tensor + (2**30 + 1)).to_list() == [2**30 + 8, 2**30 - 6]
-    assert (tensor**3).to_list() == [343, -343]
+    assert ttnn.pow(tensor, 3).to_list() == [343, -343]
 
 
 def test_special_values_and_rounded_comparands(device):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import FLOATS, SIDES, TILE, assert_matches, assert_moved, draw_tensor, round_up, shapes, tiled, values_of
 
+import tilework
 import ttnn
 from ttnn import experimental
 
@@ -40,7 +41,9 @@ def row_major(values, device, dtype=ttnn.int32):
 def test_heads(device, data, batch, heads, kv_heads, size, rows, flip, tied):
     counts = [heads, kv_heads] if tied else [heads, kv_heads, kv_heads]
     fused, x = interleaved(data, device, [batch, 1, rows, sum(counts) * size], FLOATS[:3])
-    inputs = [fused[..., : heads * size], fused[..., heads * size :]] if data.draw(st.booleans()) else [fused]
+    is_ambiguous = tied and fused.shape[3] % (heads + 2 * kv_heads) == 0
+    apart = is_ambiguous or data.draw(st.booleans())
+    inputs = [fused[..., : heads * size], fused[..., heads * size :]] if apart else [fused]
     query, key, value = experimental.nlp_create_qkv_heads(
         *inputs, num_heads=heads, num_kv_heads=kv_heads, transpose_k_heads=flip, kv_tied=tied
     )
@@ -49,6 +52,16 @@ def test_heads(device, data, batch, heads, kv_heads, size, rows, flip, tied):
     assert_moved(key, parts[1].mT if flip else parts[1])
     assert_moved(value, parts[-1])
     assert_moved(experimental.nlp_concat_heads(query), x[..., : heads * size])
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_queries_alone_leave_the_keys_and_values_empty(device, flip):
+    x = torch.randn(2, 1, 40, 192).bfloat16().double()
+    query, key, value = experimental.nlp_create_qkv_heads(
+        tiled(x, device), num_heads=3, num_kv_heads=0, transpose_k_heads=flip
+    )
+    assert_moved(query, x.reshape(2, 40, 3, 64).transpose(1, 2))
+    assert [list(key.shape), list(value.shape)] == [[2, 0, 64, 40] if flip else [2, 0, 40, 64], [2, 0, 40, 64]]
 
 
 def test_sharded_heads_come_in_groups(device):
@@ -78,7 +91,8 @@ def test_decode_heads(device, data, users, kv_heads, group, size):
     for result, part in zip(results, x.reshape(1, users, -1, size).split(counts, 2), strict=True):
         assert result.memory_config().shard_spec.num_cores() == users - first
         assert_moved(result, part[:, first:])
-    joined = experimental.nlp_concat_heads_decode(results[0], num_heads=counts[0])
+    cores = ttnn.num_cores_to_corerangeset(56, ttnn.CoreCoord(8, 7), True) if first else None
+    joined = experimental.nlp_concat_heads_decode(results[0], num_heads=counts[0], sub_core_grids=cores)
     assert joined.memory_config().memory_layout == WIDTH
     assert_moved(joined, torch.nn.functional.pad(x[:, :, first:, : counts[0] * size], (0, 0, 0, 32 - users + first)))
 
@@ -86,7 +100,9 @@ def test_decode_heads(device, data, users, kv_heads, group, size):
 @HALF_AS_MANY
 @given(data=st.data(), heads=FEW, rows=SIDES, size=SIZES, index=st.none() | st.integers(0, 129))
 def test_rotary_embedding(device, data, heads, rows, size, index):
-    tensor, x = draw_tensor(data, device, [1, heads, rows, size], FLOATS, strategies=["HEIGHT"])
+    tensor, x = draw_tensor(data, device, [1, heads, rows, size], FLOATS, strategies=())
+    if tensor.layout == TILE and data.draw(st.booleans()):
+        tensor = sharded(tensor, heads, [round_up(rows, 32), size])
     (cos, c), (sin, s) = (interleaved(data, device, [1, 1, 130, size], [ttnn.bfloat16]) for _ in range(2))
     used = slice(rows) if index is None else slice(index, index + 1)
     front, back = x.chunk(2, -1)
@@ -96,8 +112,9 @@ def test_rotary_embedding(device, data, heads, rows, size, index):
 
 
 @HALF_AS_MANY
-@given(data=st.data(), count=FEW, rows=st.integers(1, 32), size=SIZES, decoding=st.booleans(), shared=st.booleans())
-def test_rotary_embedding_llama(device, data, count, rows, size, decoding, shared):
+@given(data=st.data(), count=FEW, rows=st.integers(1, 32), decoding=st.booleans(), shared=st.booleans())
+def test_rotary_embedding_llama(device, data, count, rows, decoding, shared):
+    size = data.draw(SIZES if decoding else SIZES | st.just(80))
     shape = [1, count, rows, size] if decoding else [2, count, rows * 3, size]
     angles = [1, count, 1, size] if decoding else [1, 1 if shared else count, rows * 3, size]
     drawn = [interleaved(data, device, s, [ttnn.bfloat16]) for s in (shape, angles, angles, [1, 1, 32, 32])]
@@ -105,7 +122,8 @@ def test_rotary_embedding_llama(device, data, count, rows, size, decoding, share
     result = experimental.rotary_embedding_llama(
         *(map(by_user, tensors) if decoding else tensors), is_decode_mode=decoding
     )
-    assert_matches(result, x * c + (x.unflatten(-1, (-1, 32)) @ matrix[0, 0]).flatten(-2) * s, 2e-4)
+    tiles = torch.nn.functional.pad(x, (0, -size % 32)).unflatten(-1, (-1, 32))
+    assert_matches(result, x * c + (tiles @ matrix[0, 0]).flatten(-2)[..., :size] * s, 2e-4)
 
 
 @HALF_AS_MANY
@@ -150,8 +168,8 @@ def test_unpaged_caches(device):
 @HALF_AS_MANY
 @given(data=st.data(), shape=shapes(1, 5, allow_empty=False), largest=st.booleans(), labelled=st.booleans())
 def test_topk(device, data, shape, largest, labelled):
-    tensor, x = interleaved(data, device, shape)
-    dim = data.draw(st.integers(-len(shape), len(shape) - 1))
+    tensor, x = interleaved(data, device, shape, FLOATS[:3])
+    dim = -1 if labelled else data.draw(st.integers(-len(shape), len(shape) - 1))
     k = data.draw(st.integers(1, shape[dim]))
     labels, names = interleaved(data, device, shape, [ttnn.uint32]) if labelled else (None, None)
     values, indices = ttnn.topk(tensor, k, dim, largest, indices_tensor=labels)
@@ -232,6 +250,39 @@ def test_seeds_repeat_draws_and_a_trace_draws_afresh():
             assert torch.equal(values_of(drawn).flatten(), expected)
 
 
+def test_positions_and_users_stay_out_of_the_program_cache(device):
+    def zeros(*shape):
+        return ttnn.zeros(shape, ttnn.bfloat16, TILE, device)
+
+    cache, prompt, rows, angles = zeros(2, 7, 64, 32), zeros(1, 7, 32, 32), zeros(1, 7, 2, 32), zeros(1, 1, 7, 32)
+    token, table = by_user(zeros(1, 2, 7, 32)), row_major([[0], [1]], device)
+    for call in (
+        lambda at: ttnn.fill_cache(cache, prompt, at, update_idx=32 * at),
+        lambda at: ttnn.update_cache(cache, rows, at),
+        lambda at: experimental.paged_update_cache(cache, token, update_idxs=[at, at]),
+        lambda at: experimental.paged_fill_cache(cache, prompt, table, batch_idx=at),
+        lambda at: experimental.rotary_embedding(rows, angles, angles, at),
+    ):
+        before = device.num_program_cache_entries()
+        call(0)
+        call(1)
+        assert device.num_program_cache_entries() == before + 1
+
+
+def test_a_mistake_that_a_card_would_not_notice_is_no_refusal(device):
+    with pytest.raises(RuntimeError, match="heads of size 80") as error:
+        experimental.nlp_create_qkv_heads(ttnn.zeros([1, 1, 4, 480], ttnn.bfloat16, TILE, device), num_heads=2)
+    assert not isinstance(error.value, tilework.CardRefusal)
+
+
+def test_topk_names_a_k_that_fits(device):
+    scores = tiled(torch.arange(8000.0)[None], device, ttnn.float32)
+    with pytest.raises(tilework.CardRefusal, match="lowered k from 4000 to") as refusal:
+        ttnn.topk(scores, 4000)
+    k = int(str(refusal.value).split("from 4000 to ")[1].split()[0])
+    assert values_of(ttnn.topk(scores, k)[1]).tolist() == [list(range(7999, 7999 - k, -1))]
+
+
 def test_refusals(device):
     def zeros(*shape):
         return ttnn.zeros(shape, ttnn.bfloat16, TILE, device)
@@ -255,3 +306,22 @@ def test_refusals(device):
     }.items():
         with pytest.raises(RuntimeError, match=message):
             call()
+
+
+def test_the_sanitizer_reports_joining_heads_that_are_not_whole_tiles(device):
+    x = torch.randn(1, 2, 5, 40).bfloat16().double()
+    with pytest.raises(tilework.CheckError, match=r"(?s)card-diverges.*heads of size 40"), tilework.check():
+        joined = experimental.nlp_concat_heads(tiled(x, device))
+    assert_moved(joined, x.transpose(1, 2).flatten(2)[None])
+
+
+def test_the_sanitizer_knows_which_rows_of_a_cache_are_written(device):
+    with tilework.check():
+        cache = ttnn.empty([1, 1, 64, 32], ttnn.bfloat16, TILE, device)
+        ttnn.fill_cache(cache, ttnn.ones([1, 1, 32, 32], ttnn.bfloat16, TILE, device), 0)
+        token = ttnn.ones([1, 1, 1, 32], ttnn.bfloat16, TILE, device)
+        ttnn.update_cache(cache, token, 32)
+        result = ttnn.transformer.scaled_dot_product_attention_decode(token, cache, cache, cur_pos=[32])
+        assert (values_of(result) == 1).all()
+    with pytest.raises(tilework.CheckError), tilework.check():
+        values_of(ttnn.update_cache(ttnn.empty([1, 1, 64, 32], ttnn.bfloat16, TILE, device), token, 32))

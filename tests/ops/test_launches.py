@@ -57,11 +57,11 @@ def test_a_cached_call_uses_its_new_buffers(device, name):
     assert device.num_program_cache_entries() == 0
 
 
-def test_a_new_shape_is_a_cache_miss(device):
+def test_a_new_dtype_is_a_cache_miss(device):
     ttnn.exp(sample(device))
     device.set_program_cache_misses_allowed(False)
     with pytest.raises(RuntimeError, match="exp: program cache miss"):
-        ttnn.exp(ttnn.ones([3], layout=TILE, device=device))
+        ttnn.exp(ttnn.ones([40, 50], ttnn.float32, TILE, device))
 
 
 @pytest.mark.parametrize("name", CALLS)

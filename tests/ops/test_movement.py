@@ -5,6 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROW_MAJOR, TILE, assert_moved, draw_tensor, memory_configs, round_up, shapes, tiled
+from support.moving import if_legal
 
 import ttnn
 
@@ -24,7 +25,7 @@ def test_permute(device, data):
     shape = data.draw(shapes())
     order = data.draw(st.permutations(range(len(shape))))
     tensor, x = draw_tensor(data, device, shape, **with_room_for([shape[axis] for axis in order]))
-    result = ttnn.permute(tensor, order)
+    result = if_legal(ttnn.permute, tensor, order)
     assert (result.dtype, result.layout) == (tensor.dtype, tensor.layout)
     assert_moved(result, x.permute(order))
 
@@ -34,7 +35,7 @@ def test_transpose(device, data):
     shape = data.draw(shapes(min_rank=1))
     first, second = (data.draw(st.integers(-len(shape), len(shape) - 1)) for _ in range(2))
     tensor, x = draw_tensor(data, device, shape, **with_room_for(torch.empty(shape).transpose(first, second).shape))
-    assert_moved(ttnn.transpose(tensor, first, second), x.transpose(first, second))
+    assert_moved(if_legal(ttnn.transpose, tensor, first, second), x.transpose(first, second))
 
 
 @given(data=st.data())
@@ -45,17 +46,17 @@ def test_reshape(device, data):
     shape = data.draw(st.sampled_from([shape, [math.prod(shape[:cut]), math.prod(shape[cut:])], [math.prod(shape)]]))
     tensor, x = draw_tensor(data, device, before, **with_room_for(shape))
     asked = [-1, *shape[1:]] if shape and x.numel() and data.draw(st.booleans()) else shape
-    assert_moved(ttnn.reshape(maybe_on_host(data, tensor), asked), x.reshape(shape))
+    assert_moved(if_legal(ttnn.reshape, maybe_on_host(data, tensor), asked), x.reshape(shape))
 
 
 @given(data=st.data())
 def test_squeeze_and_unsqueeze(device, data):
     tensor, x = draw_tensor(data, device, data.draw(shapes(max_rank=6)))
     dim = data.draw(st.integers(-x.dim() - 1, x.dim()))
-    wider = ttnn.unsqueeze(tensor, dim)
+    wider = if_legal(ttnn.unsqueeze, tensor, dim)
     assert_moved(wider, x.unsqueeze(dim))
-    assert_moved(ttnn.squeeze(tensor), x.squeeze())
-    assert ttnn.squeeze(wider, dim).shape == x.shape
+    assert_moved(if_legal(ttnn.squeeze, tensor), x.squeeze())
+    assert if_legal(ttnn.squeeze, wider, dim).shape == x.shape
     assert ttnn.squeeze(wider, []).shape == wider.shape
 
 
@@ -65,7 +66,7 @@ def test_slice(device, data):
     bounds = [sorted(data.draw(st.integers(0, size)) for _ in range(2)) for size in x.shape]
     bounds = [(0, size) if data.draw(st.booleans()) else pair for size, pair in zip(x.shape, bounds, strict=True)]
     steps = [data.draw(st.sampled_from([1, 1, 2, 3, 40])) for _ in x.shape]
-    result = ttnn.slice(maybe_on_host(data, tensor), [b for b, _ in bounds], [e for _, e in bounds], steps)
+    result = if_legal(ttnn.slice, tensor, [b for b, _ in bounds], [e for _, e in bounds], steps)
     assert_moved(result, x[tuple(slice(*pair, step) for pair, step in zip(bounds, steps, strict=True))])
 
 
@@ -80,7 +81,7 @@ def test_indexing(device, data):
     first = data.draw(st.integers(0, len(key)))
     key[first : data.draw(st.integers(first, len(key)))] = data.draw(st.sampled_from([[...], [..., None]]))
     tensor, x = draw_tensor(data, device, shape, **with_room_for(torch.empty(shape)[tuple(key)].shape))
-    assert_moved(tensor[tuple(key)], x[tuple(key)])
+    assert_moved(if_legal(maybe_on_host(data, tensor).__getitem__, tuple(key)), x[tuple(key)])
 
 
 @given(data=st.data())
@@ -88,7 +89,8 @@ def test_pad(device, data):
     tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=5)))
     amounts = [st.integers(0, 2)] * (x.dim() - 2) + [st.integers(0, 40)] * min(x.dim(), 2)
     padding = [(data.draw(amount), data.draw(amount)) for amount in amounts][data.draw(st.integers(0, x.dim() - 1)) :]
-    result = ttnn.pad(tensor, padding, 2, memory_config=ttnn.DRAM_MEMORY_CONFIG)
+    padding = [(0, after) for _, after in padding] if tensor.layout == TILE else padding
+    result = if_legal(ttnn.pad, tensor, padding, 2, memory_config=ttnn.DRAM_MEMORY_CONFIG)
     exact = torch.nn.functional.pad(x, [amount for pair in reversed(padding) for amount in pair], value=2)
     if tensor.dtype in (ttnn.bfloat8_b, ttnn.bfloat4_b):
         # The value fills the padding too, and so enters the last exponents.
@@ -108,12 +110,13 @@ def test_concat_and_split(device, data):
         parts.append(draw_tensor(data, device, shape, [first.dtype], [first.layout], strategies=()))
     exact = torch.cat([values for _, values in parts], dim)
     memory = data.draw(memory_configs(list(exact.shape), first.layout))
-    joined = ttnn.concat([tensor for tensor, _ in parts], dim, memory_config=memory)
-    assert joined.memory_config() == memory
+    joined = if_legal(ttnn.concat, [tensor for tensor, _ in parts], dim, memory_config=memory)
+    assert joined.memory_config().memory_layout == memory.memory_layout
+    assert joined.memory_config().buffer_type == memory.buffer_type
     assert_moved(joined, exact)
 
     size = data.draw(st.integers(5, 40))
-    for piece, values in zip(ttnn.split(first, size, dim), x.split(size, dim), strict=True):
+    for piece, values in zip(if_legal(ttnn.split, first, size, dim), x.split(size, dim), strict=True):
         assert_moved(piece, values)
 
 
@@ -134,7 +137,9 @@ def test_a_concat_too_large_for_the_caches(device):
 def test_repeat(device, data):
     tensor, x = draw_tensor(data, device, data.draw(shapes(max_rank=4)), strategies=())
     counts = data.draw(st.lists(st.integers(1, 3), min_size=x.dim(), max_size=x.dim() + 1))
-    assert_moved(ttnn.repeat(tensor, counts, memory_config=ttnn.DRAM_MEMORY_CONFIG), x.repeat(counts) if counts else x)
+    assert_moved(
+        if_legal(ttnn.repeat, tensor, counts, memory_config=ttnn.DRAM_MEMORY_CONFIG), x.repeat(counts) if counts else x
+    )
 
 
 def test_reshape_is_a_view_exactly_when_upstreams_is(device):

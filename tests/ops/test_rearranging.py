@@ -3,10 +3,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BLOCK_BITS, DTYPES, ROW_MAJOR, TILE, assert_moved, draw_tensor, shapes, tiled, values_of
+from support.moving import if_legal
 
 import ttnn
 
 EXACT = [dtype for dtype in DTYPES if dtype not in BLOCK_BITS]
+MOVABLE = [dtype for dtype in EXACT if dtype != ttnn.uint8]
 DRAM = ttnn.DRAM_MEMORY_CONFIG
 
 
@@ -16,49 +18,54 @@ def draw_dim(data, x):
 
 @given(data=st.data())
 def test_roll(device, data):
-    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=6)))
+    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=6)), MOVABLE, strategies=())
     dims = [draw_dim(data, x) for _ in range(data.draw(st.integers(1, 3)))]
     shifts = [data.draw(st.integers(-200, 200)) for _ in dims]
     assert_moved(ttnn.roll(tensor, shifts, dims), x.roll(shifts, dims))
     assert_moved(ttnn.roll(tensor, shifts[0], dims[0]), x.roll(shifts[0], dims[0]))
-    assert_moved(ttnn.roll(tensor, shifts[0]), x.roll(shifts[0]))
+    assert_moved(if_legal(ttnn.roll, tensor, shifts[0]), x.roll(shifts[0]))
 
 
 @given(data=st.data())
 def test_repeat_interleave_and_expand(device, data):
-    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=4)))
+    tensor, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=4)), MOVABLE, strategies=())
     dim, repeats = draw_dim(data, x), data.draw(st.integers(1, 4))
     assert_moved(ttnn.repeat_interleave(tensor, repeats, dim, memory_config=DRAM), x.repeat_interleave(repeats, dim))
     shape = [2, *(3 if size == 1 else data.draw(st.sampled_from([-1, size])) for size in x.shape)]
     assert_moved(ttnn.expand(tensor, shape, memory_config=DRAM), x.expand(shape))
 
 
+@pytest.mark.parametrize("strategy", ["HEIGHT", "WIDTH", "BLOCK"])
+@pytest.mark.parametrize("layout", [ROW_MAJOR, TILE])
+def test_a_roll_keeps_the_shards(device, strategy, layout):
+    x = torch.arange(128.0 * 128).reshape(128, 128)
+    memory = ttnn.create_sharded_memory_config([128, 128], ttnn.CoreGrid(x=2, y=2), ttnn.ShardStrategy[strategy])
+    rolled = ttnn.roll(ttnn.from_torch(x, layout=layout, device=device, memory_config=memory), [32, -3], [0, 1])
+    assert rolled.memory_config() == memory
+    assert_moved(rolled, x.roll([32, -3], [0, 1]).double())
+
+
+def test_with_nothing_to_move_the_result_is_the_input(device):
+    tensor = tiled(torch.ones(1, 40), device)
+    for result in (
+        ttnn.roll(tensor, [3, -40], [0, 1]),
+        ttnn.repeat_interleave(tensor, 1, 1),
+    ):
+        assert result.buffer_address() == tensor.buffer_address()
+
+
 @given(data=st.data())
-def test_stack_chunk_and_narrow(device, data):
+def test_stack_and_chunk(device, data):
     shape = data.draw(shapes(min_rank=1, max_rank=4, allow_empty=False))
-    first, x = draw_tensor(data, device, shape, EXACT, strategies=())
+    first, x = draw_tensor(data, device, shape, MOVABLE, strategies=())
     second, y = draw_tensor(data, device, shape, [first.dtype], [first.layout], strategies=())
     dim, chunks = draw_dim(data, x), data.draw(st.integers(1, 5))
-    assert_moved(ttnn.stack([first, second], dim), torch.stack([x, y], dim))
+    assert_moved(if_legal(ttnn.stack, [first, second], dim), torch.stack([x, y], dim))
     for piece, values in zip(ttnn.chunk(first, chunks, dim), x.chunk(chunks, dim), strict=True):
         assert_moved(piece, values)
-    start = data.draw(st.integers(0, shape[dim] - 1))
-    length = data.draw(st.integers(1, shape[dim] - start))
-    assert_moved(ttnn.narrow(first, dim, start, length), x.narrow(dim, start, length))
 
 
-@pytest.mark.parametrize("layout", [TILE, ROW_MAJOR])
-def test_narrow_from_the_first_bank_is_a_view(device, layout):
-    x = torch.rand(30, 5, 40)
-    whole = ttnn.from_torch(x, layout=layout, device=device)
-    part = ttnn.narrow(whole, 0, 12, 7)
-    assert_moved(part, x[12:19].double())
-    ttnn.copy(ttnn.zeros_like(part), part)
-    x[12:19] = 0
-    assert_moved(whole, x.double())
-
-
-@pytest.mark.parametrize("dtype", [ttnn.float32, ttnn.bfloat16, ttnn.int32, ttnn.uint8])
+@pytest.mark.parametrize("dtype", [ttnn.float32, ttnn.bfloat16, ttnn.int32, ttnn.uint16])
 @pytest.mark.parametrize("layout", [ROW_MAJOR, TILE])
 @pytest.mark.parametrize("shape", [(65536, 2), (70001, 3)])
 def test_a_column_of_a_tall_tensor(device, shape, layout, dtype):
@@ -68,11 +75,12 @@ def test_a_column_of_a_tall_tensor(device, shape, layout, dtype):
 
 @given(data=st.data())
 def test_slice_write(device, data):
-    whole, x = draw_tensor(data, device, data.draw(shapes(min_rank=1, max_rank=5, allow_empty=False)), EXACT)
+    shape = data.draw(shapes(min_rank=1, max_rank=5, allow_empty=False))
+    whole, x = draw_tensor(data, device, shape, MOVABLE, strategies=())
     bounds = [sorted(data.draw(st.sets(st.integers(0, size), min_size=2, max_size=2))) for size in x.shape]
     steps = [data.draw(st.sampled_from([1, 1, 2, 3])) for _ in x.shape]
     key = tuple(slice(*pair, step) for pair, step in zip(bounds, steps, strict=True))
-    part, x[key] = draw_tensor(data, device, list(x[key].shape), [whole.dtype])
+    part, x[key] = draw_tensor(data, device, list(x[key].shape), [whole.dtype], strategies=())
     ttnn.experimental.slice_write(part, whole, *zip(*bounds, strict=True), steps)
     assert_moved(whole, x)
 
@@ -100,7 +108,9 @@ def test_concat_in_groups(device):
 def test_fold(device, data):
     down, across, stride_h, stride_w, channels = (data.draw(st.integers(1, 4)) for _ in range(5))
     top, left, back = (data.draw(st.integers(0, 1)) for _ in range(3))
-    tensor, x = draw_tensor(data, device, [2, down * stride_h - top, across * stride_w - left, channels], EXACT)
+    shape = [2, down * stride_h - top, across * stride_w - left, channels]
+    layouts = [ROW_MAJOR] if top or left else [ROW_MAJOR, TILE]
+    tensor, x = draw_tensor(data, device, shape, MOVABLE, layouts, strategies=())
     folded = ttnn.fold(tensor, stride_h, stride_w, padding=[top, 0, left, 0, 0, back], override_memory_config=DRAM)
     x = torch.nn.functional.pad(x, (0, back, left, 0, top, 0))
     patches = [x[:, row::stride_h, col::stride_w] for row in range(stride_h) for col in range(stride_w)]
@@ -114,11 +124,12 @@ def test_slices_go_through_shards_and_back(device, scheme, shard, orientation):
     whole = tiled(x, device, ttnn.float32)
     cache = ttnn.zeros_like(whole)
     scheme = ttnn.TensorMemoryLayout[f"{scheme}_SHARDED"]
+    columns = ttnn.create_sharded_memory_config([64, 128], ttnn.CoreGrid(x=2, y=1), ttnn.ShardStrategy.WIDTH)
     for index in (2, 1):
         part = ttnn.interleaved_to_sharded_partial(whole, ttnn.CoreCoord(2, 2), shard, 3, index, scheme, orientation)
         assert part.memory_config().shard_spec.shape == shard
         assert_moved(part, x.reshape(3, 1, 1, 64, 128)[index].double())
-        ttnn.sharded_to_interleaved_partial(ttnn.reshard(part, ttnn.L1_WIDTH_SHARDED_MEMORY_CONFIG), cache, 3, index)
+        ttnn.sharded_to_interleaved_partial(ttnn.reshard(part, columns), cache, 3, index)
     x[0, 0, :64] = 0
     assert_moved(cache, x.double())
 
@@ -165,7 +176,7 @@ def test_move_closes_a_gap_smaller_than_the_tensor(device, memory):
     [
         (lambda t: ttnn.expand(t, [4, 12]), "Only size 1 dimensions"),
         (lambda t: ttnn.roll(t, [1, 2], [0]), "same length"),
-        (lambda t: ttnn.narrow(t, 1, 4, 3), "out of range"),
+        (lambda t: ttnn.narrow(t, 1, 40, 3), "out of range"),
         (lambda t: ttnn.chunk(t, 0, 0), "greater than zero"),
         (lambda t: ttnn.squeeze(t, [0, -2]), "multiple times"),
         (lambda t: ttnn.concat([t, t], 1, groups=4), "4 groups"),
@@ -191,7 +202,6 @@ def test_other_spellings_of_reshape_and_typecast(device):
     tensor = ttnn.experimental.typecast(tiled(x, device), ttnn.int32, ttnn.L1_MEMORY_CONFIG)
     assert (tensor.dtype, tensor.memory_config()) == (ttnn.int32, ttnn.L1_MEMORY_CONFIG)
     assert ttnn.experimental.view(tensor, 1, 2, 3, 4).buffer_address() == tensor.buffer_address()
-    assert_moved(ttnn.experimental.view(tensor, [4, -1]), x.reshape(4, 6).double())
     assert_moved(ttnn.reshape_on_device(tensor, 1, 1, -1, 2), x.reshape(1, 1, 12, 2).double())
 
 

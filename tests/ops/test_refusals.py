@@ -39,7 +39,7 @@ CASES = [
     (lambda z: ttnn.add_(z([1, 3]), z([2, 3])), "add: ", "[1, 3]", "[2, 3]"),
     (lambda z: ttnn.add(1, 2), "add: ", "must be a tensor"),
     (lambda z: ttnn.bitwise_and(z([2]), z([2])), "bitwise_and: ", "BFLOAT16"),
-    (lambda z: ttnn.div(z([2]), 2, rounding_mode="up"), "div: ", "'up'"),
+    (lambda z: ttnn.div(z([2]), 2, rounding_mode="up"), "divide: ", "'up'"),
     (lambda z: ttnn.exp(z([2], ttnn.int32)), "exp: ", "INT32"),
     (lambda z: ttnn.sum(z([2, 3]), 2), "sum: ", "dimension 2", "[2, 3]"),
     (lambda z: ttnn.sum(z([2, 3]), [1, -1]), "sum: ", "twice"),
@@ -59,7 +59,7 @@ CASES = [
     (lambda z: ttnn.reshape(z([2, 3]), [4, 2]), "reshape: ", "[2, 3]", "[4, 2]"),
     (lambda z: ttnn.reshape(z([2, 3]), [-1, -1]), "reshape: ", "only one"),
     (lambda z: ttnn.reshape(z([2, 3]), [-2, 3]), "reshape: ", "-2"),
-    (lambda z: ttnn.reshape(z([2, 3]), [1] * 8 + [6]), "reshape: ", "at most 8"),
+    (lambda z: ttnn.reshape(z([2, 3]), [1] * 12 + [6]), "reshape: ", "at most 12"),
     (lambda z: ttnn.view(z([2, 3]), [6]), "view: ", "[2, 3]", "[6]"),
     (lambda z: ttnn.permute(z([2, 3]), [0, 0]), "permute: ", "[0, 0]", "[2, 3]"),
     (lambda z: ttnn.slice(z([2, 3]), [0, 0], [2, 4]), "slice: ", "[2, 3]", "to 4"),
@@ -98,7 +98,7 @@ CASES = [
     (lambda z: z([32, 32], memory=shards(32, 32, ttnn.CoreGrid(x=9, y=1))), "zeros: ", "8x8"),
     (lambda z: ttnn.create_sharded_memory_config([10, 32], GRID, HEIGHT), "Invalid sharding core_grid", "10 rows"),
     (lambda z: ttnn.arange(0, 5, 0), "arange: ", "zero"),
-    (lambda z: ttnn.Tile([16, 32]), "16x32 tiles are not implemented"),
+    (lambda z: ttnn.Tile([16, 32], True), "not implemented"),
 ]
 
 

@@ -189,7 +189,7 @@ ttnn.generic_op([x, x], hostile)  # </td><svg onload=hacked=1>"""
     assert browser.problems() == []
     assert browser.evaluate("[typeof hacked, document.scripts.length]") == ["undefined", 2]
     assert each(browser, "img, svg, [onclick]") == []
-    assert zone in each(browser, "#command")[0]
+    assert "<img src=x onerror=hacked=1>" in each(browser, "#command")[0]
     (launch,) = (row for row in rows(browser, "#ops") if row[0] == name)
     assert launch[7].startswith(shown_script)
     assert launch[7].endswith("# </td><svg onload=hacked=1>")

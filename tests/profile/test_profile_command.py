@@ -1,5 +1,6 @@
 """`tilework profile` itself, with commands that end badly."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -96,9 +97,28 @@ def test_a_folder_that_cannot_be_made_is_refused_before_the_run(tmp_path):
 
 def test_files_that_are_not_an_earlier_profiles_are_not_overwritten(tmp_path):
     profile(tmp_path, "echo", "first")
-    assert profile(tmp_path, "echo", "second").data["command"] == "echo second"
+    assert profile(tmp_path, "true").data["command"] == "true"
     (tmp_path / "config.json").write_text('{"n_layer": 12}')
     result = run(TILEWORK, "profile", "--out", tmp_path, "--", "echo", "ran", check=False)
     assert (result.returncode, result.stdout) == (2, "")
     assert f"{tmp_path}/config.json would be overwritten" in result.stderr
     assert (tmp_path / "config.json").read_text() == '{"n_layer": 12}'
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        (["python", "-u", "train.py", "--token=SECRET"], "python train.py"),
+        (["env", "KEY=SECRET", "python", "train.py", "-m", "SECRET"], "env train.py"),
+        (["python", "-B", "-m", "train", "SECRET"], "python -m train"),
+        (["python", "-c", "'SECRET'", "-m", "SECRET"], "python"),
+        (["true", "-m", "SECRET", "SECRET.py"], "true"),
+    ],
+)
+def test_only_the_program_and_its_script_are_recorded(tmp_path, monkeypatch, command, shown):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.path.dirname(TILEWORK), prepend=":")
+    (tmp_path / "train.py").write_text("import ttnn; ttnn.ones([2], device=ttnn.open_device(0))")
+    report = profile(tmp_path, *command)
+    assert report.data["command"] == shown
+    assert [path.name for path in report.folder.iterdir() if b"SECRET" in path.read_bytes()] == []

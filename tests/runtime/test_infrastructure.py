@@ -1,5 +1,7 @@
 """What programs use around the ops: settings, hooks, golden functions, graph capture and model preprocessing."""
 
+import json
+
 import pytest
 import torch
 from support import run_python, tiled, values_of
@@ -18,8 +20,31 @@ def test_settings_come_from_a_file_then_overrides_and_blocks(tmp_path):
     assert ttnn.CONFIG.enable_fast_runtime_mode
     with pytest.raises(ValueError, match="Unknown configuration key: colour"):
         ttnn.load_config_from_dictionary({"colour": 1})
-    with pytest.warns(RuntimeWarning, match="not implemented"), ttnn.manage_config("enable_comparison_mode", True):
+    with pytest.warns(RuntimeWarning, match="not implemented"), ttnn.manage_config("enable_graph_report", True):
         pass
+
+
+def test_a_stale_settings_file_warns_but_unknown_overrides_are_refused(tmp_path):
+    path = tmp_path / "new" / "config.json"
+    script = "import ttnn; print(ttnn.CONFIG.comparison_mode_pcc)"
+    run_python(script, TTNN_CONFIG_PATH=str(path))
+    assert json.loads(path.read_text())["comparison_mode_pcc"] == 0.9999
+    path.write_bytes('{"colour": 1, "enable_logging": "yes", "comparison_mode_pcc": 0.5}'.encode("utf-16"))
+    result = run_python(script, TTNN_CONFIG_PATH=str(path))
+    assert result.stdout == "0.5\n"
+    assert "Unknown configuration key: colour" in result.stderr
+    assert "Bad value for configuration key enable_logging" in result.stderr
+    path.write_text("{")
+    with pytest.warns(RuntimeWarning, match="is not JSON"):
+        ttnn.load_config_from_json_file(path)
+    refused = run_python(script, check=False, TTNN_CONFIG_OVERRIDES='{"colour": 1}')
+    assert "Unknown configuration key: colour (from TTNN_CONFIG_OVERRIDES)" in refused.stderr
+
+
+def test_preprocessing_leaves_the_module_in_eval_mode():
+    module = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Dropout())
+    preprocess_model_parameters(initialize_model=lambda: module)
+    assert not module[1].training
 
 
 def test_hooks_see_ops_only_inside_their_blocks(device):
@@ -48,7 +73,7 @@ def test_a_name_that_upstream_has_is_told_from_a_mistyped_one():
 
 
 def test_ops_without_parameters_agree_with_their_golden_functions(device):
-    a, b = torch.rand(2, 3, 8, 64, generator=torch.Generator().manual_seed(0)) * 0.8 + 0.1
+    a, b = torch.rand(2, 3, 32, 64, generator=torch.Generator().manual_seed(0)) * 0.8 + 0.1
     agreed = []
     for op in ttnn.query_registered_operations():
         for operands in ([a[None]], [a[None], b[None]]):
@@ -103,7 +128,7 @@ def test_graph_capture(device, mode):
     nodes = ttnn.graph.end_graph_capture()
     calls = [name for name in ttnn.graph.extract_calltrace(nodes) if name.startswith("ttnn.")]
     assert calls == ["ttnn.neg", "ttnn.exp", "ttnn.add_"]
-    assert ttnn.graph.extract_peak_L1_memory_usage(nodes) == 2 * 4096
+    assert ttnn.graph.extract_peak_L1_memory_usage(nodes) == 16384  # two tensors and two buffers, as in 0.81
     (addition,) = (node for node in nodes if node["input_tensors"][1:])
     assert [nodes[i]["params"]["shape"] for i in addition["input_tensors"]] == ["Shape([64, 32])"] * 2
     assert values_of(x).eq(1).all() == (mode == ttnn.graph.RunMode.NO_DISPATCH)

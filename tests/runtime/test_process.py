@@ -3,8 +3,10 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from support import TILE, run_python
+import pytest
+from support import ROOT, TILE, run, run_python
 
 import ttnn
 
@@ -113,3 +115,44 @@ print("torch" in sys.modules, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 def test_too_little_address_space_is_explained():
     script = "import resource, ttnn; resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)); ttnn.open_device(0)"
     assert "ulimit -v" in run_python(script, check=False).stderr
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "ttnn.from_torch(numpy.ones((64, 64), '>f4'), ttnn.bfloat16, layout=ttnn.TILE_LAYOUT)",
+        "(x @ x).to_numpy()",
+        "ttnn.Tensor(Slow())",
+    ],
+)
+def test_exit_while_daemon_threads_are_in_ops(work):
+    script = f"""
+import numpy, threading, time, ttnn
+x, started = ttnn.ones([256, 256], layout=ttnn.TILE_LAYOUT, device=ttnn.open_device(0)), threading.Event()
+class Slow:
+    @property
+    def __array_interface__(self, array=numpy.ones(4, "f")):
+        time.sleep(0.001)
+        return array.__array_interface__
+class Lingers:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.1)
+def work():
+    while True:
+        {work}
+        started.set()
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+assert started.wait(60)
+import sys
+sys.modules["lingers"] = Lingers()
+"""
+    assert run_python(script).stderr == ""
+
+
+def test_ops_run_in_the_last_destructors(tmp_path):
+    source = ROOT / "tests/runtime/programs/ops_at_exit.cpp"
+    run(Path(sys.executable).with_name("tilework"), "c++", source, "-o", tmp_path / "program")
+    # These make glibc overwrite what is freed.
+    result = run(tmp_path / "program", MALLOC_PERTURB_="165", GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
+    assert result.stdout == f"{2 * 256**3:g}\n" * 4

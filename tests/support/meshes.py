@@ -6,7 +6,6 @@ from unittest import mock
 import torch
 
 import ttnn
-from ttnn.decorators import intercepting
 
 
 def mesh_of(rows, cols, **options):
@@ -42,16 +41,14 @@ def second_chip_of_a_mesh(record, **options):
     names = ("to_torch", "to_torch_with_padded_shape", "to_numpy", "to_list", "item")
     readers = {name: reading_the_second(getattr(ttnn.Tensor, name)) for name in names}
 
-    def note(operation, args, kwargs, call):
-        result = call()
+    def note(operation, args, kwargs, result):
         ran.add(operation.python_fully_qualified_name)
-        return result
 
     with (
         mesh_of(1, 2, **options) as mesh,
         mock.patch.object(ttnn, "from_torch", write),
         mock.patch.multiple(ttnn.Tensor, **readers),
-        intercepting(note),
+        ttnn.register_post_operation_hook(note),
     ):
         yield mesh
     with open(record, "a") as file:

@@ -124,7 +124,7 @@ TEST_F(Library, FunctionsOfOneFloat) {
            {"sub_unary_tile(0, F(0.0625)); polygamma_tile(0, F(1), F(1))", TILEWORK_IS(trigamma_of(x - 0.0625))},
            {"mul_unary_tile(0, F(30)); i0_tile(0)", TILEWORK_IS(std::cyl_bessel_i(0, std::abs(30 * x)))},
            {"mul_unary_tile(0, F(100)); typecast_tile<0, 9>(0); typecast_tile<9, 0>(0)",
-            TILEWORK_IS(std::max(std::nearbyint(100 * x), 0.0))},
+            TILEWORK_IS(std::max(std::round(100 * x), 0.0))},
            {"add_unary_tile(0, F(96)); typecast_tile<0, 5>(0)", TILEWORK_IS(96 + std::nearbyint(2 * x) / 2)}},
           a_, b_, Float32);
 }
@@ -167,7 +167,7 @@ TEST_F(Library, FunctionsOfSeveralFloats) {
             "mul_unary_tile(1, F(3.14159265)); sin_tile(1); abs_tile(1); log_tile(1); lgamma_adjusted_tile(2, 1, 0, 0)",
             TILEWORK_IS(log_gamma_of(x - 0.0625))},
            {"fill_tile(1, 100); quant_uint8_tile_init(F(10)); quant_tile(0, 1, 0); typecast_tile<8, 0>(0)",
-            TILEWORK_IS(std::clamp(std::nearbyint(100 * x + 10), 0.0, 255.0))},
+            TILEWORK_IS(std::clamp(std::round(100 * x + 10), 0.0, 255.0))},
            {"mul_unary_tile(0, F(8)); typecast_tile<0, 8>(0); fill_tile(1, 9); requant_tile_init(F(-3));"
             "requant_tile(0, 1, 0); typecast_tile<8, 0>(0)",
             TILEWORK_IS(std::clamp(72 * x - 3, -127.0, 127.0))},

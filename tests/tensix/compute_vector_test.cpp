@@ -56,7 +56,7 @@ TEST_F(VectorEngine, TheLibraryOnFloats) {
            {"addcmul_tile<DataFormat::Float32>(0, 1, 1, 0, F(2))", TILEWORK_IS(x + 2 * y * y)},
            {"mul_unary_tile(0, F(3)); typecast_tile<0, 8>(0); typecast_tile<8, 0>(0)", TILEWORK_IS(std::trunc(3 * x))},
            {"fill_tile(1, 4); quant_tile_init(F(1)); quant_tile(0, 1, 0); dequant_tile_init(F(-1)); dequant_tile(0, 1)",
-            TILEWORK_IS(4 * (std::nearbyint(4 * x + 1) - 1))}},
+            TILEWORK_IS(4 * (std::round(4 * x + 1) - 1))}},
           a_, b_, Float32);
 }
 

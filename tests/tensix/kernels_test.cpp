@@ -148,17 +148,18 @@ TEST_F(Kernels, FilesWorkAsPeopleSaveThemAndAChangedHeaderRecompiles) {
     std::filesystem::remove_all(folder);
 }
 
-TEST_F(Kernels, CtrlCStopsAnEndlessOne) {
+TEST_F(Kernels, RepeatedCtrlCStopsAnEndlessOne) {
     add_kernel(DataMovement0,
                "void kernel_main() {\n\nfor (uint32_t i = 1;; i = i * 3 + 2) *(volatile uint32_t*)SCRATCH = i;\n}");
     const auto before = std::signal(SIGINT, [](int) {});
-    std::thread user([&] {
-        while (*l1<volatile uint32_t>() == 0) {
-            std::this_thread::yield();
+    std::jthread user([](const std::stop_token& ended) {
+        while (!ended.stop_requested()) {
+            raise(SIGINT);
+            std::this_thread::sleep_for(std::chrono::milliseconds(50));
         }
-        raise(SIGINT);
     });
     EXPECT_THAT([&] { run(); }, Refuses("interrupted", "kernel_from_string.cpp:3"));
+    user.request_stop();
     user.join();
     std::signal(SIGINT, before);
 }

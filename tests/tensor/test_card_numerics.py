@@ -113,8 +113,9 @@ def test_a_core_grid_drops_a_product_to_lofi(device):
 
     with tilework.numerics("card"):
         assert torch.equal(product(), product(compute_kernel_config=config(HIFI2, packer_l1_acc=True)))
-        on_grid = product(core_grid=ttnn.CoreGrid(x=2, y=2))
-        assert torch.equal(on_grid, product(compute_kernel_config=config(LOFI, packer_l1_acc=True)))
+        grid = ttnn.CoreGrid(x=2, y=2)
+        on_grid = product(core_grid=grid)
+        assert torch.equal(on_grid, product(core_grid=grid, compute_kernel_config=config(LOFI, packer_l1_acc=True)))
         assert not torch.equal(on_grid, product())
 
 

@@ -53,12 +53,12 @@ def test_every_float16_converts_as_in_torch(dtype):
 @pytest.mark.parametrize(
     ("value", "source", "dtype"),
     [
-        (-1, torch.int64, None),
+        (-(2**31) - 1, torch.int64, None),
         (2**32, torch.int64, None),
-        (-1, torch.int16, None),
+        (-129, torch.int16, ttnn.uint8),
         (2**31, torch.int64, ttnn.int32),
         (256, torch.int32, ttnn.uint8),
-        (-1, torch.int32, ttnn.uint32),
+        (-1.0, torch.float32, ttnn.uint32),
         (math.nan, torch.float32, ttnn.int32),
         (65536.0, torch.float32, ttnn.uint16),
         (1e300, torch.float64, ttnn.float32),
@@ -76,11 +76,11 @@ def test_a_value_that_does_not_fit_is_an_error(device, value, source, dtype):
         torch.ones(2, dtype=torch.bool),
         torch.ones(2, dtype=torch.complex64),
         torch.ones(2, device="meta"),
-        torch.ones([1] * 9),
+        torch.ones([1] * 13),
         np.array(["text"]),
         [1.0],
     ],
-    ids=["float64", "bool", "complex", "meta", "rank 9", "text", "list"],
+    ids=["float64", "bool", "complex", "meta", "rank 13", "text", "list"],
 )
 def test_what_has_no_dtype_is_refused(source):
     with pytest.raises(RuntimeError, match="from_torch: "):
@@ -132,3 +132,22 @@ def test_the_other_ways_in_and_out(device):
         assert ttnn.to_torch(tensor, torch.int32, torch_rank=1).equal(torch.tensor([1, 2], dtype=torch.int32))
     with pytest.raises(RuntimeError, match="Unable to squeeze"):
         ttnn.to_torch(tensor, torch_rank=0)
+
+
+@pytest.mark.parametrize("layout", [ttnn.ROW_MAJOR_LAYOUT, ttnn.TILE_LAYOUT])
+def test_bfloat16_keeps_the_bits_of_its_nans(device, layout):
+    bits = torch.arange(-128, 128, dtype=torch.int16).reshape(8, 32)
+    for place in (None, device):
+        tensor = ttnn.from_torch(bits.view(torch.bfloat16), layout=layout, device=place)
+        assert ttnn.to_torch(tensor).view(torch.int16).equal(bits)
+
+
+def test_a_tensor_with_a_shape_and_no_values_is_refused():
+    with torch._subclasses.FakeTensorMode():
+        fake = torch.ones(40, 40)
+    released, shrunk = torch.ones(40, 40), torch.ones(40, 40)[20:].T
+    released.untyped_storage().resize_(0)
+    shrunk.untyped_storage().resize_(40 * 40 * 4 - 4)
+    for tensor in (fake, released, shrunk, torch.ones(40, 40, device="meta")):
+        with pytest.raises(RuntimeError, match=r"no values in memory|dense CPU tensor"):
+            ttnn.from_torch(tensor)

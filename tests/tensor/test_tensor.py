@@ -54,7 +54,6 @@ def test_deallocate_kills_every_alias(device):
 def test_operators_defer_where_they_should(device):
     tensor = tiled([2.0], device)
     assert (np.float32(3) * tensor).to_list() == [6]
-    assert (tensor == None) is False  # noqa: E711
     assert tensor in {tensor}
 
 

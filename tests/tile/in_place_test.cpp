@@ -3,6 +3,7 @@
 #include <random>
 
 #include "support/support.hpp"
+#include "tilework/tile/absorbing_product.hpp"
 #include "tilework/tile/codec.hpp"
 #include "tilework/tile/depthwise.hpp"
 
@@ -23,7 +24,9 @@ TEST_P(InPlace, ArithmeticGivesTheBitsOfLanes) {
                 codec.unpack_tile(tiles[i].data(), 0, 32, lanes[i].data(), 32, nullptr);
             }
             copy_lanes(lanes[1].data(), 0, &lanes[1][32], 32, repeats_row ? 31 : 0, 32);
-            binary_routine(op, LaneKind::Float)(lanes[0].data(), lanes[1].data(), lanes[0].data(), 1024);
+            const BinaryRoutine routine =
+                op == BinaryOpType::MUL ? absorbing_product : binary_routine(op, LaneKind::Float);
+            routine(lanes[0].data(), lanes[1].data(), lanes[0].data(), 1024);
             codec.pack_tile(tiles[3].data(), 0, 32, lanes[0].data(), 32, nullptr);
             const auto list = [&](size_t i) { return std::vector(1 + kUpcomingTiles, tiles[i].data()); };
             stored_arithmetic_for(op)(list(0).data(), list(1).data(), list(2).data(), 1, repeats_row);

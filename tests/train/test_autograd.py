@@ -133,7 +133,7 @@ def test_a_function_gives_its_own_gradients():
 def test_a_function_may_pass_its_input_on_or_be_made_of_ops():
     class Reversed(Function):
         forward = staticmethod(lambda ctx, x: x)
-        backward = staticmethod(lambda ctx, grad: -grad)
+        backward = staticmethod(lambda ctx, grad: ttnn.neg(grad))
 
     class Square(Function):
         forward = staticmethod(lambda ctx, x: x * x)

@@ -1,4 +1,5 @@
 import json
+import pickle
 import signal
 import subprocess
 import sys
@@ -113,7 +114,9 @@ def test_a_sharded_run_is_kept_whole_and_moves_between_meshes(file):
 
 def test_chips_that_differ_for_no_known_reason_are_each_kept(file):
     with training_on(1, 2):
-        parameter = ttml.autograd.create_tensor(ttnn.neg(on_mesh(WEIGHT, dim=3)))
+        parameter = parameter_of(WEIGHT[..., :2])
+        for values, part in zip((-WEIGHT).chunk(2, 3), ttnn.get_device_tensors(parameter.get_value(FULL)), strict=True):
+            ttnn.copy_host_to_device_tensor(ttnn.from_torch(values, layout=ttnn.TILE_LAYOUT), part)
         checkpoints.save(file, {"p": parameter})
         assert load_file(file)["model/p"].shape == (2, 1, 1, 2, 2)
         parameter.set_value(ttnn.zeros_like(parameter.get_value()))
@@ -203,3 +206,104 @@ ttml.checkpoints.save(sys.argv[1], {})"""
     assert file.read_bytes() == whole
     with pytest.raises(RuntimeError, match=r"cannot write .* No such file"):
         checkpoints.save(file.with_name("missing") / "file", {})
+
+
+class Counting(ttml.modules.AbstractModuleBase):
+    def __init__(self, start):
+        super().__init__()
+        self.mean = ttml.modules.Buffer(parameter_of(start * WEIGHT))
+        self.count = ttml.modules.Buffer(parameter_of(torch.tensor([[start]]), ttnn.int32))
+        self.later = ttml.modules.Buffer(ttml.autograd.Tensor())
+
+
+def in_python_module(part):
+    return ttml.modules.ModuleDict({"layer": ttml.modules.LinearLayer(2, 2), "part": ttml.modules.ModuleList([part])})
+
+
+def in_built_in_module(part):
+    model = ttml.modules.GPTMLP(4, 0)
+    model.override_module(part, "fc1")
+    return model
+
+
+@pytest.mark.parametrize(
+    "parameters_around",
+    [
+        lambda part: part.parameters(),
+        lambda part: in_python_module(part).parameters(),
+        lambda part: in_built_in_module(part).parameters(),
+        lambda part: {**in_python_module(part).parameters(), "extra": parameter_of(WEIGHT)},
+    ],
+)
+def test_a_modules_buffers_go_with_its_parameters(file, parameters_around):
+    saved, loaded = Counting(1), Counting(0)
+    parameters = parameters_around(saved)
+    ttnn.multiply_(saved.mean.tensor.get_value(), 2)
+    saved.count = ttml.modules.Buffer(parameter_of(torch.tensor([[2**30 + 1]]), ttnn.int32))
+    checkpoints.save(file, parameters)
+    checkpoints.load(file, parameters_around(loaded))
+    assert torch.equal(joined(loaded.mean.tensor.get_value()), 2 * WEIGHT)
+    assert loaded.count.tensor.to_numpy().item() == 2**30 + 1
+    assert pickle.loads(pickle.dumps(list(parameters))) == list(parameters)
+
+    del loaded.count
+    with pytest.raises(RuntimeError, match=r"has 'buffers/.*count', which is not here"):
+        checkpoints.load(file, parameters_around(loaded))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"type": "AdamW", "beta1": 0.5, "beta2": 0.75, "epsilon": 0.125, "weight_decay": 0.25, "amsgrad": True},
+        {"type": "SGD", "momentum": 0.5, "dampening": 0.25, "weight_decay": 0.125},
+        {"type": "SGD", "momentum": 0.5, "nesterov": True},
+    ],
+)
+def test_an_optimizers_settings_are_restored(file, settings):
+    kind = settings.pop("type")
+    run, resumed = Run(kind=kind), Run(kind=kind)
+    for name, value in settings.items():
+        getattr(run.optimizer, f"set_{name}")(value)
+    run.train(2)
+    run.snapshot(file)
+    assert "'samples' is 10" in refusal(file, Run(kind=kind, samples=11, steps=1))
+    checkpoints.load(file, *resumed.parts())
+    assert {name: getattr(resumed.optimizer, f"get_{name}")() for name in settings} == settings
+    assert run.train(1) == resumed.train(1)
+    assert torch.equal(run.weight(), resumed.weight())
+
+
+@pytest.mark.parametrize("dim", [None, 0, 1, -2, -1])
+@pytest.mark.parametrize(
+    ("dtype", "layout"),
+    [(ttnn.bfloat16, ttnn.TILE_LAYOUT), (ttnn.float32, ttnn.ROW_MAJOR_LAYOUT), (ttnn.uint16, ttnn.TILE_LAYOUT)],
+)
+def test_a_load_fills_the_tensors_that_are_there(file, dim, dtype, layout):
+    values = torch.randint(256, (4, 6, 70, 300), generator=torch.Generator().manual_seed(0))
+    with training_on(1, 2) as mesh:
+        mapper = None if dim is None else ttnn.shard_tensor_to_mesh_mapper(mesh, dim)
+        saved, held = (
+            ttnn.from_torch(given, dtype, layout=layout, device=mesh, mesh_mapper=mapper)
+            for given in (values, 0 * values)
+        )
+        checkpoints.save(file, {"p": ttml.autograd.Tensor(saved)})
+        checkpoints.load(file, {"p": ttml.autograd.Tensor(held)})
+        assert torch.equal(joined(held), joined(saved))
+
+
+@pytest.mark.parametrize("shape", [(), (5,), (0, 3)])
+def test_tensors_of_few_dimensions_or_no_values(file, shape):
+    values = torch.randn(shape)
+    saved, loaded = (ttml.autograd.Tensor(ttnn.from_torch(given)) for given in (values, 0 * values))
+    checkpoints.save(file, {"p": saved})
+    checkpoints.load(file, {"p": loaded})
+    assert torch.equal(ttnn.to_torch(loaded.get_value(FULL)), values)
+
+
+def test_parameters_made_of_one_tensor_each_get_their_own_values(file):
+    checkpoints.save(file, {"a": parameter_of(WEIGHT), "b": parameter_of(-WEIGHT, ttnn.bfloat16)})
+    zeros = on_mesh(0 * WEIGHT)
+    parameters = {name: ttml.autograd.create_tensor(zeros) for name in "ab"}
+    checkpoints.load(file, parameters)
+    assert [joined(p.get_value()).tolist() for p in parameters.values()] == [WEIGHT.tolist(), (-WEIGHT).tolist()]
+    assert parameters["b"].dtype() == ttnn.float32

@@ -42,3 +42,24 @@ def test_a_token_is_a_whole_character():
         tokenizer.encode("nü")
     with pytest.raises(RuntimeError, match="token 7 is not"):
         tokenizer.decode([7])
+
+
+def test_iterators_do_not_disturb_each_other():
+    loader = DataLoader(range(40), 3, shuffle=True)
+    CONTEXT.set_seed(3)
+    alone = [list(loader), list(loader)]
+    CONTEXT.set_seed(3)
+    assert list(zip(loader, loader, strict=True)) == list(zip(*alone, strict=True))
+
+
+@pytest.mark.parametrize("look", [lambda loader: next(iter(loader)), list])
+def test_the_state_is_the_loops_after_a_look_from_inside_it(look):
+    loader, resumed = (DataLoader(range(40), 4, shuffle=True) for _ in range(2))
+    seen = []
+    for batch in loader:
+        seen.append(batch)
+        look(loader)
+        if len(seen) == 3:
+            resumed.set_state_dict(loader.get_state_dict())
+    assert sorted(sample for batch in seen for sample in batch) == list(range(40))
+    assert list(resumed) == seen[3:]

@@ -283,7 +283,7 @@ def test_sampling_follows_the_softmax():
     [
         (ops.linear.linear, [(1, 1, 2, 3), (1, 1, 3, 2)], r"linear: the weight must be \[1, 1, out, in\]"),
         (ops.linear.linear, [(1, 1, 2, 3), (1, 1, 2, 3), (3,)], "the bias must be one row of 2"),
-        (ops.matmul.matmul_op, [(2, 3), (2, 3)], "inner dimensions differ"),
+        (ops.matmul.matmul_op, [(2, 3), (2, 3)], "width of the first tensor must be equal"),
         (ops.matmul.matmul_op, [(2, 1, 3, 3), (1, 2, 3, 3)], "batch dimensions"),
         (ops.layernorm.layernorm, [(2, 3), (2,)], "gamma must be one row of 3"),
         (ops.binary.add, [(2, 3), (2, 4)], "Broadcasting"),

@@ -203,3 +203,19 @@ def test_comparing_numerics_takes_a_step_once():
 
     report = tilework.compare_numerics(step, file=io.StringIO())
     assert (report.fast, report.card) == (0.75, 0.75)
+
+
+def test_a_new_rate_and_a_new_seed_load_no_program():
+    ours, theirs = twins()
+    optimizer = optimizers.AdamW(ours, optimizers.AdamWConfig())
+    device = ours["bias"].get_value().device()
+    entries, masks = [], set()
+    # More steps than the cache keeps plans for.
+    for step in range(40):
+        give_gradients(ours, theirs)
+        optimizer.set_lr(1e-3 / (step + 1))
+        optimizer.step()
+        masks.add(str((ttnn.to_torch(ttml.ops.dropout.dropout(ours["bias"], 0.5).get_value()) == 0).tolist()))
+        entries.append(device.num_program_cache_entries())
+    assert len(set(entries[1:])) == 1
+    assert len(masks) == 40

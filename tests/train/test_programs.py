@@ -21,7 +21,7 @@ def test_a_program_of_today_builds_with_cmake_and_trains(tmp_path, monkeypatch):
     prefix = run(TILEWORK, "info", "--cmake-prefix").stdout.strip()
     run("cmake", "-B", "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "build")
-    assert run("build/regression").stdout == "fitted true, resumed true\n"
+    assert run("build/regression").stdout == "fitted true, resumed true\nindependent true\n"
 
 
 def test_arrays_go_over_a_mesh_in_the_api_of_2024(tmp_path):
@@ -36,4 +36,20 @@ def test_arrays_go_over_a_mesh_in_the_api_of_2024(tmp_path):
         "rows: [1 2 3 4] [5 6 7 8]",
         "whole: [1 2 3 4 5 6 7 8]",
         "stepped: [0.75 1.25] [0.75 1.25]",
+    ]
+
+
+def test_its_own_ops_and_its_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(TILEWORK, "c++", PROGRAMS / "tools.cpp", "-o", "program")
+    assert run("./program").stdout.splitlines() == [
+        "layernorm true true true true",
+        "rmsnorm true true",
+        "attention true true true 1",
+        "softmax true",
+        'resumed true ["a", ""]',
+    ]
+    assert sorted(file.name for file in Path("saved").iterdir())[:2] == [
+        "metadata.flatbuffer",
+        "mlp_mlp_layer_0_bias_value.tensorbin",
     ]

@@ -55,10 +55,25 @@ def test_a_split_linear_layer_has_pytorchs_gradients(kind, shared_out):
         y = layer(given)
         y = across.all_gather(y, 3, grad_output_type=across.GradOutputType.REPLICATED) if shared_out else y
     assert_near(joined(y.get_value(), expected), expected, 4)
-    y.set_grad(leaf(seed).get_value())
+    # As upstream's, a row layer with a whole input sums the chips' gradients, but not for its bias.
+    share = 4 if kind == "row" and not shared_out else 1
+    y.set_grad(leaf(seed / share).get_value())
     y.backward()
-    for tensor, reference in zip([*layer.parameters().values(), given], [bias, weight, x], strict=True):
-        assert_near(joined(tensor.get_grad(), reference), reference.grad, 4)
+    gradients = [bias.grad / share, weight.grad, x.grad]
+    for tensor, reference in zip([*layer.parameters().values(), given], gradients, strict=True):
+        assert_near(joined(tensor.get_grad(), reference), reference, 4)
+
+
+@pytest.mark.parametrize(("mesh", "axis"), [((1, 2), None), ((2, 2), 1)])
+def test_the_parts_of_a_split_weight_are_not_averaged_with_each_other(mesh, axis):
+    reopen(*mesh)
+    layer = ttml.modules.RowParallelLinear(8, 4, has_bias=False, shard_dim=axis)
+    ttml.ops.unary.sum(layer(leaf(normal(1, 1, 1, 8)))).backward()
+    [weight] = layer.parameters().values()
+    before = torch.stack(parts(weight.get_grad()))
+    ttml.core.distributed.synchronize_gradients(layer.parameters())
+    assert not torch.equal(before[0], before[1])
+    assert torch.equal(torch.stack(parts(weight.get_grad())), before)
 
 
 def config_for(family, **changes):

@@ -77,7 +77,7 @@ TEST(TritonKernel, RefusesWrongArgumentsAndOutlivesABadAddress) {
     EXPECT_THAT(launching({good, Pointer::to(floats), 64}), Refuses("!tt.ptr<f16>", "values of f32"));
     EXPECT_THAT(launching({good, Pointer::to(std::as_const(halves)), 64}), Refuses("read-only"));
     EXPECT_THAT(launching({Pointer{}, good, 64}), Refuses("illegal memory access"));
-    EXPECT_THAT([] { Kernel::from_file("absent.ttir"); }, Refuses("absent.ttir cannot be read"));
+    EXPECT_THAT([] { Kernel::from_file("absent.ttir"); }, Refuses("cannot read absent.ttir"));
 }
 
 }  // namespace

@@ -55,6 +55,18 @@ def test_what_cannot_be_launched_is_refused():
         scale[(3,)](x, x, 0.5, 40, num_wraps=4)
 
 
+def test_a_compiled_kernel_needs_no_constants_at_the_end():
+    x = torch.ones(16)
+    launch = scale.warmup(x, x, 2.0, 16, grid=(1,))[(1, 1, 1)]
+    launch(x, x, 2.0, 16, 16)
+    launch(x, x, 3.0, 16)
+    assert x.tolist() == [6] * 16
+    with pytest.raises(TypeError, match="scale takes 4 to 5 arguments, but was given 3"):
+        launch(x, x, 2.0)
+    with pytest.raises(TypeError, match="but was given 6"):
+        launch(x, x, 2.0, 16, 16, 16)
+
+
 Pair = collections.namedtuple("Pair", "source shift")
 
 
@@ -141,6 +153,67 @@ def test_it_steps_aside_for_a_gpu_unless_it_is_asked_for(monkeypatch):
     triton.runtime.driver.set_active(gpu)
     tilework.triton.activate()
     assert isinstance(triton.runtime.driver.active, ours)
+
+
+TARGET = """
+import numpy as np, runpy, triton
+from triton.backends import backends
+driver = triton.runtime.driver.active
+print(type(driver).__module__.split(".")[0], backends["cpu"].driver.__module__.split(".")[0], end=" ")
+if type(driver).__module__.startswith("tilework"):
+    x = np.ones(16, np.float32)
+    runpy.run_path({kernel!r})["scale"][(1,)](x, x, 3.0, 16)
+    assert (x == 3).all()
+    print(driver.get_current_target().backend)
+"""
+
+
+def describe_back_end(folder, after="", **variables):
+    kernel = folder / "kernel.py"
+    kernel.write_text("import triton, triton.language as tl\n" + inspect.getsource(scale.fn))
+    return run_python(after + TARGET.format(kernel=str(kernel)), **variables).stdout.split()
+
+
+@pytest.mark.parametrize("chosen", ["", "tilework", "cpu"])
+def test_the_target_is_named_as_a_torch_device(tmp_path, chosen):
+    assert describe_back_end(tmp_path, TRITON_DEFAULT_BACKEND=chosen) == ["tilework", "tilework", "cpu"]
+
+
+OTHER_CPU = {
+    "other_cpu-1.dist-info/METADATA": "Name: other-cpu\nVersion: 1\n",
+    "other_cpu-1.dist-info/entry_points.txt": "[triton.backends]\ncpu = other_cpu\n",
+    "other_cpu/compiler.py": """from triton.backends.compiler import BaseBackend
+class Backend(BaseBackend):
+    supports_target = staticmethod(lambda target: target.backend == "cpu")
+Backend.__abstractmethods__ = frozenset()""",
+    "other_cpu/driver.py": """from triton.backends.driver import DriverBase
+class Driver(DriverBase):
+    is_active = staticmethod(lambda: True)
+Driver.__abstractmethods__ = frozenset()""",
+}
+
+
+@pytest.mark.parametrize("place", ["0", "len(sys.path)"], ids=["found first", "found last"])
+def test_it_steps_aside_for_another_back_end_named_cpu(tmp_path, place):
+    for name, text in OTHER_CPU.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    install = f"import sys; sys.path.insert({place}, {str(tmp_path)!r})"
+    assert describe_back_end(tmp_path, install) == ["other_cpu", "other_cpu"]
+    chosen = describe_back_end(tmp_path, install, TRITON_DEFAULT_BACKEND="tilework")
+    assert chosen == ["tilework", "other_cpu", "tilework"]
+
+
+def test_torch_compile_runs_generated_kernels_and_a_users_own(tmp_path, monkeypatch):
+    def model(x):
+        out = torch.empty_like(x)
+        scale[(3,)](out, x.cos(), 0.5, 48, 16)
+        return out.log_softmax(-1) + x.sum(0)
+
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    x = torch.arange(48.0).reshape(4, 12) / 7
+    compiled = torch.compile(model, fullgraph=True, options={"cpu_backend": "triton", "compile_threads": 1})
+    torch.testing.assert_close(compiled(x), (x.cos() / 2).log_softmax(-1) + x.sum(0))
 
 
 @pytest.mark.parametrize("first", ["triton", "tilework.triton.plugin.driver"])

@@ -105,10 +105,10 @@ def test_ctrl_c_stops_a_kernel_that_never_ends():
             pass
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    before = signal.signal(signal.SIGINT, lambda *_: None)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         threading.Thread(target=interrupt_once_it_runs, daemon=True).start()
-        with pytest.raises(RuntimeError, match="spin was interrupted"):
+        with pytest.raises(KeyboardInterrupt):
             spin[8](flags)
     finally:
         signal.signal(signal.SIGINT, before)

@@ -321,6 +321,7 @@ def test_a_limit_is_stated(text, limit):
 def test_files_are_read_as_editors_save_them(start, line_end):
     text = "// a comment\n" + EVERY_OP.rstrip()
     assert opt(start + text.replace("\n", line_end)) == opt(text)
+    assert opt(text.replace("\n", line_end).encode("utf-16")) == opt(text)
     faulty = "// -----\n// expected-error @+2 {{not defined}}\n" + function("%r = math.exp %y : f32")
     assert run_opt(start + faulty.replace("\n", line_end), "-split-input-file") == run_opt(faulty, "-split-input-file")
     assert run_opt(start + faulty.replace("\n", line_end), "-verify-diagnostics") == (0, "", "")
@@ -329,11 +330,10 @@ def test_files_are_read_as_editors_save_them(start, line_end):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (EVERY_OP.encode("utf-16"), "save it as UTF-8"),
         (EVERY_OP.encode("utf-16-be"), "save it as UTF-8"),
         (b"ML\xefR\x0dMLIR21\x00", "bytecode"),
     ],
-    ids=["utf-16", "utf-16-be", "bytecode"],
+    ids=["utf-16-be", "bytecode"],
 )
 def test_a_file_that_is_not_utf8_text_is_called_what_it_is(data, cause):
     with pytest.raises(RuntimeError, match=cause):

@@ -25,6 +25,12 @@ def square_and_negate(squares, negatives, x, COUNT: tl.constexpr):
     tl.store(negatives + at, -tl.load(x + at))
 
 
+@triton.jit
+def subtract(out, x, y, COUNT: tl.constexpr):
+    at = tl.arange(0, COUNT)
+    tl.store(out + at, tl.load(x + at) - tl.load(y + at))
+
+
 @given(data=st.data())
 def test_a_kernel_sees_logical_values_in_row_major_order(device, data):
     shape = data.draw(shapes(max_rank=4))
@@ -42,6 +48,105 @@ def test_a_block_float_is_written_back_and_an_alias_shares_its_stage(device):
     square_and_negate[(1,)](x, negatives, ttnn.reshape(x, [1, 32, 32]), 1024)
     assert ttnn.to_torch(x).equal(values**2)
     assert ttnn.to_torch(negatives).float().equal(-(values**2))
+
+
+@triton.jit(do_not_specialize=["a_count", "b_count", "c_count"])
+def update_in_turn(a, b, c, a_count, b_count, c_count):
+    for i in range(a_count):
+        tl.store(a + i, tl.load(a + i) + i % 5)
+    for i in range(b_count):
+        tl.store(b + i, tl.load(b + i) * 2)
+    for i in range(c_count):
+        tl.store(a + i % a_count, tl.load(a + i % a_count) - tl.load(c + i) % 3)
+
+
+@pytest.mark.parametrize("is_checked", [False, True])
+@pytest.mark.parametrize("layout", [ttnn.ROW_MAJOR_LAYOUT, ttnn.TILE_LAYOUT])
+@pytest.mark.parametrize(
+    "parts",  # the start and the length of each
+    [
+        [(0, 12), (0, 48), (24, 12)],
+        [(12, 24), (24, 24), (0, 24)],
+        [(36, 12), (0, 12), (0, 48)],
+        [(0, 12), (12, 12), (24, 12)],
+        [(12, 12), (12, 12), (12, 12)],
+    ],
+)
+def test_a_store_through_a_view_shows_through_all_that_overlap_it(device, parts, layout, is_checked):
+    expected = torch.arange(48 * 3 * 40.0).reshape(48, 3, 40)
+
+    def work():
+        x = ttnn.from_torch(expected, ttnn.float32, layout=layout, device=device)
+        a, b, c = (expected[start : start + length].view(-1) for start, length in parts)
+        update_in_turn[(1,)](*(ttnn.narrow(x, 0, *part) for part in parts), len(a), len(b), len(c))
+        update_in_turn[(1,)](a, b, c, len(a), len(b), len(c))
+        assert ttnn.to_torch(x).equal(expected)
+
+    if is_checked:
+        assert findings_of(work) == []
+    else:
+        work()
+
+
+def test_views_with_their_values_in_different_orders_can_only_be_read(device):
+    values = torch.arange(1024.0).reshape(32, 32)
+    whole, squares = tiled(values, device, ttnn.float32), tiled(values, device, ttnn.float32)
+    narrower = ttnn.reshape(whole, ttnn.Shape([32, 16]), ttnn.Shape([32, 32]))
+    with pytest.raises(RuntimeError, match=r"arguments out and x share memory .* clone one"):
+        reverse[(8,)](whole, narrower, 512)
+    subtract[(1,)](squares, whole, narrower, 512)
+    assert ttnn.to_torch(squares).flatten()[:512].equal(values.flatten()[:512] - values[:, :16].flatten())
+
+
+@pytest.mark.parametrize("layout", [ttnn.ROW_MAJOR_LAYOUT, ttnn.TILE_LAYOUT])
+def test_parts_of_a_sharded_tensor(device, layout):
+    expected = torch.arange(64 * 64.0).reshape(64, 64)
+    memory = ttnn.create_sharded_memory_config((64, 64), ttnn.CoreGrid(y=2, x=2), ttnn.ShardStrategy.BLOCK)
+    x = ttnn.from_torch(expected, ttnn.float32, layout=layout, device=device, memory_config=memory)
+    left, right, bottom = ttnn.narrow(x, 1, 0, 32), ttnn.narrow(x, 1, 32, 32), ttnn.narrow(x, 0, 32, 32)
+    update_in_turn[(1,)](bottom, x, bottom, 2048, 4096, 2048)
+    update_in_turn[(1,)](expected[32:], expected, expected[32:], 2048, 4096, 2048)
+    reverse[(32,)](left, right, 2048)
+    expected[:, :32] = expected[:, 32:].flip(0, 1)
+    with pytest.raises(RuntimeError, match="same row-major order"):
+        reverse[(32,)](left, x, 2048)
+    assert ttnn.to_torch(x).equal(expected)
+
+
+def test_a_view_that_reorders_tiles_is_not_taken_for_the_same_values(device):
+    x = tiled(torch.ones(64, 32), device)
+    with pytest.raises(RuntimeError, match="same row-major order"):
+        reverse[(32,)](ttnn.experimental.view(x, [32, 64]), x, 2048)
+
+
+MEMORY = """
+import time, ttnn
+from tilework.triton import Kernel
+
+def resident_mib():
+    return int(open("/proc/self/status").read().split("VmRSS:")[1].split()[0]) >> 10
+
+tiles = "".join(f'''
+  %values{i} = tt.load %all {{isVolatile = true}} : tensor<1048576x!tt.ptr<f32>>
+  tt.store %all, %values{i} : tensor<1048576x!tt.ptr<f32>>''' for i in range(12))
+kernel = Kernel('''tt.func public @touch(%x: !tt.ptr<f32>) {
+  %all = tt.splat %x : !tt.ptr<f32> -> tensor<1048576x!tt.ptr<f32>>''' + tiles + " tt.return }")
+x = ttnn.ones([4096, 4096], ttnn.float32, ttnn.TILE_LAYOUT, ttnn.open_device(device_id=0))
+before = resident_mib()
+kernel[1](x)
+assert resident_mib() - before < 16
+for _ in range(3):
+    kernel[1](x)
+for _ in range(600):
+    if resident_mib() - before < 16:
+        break
+    time.sleep(0.1)
+print(resident_mib() - before)
+"""
+
+
+def test_a_large_copy_and_large_tiles_go_back_to_the_system():
+    assert int(run_python(MEMORY).stdout) < 16  # of the 64 and 48 MiB that they take
 
 
 def test_a_kernel_is_one_op_of_a_trace(device):

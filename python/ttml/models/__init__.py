@@ -1,6 +1,8 @@
 """Whole models."""
 
 from ttml._native import BaseTransformer as BaseTransformer
+from ttml._native import KvCache as KvCache
+from ttml._native import KvCacheConfig as KvCacheConfig
 from ttml._native import RunnerType as RunnerType
 from ttml._native import WeightTyingType as WeightTyingType
 from ttml.models import distributed as distributed

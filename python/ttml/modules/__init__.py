@@ -6,6 +6,7 @@ from ttml._native import DropoutLayer as DropoutLayer
 from ttml._native import Embedding as Embedding
 from ttml._native import GPTBlock as GPTBlock
 from ttml._native import GroupedQueryAttention as GroupedQueryAttention
+from ttml._native import InferenceMode as InferenceMode
 from ttml._native import LayerNormLayer as LayerNormLayer
 from ttml._native import LlamaBlock as LlamaBlock
 from ttml._native import LlamaMLP as LlamaMLP
@@ -24,5 +25,7 @@ from ttml.modules.lora import LoraConfig as LoraConfig
 from ttml.modules.lora import LoraLinear as LoraLinear
 from ttml.modules.lora import LoraModel as LoraModel
 from ttml.modules.module_base import AbstractModuleBase as AbstractModuleBase
-from ttml.modules.module_base import Buffer as Buffer
-from ttml.modules.module_base import Parameter as Parameter
+from ttml.modules.parameter import Buffer as Buffer
+from ttml.modules.parameter import Parameter as Parameter
+
+__all__ = [name for name in dir() if name[0].isupper()]

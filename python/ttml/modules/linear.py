@@ -1,7 +1,11 @@
 """The linear layer."""
 
+from typing import Any
+
+import ttnn
 from ttml._native import CppLinearLayer, ModuleBase, Tensor, linear
-from ttml.modules.module_base import AbstractModuleBase, Parameter, walk
+from ttml.modules.module_base import AbstractModuleBase, walk
+from ttml.modules.parameter import Parameter
 
 
 class LinearLayer(AbstractModuleBase):
@@ -14,6 +18,14 @@ class LinearLayer(AbstractModuleBase):
         self.out_features = out_features
         self.weight = Parameter(drawn.weight)
         self.bias = Parameter(drawn.bias) if has_bias else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {name: getattr(self, name) and getattr(self, name).tensor.to_numpy() for name in ("weight", "bias")}
+        return LinearLayer, (self.in_features, self.out_features, self.bias is not None), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, tensor in self._tensors().items():
+            tensor.assign(Tensor.from_numpy(state[name], ttnn.TILE_LAYOUT, ttnn.bfloat16))
 
     def forward(self, x: Tensor) -> Tensor:
         """From [..., in_features] to [..., out_features]."""

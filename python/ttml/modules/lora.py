@@ -8,7 +8,8 @@ from typing import Any
 from ttml import _native
 from ttml._native import CppLinearLayer, ModuleBase, RunMode, Tensor
 from ttml.modules.linear import LinearLayer
-from ttml.modules.module_base import AbstractModuleBase, Parameter, walk
+from ttml.modules.module_base import AbstractModuleBase, walk
+from ttml.modules.parameter import Parameter
 
 
 @dataclass

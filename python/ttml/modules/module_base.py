@@ -1,24 +1,10 @@
 """The base of modules written in Python."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from ttml._native import ModuleBase, Tensor
-
-
-@dataclass
-class Parameter:
-    """Marks a tensor that is trained."""
-
-    tensor: Tensor
-
-
-@dataclass
-class Buffer:
-    """Marks a tensor that belongs to a module and is not trained."""
-
-    tensor: Tensor
+from ttml.modules.parameter import Buffer, Parameter
 
 
 def _joined(prefix: str, name: str) -> str:
@@ -30,6 +16,14 @@ def walk(module: ModuleBase, prefix: str = "") -> Iterator[tuple[str, ModuleBase
     yield prefix, module
     for name, child in module.named_children() if isinstance(module, AbstractModuleBase) else module._modules().items():
         yield from walk(child, _joined(prefix, name))
+
+
+def buffers_in(module: ModuleBase, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
+    """The buffers of a module and of all inside it, with their dotted names."""
+    for path, inner in walk(module, prefix):
+        for name, value in getattr(inner, "__dict__", {}).items():
+            if isinstance(value, Buffer):
+                yield _joined(path, name), value.tensor
 
 
 class AbstractModuleBase(ModuleBase):
@@ -90,10 +84,7 @@ class AbstractModuleBase(ModuleBase):
 
     def named_buffers(self, prefix: str = "") -> Iterator[tuple[str, Tensor]]:
         """The buffers of this module and of all inside it."""
-        for path, module in walk(self, prefix):
-            for name, value in getattr(module, "__dict__", {}).items():
-                if isinstance(value, Buffer):
-                    yield _joined(path, name), value.tensor
+        return buffers_in(self, prefix)
 
     def children(self) -> Iterator[ModuleBase]:
         """`named_children` without the names."""

@@ -5,13 +5,16 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ttnn.golden import elementwise, structured, vision
+from ttnn.golden import backward, elementwise, structured, vision
 
 _REFERENCES: dict[str, Callable[..., Any]] = elementwise.REFERENCES | structured.REFERENCES | vision.REFERENCES
 
 
 def golden_function_of(name: str) -> Callable[..., Any] | None:
     """The reference leaves out keywords that it has no use for, such as `device` and `memory_config`."""
+    if (forward := name.removesuffix("_bw")) != name:
+        found = backward.FORWARD.get(forward) or _REFERENCES.get(forward)
+        return None if found is None or forward == "embedding" else backward.through_autograd(forward, found)
     reference = _REFERENCES.get(name) or _REFERENCES.get(name.removesuffix("_"))
     if reference is None:
         return None

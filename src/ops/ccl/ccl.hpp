@@ -1,11 +1,10 @@
 #pragma once
 
-#include "tilework/ops/types.hpp"
-#include "tilework/runtime/fabric.hpp"
+#include "tilework/ops/ccl/collectives.hpp"
 
 // Collectives. With a `cluster_axis`, each line of chips along that axis of the mesh runs its own; with none, all the
-// tensor's chips form one line. Sums are made in fp32 in the line's order, and rounded once. Sub-devices, links,
-// topologies and the like only tell a card how to go about it.
+// tensor's chips form one line. Sums are made in fp32 in the line's order, and rounded once. Links, topologies
+// and the like are checked as on a card, and change no value.
 
 namespace ttnn::TILEWORK_CURRENT {
 

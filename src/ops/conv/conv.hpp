@@ -12,7 +12,7 @@ namespace ttnn::TILEWORK_CURRENT {
 
 enum class PaddingMode : uint8_t { Zeros, Replicate };
 
-/// Fields that only tune a card's kernels change nothing here.
+/// Most fields decide only where a card puts the result and what it needs of L1, and not the values.
 struct Conv2dConfig {
     OptionalDataType weights_dtype{};
     std::optional<UnaryWithParam> activation{};
@@ -109,19 +109,3 @@ Tensor conv3d(const Tensor& input, const Tensor& weight, MeshDevice* device, con
 
 }  // namespace experimental
 }  // namespace ttnn::TILEWORK_CURRENT
-
-namespace tilework {
-
-/// What `prepare_conv_weights` and its kin do. Unlike a card's, the result does not depend on the input or its shards.
-struct ConvWeights {
-    uint32_t in_channels;
-    uint32_t out_channels;
-    HeightWidth kernel_size;
-    uint32_t groups;
-    bool transposed = false;
-    bool mirror_kernel = true;
-};
-Tensor prepare_conv_weights(std::string_view op, const Tensor& weight, const ConvWeights& form, MeshDevice* device,
-                            const OptionalConvConfig& config);
-
-}  // namespace tilework

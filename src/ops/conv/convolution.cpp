@@ -1,7 +1,7 @@
 #include "tilework/ops/conv/convolution.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/ops/conv/patch.hpp"
 #include "tilework/ops/matmul/panels.hpp"
 #include "tilework/tile/depthwise.hpp"

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "tilework/device/pages.hpp"
+#include "tilework/memory/pages.hpp"
 #include "tilework/ops/types.hpp"
 
 // Images as convolutions and pools see them: a row of channels for each pixel, whatever the tensor's other dimensions.
@@ -13,7 +13,7 @@ using HeightWidth = std::array<uint32_t, 2>;
 /// (height, width), or (top, bottom, left, right).
 using Padding2D = std::variant<std::array<uint32_t, 2>, std::array<uint32_t, 4>>;
 
-/// Whether a card works on a whole image in L1, or on slices of one in DRAM. Here it decides where the result goes.
+/// Whether a card works on a whole image in L1, or on slices of one in DRAM. With no `num_slices` it finds how many.
 struct Op2DSliceConfig {
     enum class SliceType : uint8_t { L1_FULL, DRAM_HEIGHT, DRAM_WIDTH };
 
@@ -62,15 +62,9 @@ std::array<WindowAxis, 2> window_axes(HeightWidth size, HeightWidth kernel, Heig
                                       const Padding2D& padding);
 
 /// Throws unless the tensor has a row for each pixel of a batch of this shape, whose last dimension is the channels.
-void require_images(std::string_view op, const Tensor& input, const Shape& images);
+void require_images(const Tensor& input, const Shape& images);
 
 /// [1, 1, pixels, channels], for a shape whose last dimension is the channels.
-Shape flattened_images(std::string_view op, const Shape& images);
-
-/// Shards in L1, of the input's kind if it has any, and otherwise of the kind preferred.
-MemoryConfig sharded_like(const Tensor& input, std::optional<TensorMemoryLayout> preferred);
-
-/// A card keeps a sliding window's tables in L1_SMALL, so it refuses the op if there is none.
-void require_small_l1(std::string_view op, const MeshDevice& device);
+Shape flattened_images(const Shape& images);
 
 }  // namespace tilework

@@ -1,8 +1,9 @@
 #include "tilework/ops/conv/weights.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/conversion.hpp"
 
 namespace tilework {
 namespace {
@@ -23,11 +24,22 @@ void read_flat(const Pages& pages, uint64_t offset, uint64_t count, Lane* lanes)
 }
 
 struct WeightReordering {
+    static constexpr OpInfo kOp{.name = "prepare_conv_weights", .runs_on_host = true};
+    Tensor weight_tensor;
     Convolution shape;
+    Shape matrix;
+    DataType dtype;
+    uint32_t inputs;  // of a group, in the weights; the matrix has zeros for any more
     bool reverses_taps;
     bool dense;
+    TILEWORK_ARGUMENTS(weight_tensor, shape, matrix, dtype, inputs, reverses_taps, dense)
 
-    void operator()(std::span<const Pages> in, const Pages& out) const {
+    Tensor results() const { return make_output(kOp.name, weight_tensor, {matrix, dtype, Layout::TILE}, std::nullopt); }
+    Tensor plan(Planner& /*card*/) const { return results(); }
+
+    void run(const Run& run) const {
+        const Pages& weights = run[weight_tensor];
+        const Pages& out = run.result();
         const size_t lanes = size_t{out.height()} * kTileSide;
         run_ranges(div_up(out.width(), kTileSide), lanes, [&](size_t begin, size_t end) {
             const Scratch strip(lanes);
@@ -35,7 +47,7 @@ struct WeightReordering {
                 const uint32_t cols = std::min(kTileSide, out.width() - first);
                 fill_lanes(strip.data(), kTileSide, out.height(), kTileSide, 0);
                 for (uint32_t col = 0; col < cols; ++col) {
-                    fill_column(in[0], first + col, strip.data() + col);
+                    fill_column(weights, first + col, strip.data() + col);
                 }
                 out.write({0, 0, first, out.height(), cols}, strip.data(), kTileSide);
             }
@@ -44,7 +56,6 @@ struct WeightReordering {
 
     void fill_column(const Pages& weights, uint64_t output, Lane* column) const {
         const uint64_t taps = shape.taps();
-        const uint64_t inputs = shape.in_channels / shape.groups;
         const uint64_t outputs = shape.out_channels / shape.groups;
         const uint64_t first_input = output / outputs * inputs;
         const Scratch filter(inputs * taps);
@@ -71,24 +82,22 @@ Tensor with_long_rows(const Tensor& weights) {
     const Shape& shape = weights.logical_shape();
     const uint64_t width = shape.volume() / shape[0];
     if (weights.device() != nullptr || weights.padded_shape() != shape || weights.layout() != Layout::ROW_MAJOR ||
-        weights.memory_config().is_sharded() || !std::in_range<uint32_t>(width)) {
+        weights.memory_config().has_2d_shards() || !std::in_range<uint32_t>(width)) {
         return weights;
     }
     return {TensorSpec({shape[0], static_cast<uint32_t>(width)}, weights.tensor_spec().tensor_layout()),
             weights.storage()};
 }
 
-Tensor in_dram_of(MeshDevice* device, const Tensor& tensor) {
-    return tensor.device() != nullptr ? tensor : tensor.to_device(device, DRAM_MEMORY_CONFIG);
-}
-
 void check_parameter_of(std::string_view op, const Tensor& tensor, const MeshDevice* device,
                         const OptionalDataType& dtype) {
-    TT_FATAL(device != nullptr, "{}: needs a device", op);
-    require_allocated(op, tensor);
+    CARD_REQUIRES(device != nullptr, "{}: needs a device", op);
+    CARD_REQUIRES(tensor.device() == nullptr,
+                  "{}: Host conv weights and biases should be placed on host, but this {} is not", op,
+                  tensor.logical_shape());
     require_floats(op, tensor);
-    TT_FATAL(!dtype || is_floating_point(*dtype), "{}: weights_dtype must be floating point, but is {}", op,
-             dtype.value_or(DataType::INVALID));
+    CARD_REQUIRES(!dtype || is_floating_point(*dtype), "{}: weights_dtype must be floating point, but is {}", op,
+                  dtype.value_or(DataType::INVALID));
 }
 
 }  // namespace
@@ -97,7 +106,7 @@ Shape weight_matrix_shape(std::string_view op, const WeightOrder& order) {
     const Convolution& shape = order.convolution;
     const uint32_t channels = order.dense_channels != 0 ? order.dense_channels : shape.in_channels / shape.groups;
     const uint64_t rows = Shape{channels, shape.axes[0].kernel, shape.axes[1].kernel, shape.axes[2].kernel}.volume();
-    TT_FATAL(std::in_range<uint32_t>(rows), "{}: a window of {} values is too large", op, rows);
+    CARD_REQUIRES(std::in_range<uint32_t>(rows), "{}: a window of {} values is too large", op, rows);
     return {1, 1, static_cast<uint32_t>(rows), shape.out_channels};
 }
 
@@ -107,48 +116,59 @@ Tensor prepared_weights(std::string_view op, const Tensor& weights, const Weight
     const Convolution& shape = order.convolution;
     const Shape matrix = weight_matrix_shape(op, order);
     const Shape& given = weights.logical_shape();
-    if (weights.layout() == Layout::TILE && given == matrix) {
-        return in_dram_of(device, weights);
-    }
+    CARD_REQUIRES(weights.layout() == Layout::ROW_MAJOR,
+                  "{}: Host conv weights layout should be in row_major layout. These {} are tiled, and are not what a "
+                  "convolution prepared on the device with this weights_dtype",
+                  op, given);
     Shape expected = shape.transposed ? Shape{shape.in_channels, shape.out_channels / shape.groups}
                                       : Shape{shape.out_channels, shape.in_channels / shape.groups};
     for (const WindowAxis& axis : std::span(shape.axes).last(std::clamp<size_t>(given.rank(), 3, 5) - 2)) {
         expected.push_back(axis.kernel);
     }
+    // An input's channels may be padded beyond the weights', as RGB often is.
+    const uint32_t inputs = shape.in_channels / shape.groups;
+    const bool is_padded = !shape.transposed && shape.groups == 1 && given.rank() >= 3 && given[1] < inputs &&
+                           round_up(given[1], kTileSide) >= inputs;
+    if (is_padded) {
+        expected[1] = given[1];
+    }
     // A row of taps may be given as a column.
     const bool fits =
         given == expected ||
         (given.rank() == 4 && given == Shape{expected[0], expected[1], expected[3], 1} && expected[2] == 1);
-    TT_FATAL(fits && given.volume() / given[0] / given[1] == shape.taps(),
-             "{}: the weights are {}, but the channels, groups and kernel size call for {}, or {} once prepared", op,
-             given, expected, matrix);
-    const Tensor result =
-        make_output(op, weights, {matrix, dtype.value_or(weights.dtype()), Layout::TILE}, DRAM_MEMORY_CONFIG);
-    launch(op, {with_long_rows(weights)}, result,
-           WeightReordering{shape, order.reverses_taps, order.dense_channels != 0});
-    return in_dram_of(device, result);
+    CARD_REQUIRES(fits && given.volume() / given[0] / given[1] == shape.taps(),
+                  "{}: the weights are {}, but the channels, groups and kernel size call for {}, or {} once prepared",
+                  op, given, expected, matrix);
+    return launch(WeightReordering{with_long_rows(weights), shape, matrix, dtype.value_or(weights.dtype()),
+                                   is_padded ? given[1] : inputs, order.reverses_taps, order.dense_channels != 0})
+        .to_device(device, DRAM_MEMORY_CONFIG);
 }
 
-Tensor prepared_bias(std::string_view op, const Tensor& bias, uint32_t channels, MeshDevice* device,
-                     const OptionalDataType& dtype) {
+bool are_prepared_weights(std::string_view op, const Tensor& weights, const Convolution& shape,
+                          const OptionalDataType& dtype) {
+    return weights.device() != nullptr && weights.layout() == Layout::TILE && is_floating_point(weights.dtype()) &&
+           weights.logical_shape() == weight_matrix_shape(op, {shape}) &&
+           (shape.transposed || weights.dtype() == dtype.value_or(weights.dtype()));
+}
+
+Tensor prepared_bias(std::string_view op, const Tensor& bias, uint32_t channels, MeshDevice* device, DataType dtype) {
     check_parameter_of(op, bias, device, dtype);
+    const Shape expected{1, 1, 1, channels};
+    CARD_REQUIRES(bias.logical_shape() == expected, "{}: the bias must be {}, but is {}", op, expected,
+                  bias.logical_shape());
+    CARD_REQUIRES(
+        bias.layout() == Layout::ROW_MAJOR,
+        "{}: Host conv bias layout should be in row_major layout. This one is tiled, and is not on the device "
+        "in the weights_dtype {}",
+        op, dtype);
+    return ttnn::to_dtype(bias.to_layout(Layout::TILE), dtype).to_device(device, DRAM_MEMORY_CONFIG);
+}
+
+bool is_prepared_bias(const Tensor& bias, uint32_t channels, const OptionalDataType& dtype) {
     const Shape& given = bias.logical_shape();
-    const bool tiled = bias.layout() == Layout::TILE;
-    TT_FATAL(matrix_count(given) == 1 && given.from_end(1) >= channels &&
-                 given.from_end(1) <= round_up(channels, kTileSide) && given.from_end(2) >= 1 &&
-                 given.from_end(2) <= (tiled ? kTileSide : 1),
-             "{}: the bias must be [1, 1, 1, {}], but is {}", op, channels, given);
-    if (tiled && bias.device() != nullptr) {
-        return bias;
-    }
-    const Tensor result =
-        make_output(op, bias, {{1, 1, 1, channels}, dtype.value_or(bias.dtype()), Layout::TILE}, DRAM_MEMORY_CONFIG);
-    launch(op, {bias}, result, [](std::span<const Pages> in, const Pages& out) {
-        const Scratch row(out.width());
-        in[0].read({0, 0, 0, 1, out.width()}, row.data(), out.width());
-        out.write({0, 0, 0, 1, out.width()}, row.data(), out.width());
-    });
-    return in_dram_of(device, result);
+    return bias.device() != nullptr && bias.layout() == Layout::TILE && is_floating_point(bias.dtype()) &&
+           given.rank() == 4 && matrix_count(given) == 1 && given[2] != 0 && given[3] >= channels &&
+           bias.dtype() == dtype.value_or(bias.dtype());
 }
 
 }  // namespace tilework

@@ -16,12 +16,16 @@ struct WeightOrder {
 /// [1, 1, rows, output channels].
 Shape weight_matrix_shape(std::string_view op, const WeightOrder& order);
 
-/// The matrix, in DRAM. Weights that already are one are only moved there.
+/// The matrix in DRAM, of row-major weights on the host.
 Tensor prepared_weights(std::string_view op, const Tensor& weights, const WeightOrder& order, MeshDevice* device,
                         const OptionalDataType& dtype);
 
-/// One tiled row, on the device.
-Tensor prepared_bias(std::string_view op, const Tensor& bias, uint32_t channels, MeshDevice* device,
-                     const OptionalDataType& dtype);
+bool are_prepared_weights(std::string_view op, const Tensor& weights, const Convolution& shape,
+                          const OptionalDataType& dtype);
+
+/// One tiled row in DRAM, of a row-major one on the host.
+Tensor prepared_bias(std::string_view op, const Tensor& bias, uint32_t channels, MeshDevice* device, DataType dtype);
+
+bool is_prepared_bias(const Tensor& bias, uint32_t channels, const OptionalDataType& dtype);
 
 }  // namespace tilework

@@ -2,26 +2,222 @@
 
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/ops/common.hpp"
-#include "tilework/tensor/copy.hpp"
+#include "tilework/ops/core/card.hpp"
+#include "tilework/ops/core/conversion_ops.hpp"
+#include "tilework/ops/core/shared_exponents.hpp"
 
 namespace tilework {
 namespace {
 
-Tensor converted(std::string_view op, const Tensor& input, const OutputSpec& spec, const OptionalMemoryConfig& memory,
-                 std::optional<Scalar> pad_value, const OptionalTensor& supplied = std::nullopt) {
-    require_allocated(op, input);
-    Tensor output = make_output(op, input, spec, memory, supplied);
-    convert_into(op, input, output, pad_value);
-    return output;
+std::optional<Tensor> itself_if(bool stays, const Tensor& tensor) {
+    return stays ? std::optional(tensor) : std::nullopt;
 }
 
-void require_layout(std::string_view op, const Tensor& input, Layout layout) {
-    require_on_device(op, input);
-    TT_FATAL(input.layout() == layout, "{}: Can only {} major data, but this {} is {}", op,
-             layout == Layout::TILE ? "untilize tile" : "tilize row", input.logical_shape(), input.layout());
+/// A result with the input's shape.
+Tensor recast(std::string_view op, const Tensor& input, DataType dtype, Layout layout,
+              const OptionalMemoryConfig& memory, const OptionalTensor& supplied = std::nullopt) {
+    return make_output(op, input, {input.logical_shape(), dtype, layout, std::nullopt, input.tensor_spec().tile()},
+                       memory, supplied);
 }
+
+void run_conversion(const Run& run, const Tensor& input, std::optional<Lane> pad = std::nullopt) {
+    if (!convert_with_cards_padding(run, input, pad)) {
+        convert_pages(run[input], run.result(), pad, input.device() == nullptr);
+    }
+}
+
+/// Of ops that fill a tensor which their caller has made. With no buffers they always fit, which `reallocate` counts on
+/// once it has freed its input.
+Tensor plan_filling(Planner& card, const Tensor& from, const Tensor& to) {
+    moving_program(card, "CopyDeviceOperation", from, to);
+    return to;
+}
+
+struct ConvertInto {
+    static constexpr OpInfo kOp{.name = "convert_into", .runs_on_host = true};
+    Tensor from;
+    Tensor to;
+    std::string op;
+    std::optional<Lane> padding;
+    TILEWORK_ARGUMENTS(from, to, op, padding)
+
+    std::string_view name() const { return op; }
+    Tensor results() const { return overwritten(to); }
+    Tensor plan(Planner& card) const { return plan_filling(card, from, to); }
+    void run(const Run& run) const { convert_pages(run[from], run.result(), padding, from.device() == nullptr); }
+};
+
+struct CopyWindows {
+    static constexpr OpInfo kOp{.name = "copy_windows", .runs_on_host = true};
+    Tensors sources;
+    std::vector<Window> windows;
+    Tensor to;
+    std::string op;
+    std::optional<Lane> background;
+    TILEWORK_ARGUMENTS(sources, windows, to, op, background)
+
+    std::string_view name() const { return op; }
+    Tensor results() const { return overwritten(to); }
+    Tensor plan(Planner& card) const { return plan_filling(card, sources.front(), to); }
+    void run(const Run& run) const { copy_through_windows(pages_of(run, sources), windows, run.result(), background); }
+};
+
+struct ToDtype {
+    static constexpr OpInfo kOp{.name = "to_dtype", .runs_on_host = true};
+    Tensor tensor;
+    DataType dtype;
+    TILEWORK_ARGUMENTS(tensor, dtype)
+
+    std::optional<Tensor> view() const { return itself_if(dtype == tensor.dtype(), tensor); }
+    Tensor results() const {
+        return recast(kOp.name, tensor, dtype, is_block_float(dtype) ? Layout::TILE : tensor.layout(), std::nullopt);
+    }
+    Tensor plan(Planner& /*card*/) const { return results(); }
+    void run(const Run& run) const { convert_pages(run[tensor], run.result(), 0, true); }
+};
 
 }  // namespace
+
+void convert_into(std::string_view op, const Tensor& from, const Tensor& to, std::optional<Scalar> pad_value) {
+    launch(ConvertInto{from, to, std::string(op), padding_lane(op, pad_value, to.dtype())});
+}
+
+void copy_windows(std::string_view op, std::span<const Tensor> sources, std::vector<Window> windows, const Tensor& to,
+                  std::optional<Scalar> background) {
+    launch(CopyWindows{Tensors(sources.begin(), sources.end()), std::move(windows), to, std::string(op),
+                       padding_lane(op, background, to.dtype())});
+}
+
+std::optional<Tensor> ToLayout::view() const { return itself_if(layout == tensor.layout(), tensor); }
+
+DataType ToLayout::result_type() const {
+    const DataType kept = layout == Layout::TILE ? tensor.dtype() : regrouping_dtype(tensor.dtype());
+    return tensor.device() != nullptr ? dtype.value_or(kept) : kept;
+}
+
+Tensor ToLayout::results() const {
+    padding_lane(kOp.name, pad_value, result_type());
+    return recast(kOp.name, tensor, result_type(), layout, memory_config);
+}
+
+void ToLayout::run(const Run& run) const {
+    run_conversion(run, tensor, padding_lane(kOp.name, pad_value, result_type()));
+}
+
+std::string_view Relocate::name() const {
+    constexpr std::array kNames{"to_memory_config",       "copy",   "assign", "interleaved_to_sharded",
+                                "sharded_to_interleaved", "reshard"};
+    return kNames[static_cast<size_t>(route)];
+}
+
+std::optional<Tensor> Relocate::view() const {
+    return itself_if(route == Route::Any ? memory_config == tensor.memory_config() && !output_tensor
+                                         : route == Route::FromShards && !tensor.has_2d_shards(),
+                     tensor);
+}
+
+Tensor Relocate::results() const {
+    return recast(name(), tensor, result_dtype(dtype, output_tensor, tensor.dtype()), tensor.layout(), memory_config,
+                  output_tensor);
+}
+
+void Relocate::run(const Run& run) const { run_conversion(run, tensor); }
+
+Tensor Typecast::results() const {
+    return recast(kOp.name, input_tensor, dtype, input_tensor.layout(), memory_config, output_tensor);
+}
+
+void Typecast::run(const Run& run) const { run_conversion(run, input_tensor); }
+
+Tensor Clone::results() const {
+    return recast(kOp.name, input, dtype.value_or(input.dtype()), input.layout(), memory_config);
+}
+
+void Clone::run(const Run& run) const { run_conversion(run, input); }
+
+std::optional<Tensor> FillPadding::view() const {
+    const Shape& shape = input_tensor.logical_shape();
+    return itself_if(shape.from_end(1) % kTileSide == 0 && shape.from_end(2) % kTileSide == 0, input_tensor);
+}
+
+Tensor FillPadding::results() const {
+    const DataType dtype = input_tensor.dtype();
+    padding_lane(kOp.name, fill_value, dtype);
+    return is_block_float(dtype) ? recast(kOp.name, input_tensor, dtype, Layout::TILE, std::nullopt) : input_tensor;
+}
+
+void FillPadding::run(const Run& run) const {
+    run_conversion(run, input_tensor, padding_lane(kOp.name, fill_value, input_tensor.dtype()));
+}
+
+Tensor Tilize::results() const {
+    const Shape& padded = input_tensor.padded_shape();
+    return make_output(kOp.name, input_tensor,
+                       {input_tensor.logical_shape(), dtype.value_or(input_tensor.dtype()), Layout::TILE,
+                        input_tensor.tensor_spec().has_extra_padding() ? std::optional(padded) : std::nullopt},
+                       memory_config);
+}
+
+/// Padding that is already there is data to this op.
+void Tilize::run(const Run& run) const {
+    const Pages in = run[input_tensor].with_padding();
+    const Pages out = run.result().with_padding();
+    in.shape() == out.shape() ? convert_pages(in, out) : convert_pages(run[input_tensor], run.result(), 0);
+}
+
+std::optional<Tensor> TilizePadded::view() const { return itself_if(input.layout() == Layout::TILE, input); }
+
+Tensor TilizePadded::results() const {
+    CARD_REQUIRES(
+        !padded_shape || (padded_shape->from_end(1) % kTileSide == 0 && padded_shape->from_end(2) % kTileSide == 0),
+        "the height and width of the output {} must be divisible by the tile's 32", padded_shape.value_or(Shape()));
+    const DataType type = dtype.value_or(input.dtype());
+    padding_lane(name(), pad_value, type);
+    return make_output(name(), input, {input.logical_shape(), type, Layout::TILE, padded_shape}, memory_config);
+}
+
+void TilizePadded::run(const Run& run) const {
+    run_conversion(run, input, padding_lane(name(), pad_value, dtype.value_or(input.dtype())));
+}
+
+Tensor Untilize::results() const {
+    return recast(kOp.name, input_tensor, regrouping_dtype(input_tensor.dtype()), Layout::ROW_MAJOR, memory_config);
+}
+
+void Untilize::run(const Run& run) const { run_conversion(run, input_tensor, 0); }
+
+Shape Unpad::result_shape() const {
+    const Shape& padded = input.padded_shape();
+    CARD_REQUIRES(end.rank() == input.logical_shape().rank(), "the end {} must have the rank of {}", end,
+                  input.logical_shape());
+    Shape shape;
+    for (auto n = static_cast<uint32_t>(end.rank()); n > 0; --n) {
+        CARD_REQUIRES(end.from_end(n) < padded.from_end(n), "the inclusive end {} lies outside the padded {}", end,
+                      padded);
+        shape.push_back(end.from_end(n) + 1);
+    }
+    return shape;
+}
+
+Unpad unpadding(const Tensor& input, const Shape& end, const OptionalMemoryConfig& memory, bool use_multicore,
+                const std::optional<CoreRangeSet>& cores) {
+    const Shape& padded = input.padded_shape();
+    const bool shows_padding = end.rank() == padded.rank() && end.rank() == input.logical_shape().rank() &&
+                               !std::ranges::equal(end, input.logical_shape(), std::less());
+    // Through a view, the sanitizer sees that padding is read.
+    return {shows_padding ? input.reshape(padded, padded) : input, end, memory, use_multicore, cores};
+}
+
+Tensor Unpad::results() const {
+    return make_output(kOp.name, input, {result_shape(), regrouping_dtype(input.dtype()), Layout::ROW_MAJOR},
+                       memory_config);
+}
+
+void Unpad::run(const Run& run) const {
+    const Window whole{.sees_padding = true};
+    copy_through_windows({&run[input], 1}, {&whole, 1}, run.result(), std::nullopt);
+}
+
 }  // namespace tilework
 
 namespace ttnn::TILEWORK_CURRENT {
@@ -29,19 +225,25 @@ namespace ttnn::TILEWORK_CURRENT {
 using namespace tilework;
 
 Tensor to_device(const Tensor& tensor, MeshDevice* device, const OptionalMemoryConfig& memory_config) {
-    const Tensor moved = tensor.to_device(device, memory_config);
-    return memory_config ? to_memory_config(moved, *memory_config) : moved;
+    return tensor.to_device(device, memory_config);
 }
 
 Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_config) {
     constexpr std::string_view op = "reallocate";
     require_on_device(op, tensor);
-    const OutputSpec spec{tensor.logical_shape(), tensor.dtype(), tensor.layout()};
+    const auto moved_to = [&](const Tensor& from, const MemoryConfig& memory) {
+        Tensor to = make_output(op, from, {from.logical_shape(), from.dtype(), from.layout()}, memory);
+        convert_into(op, from, to, 0);
+        return to;
+    };
+    if (tensor.storage().in_op) {
+        return memory_config ? to_memory_config(tensor, *memory_config) : tensor;
+    }
     // A config that cannot hold the tensor is refused while the tensor is still whole.
     const MemoryConfig memory = on_behalf_of(op, [&] {
         const MemoryConfig asked = memory_config.value_or(tensor.memory_config());
         const TensorSpec moved = tensor.tensor_spec().with_memory_config(
-            asked.shard_spec() || !asked.is_sharded() ? asked : asked.with_shard_spec(tensor.shard_spec()));
+            asked.shard_spec() || !asked.has_2d_shards() ? asked : asked.with_shard_spec(tensor.shard_spec()));
         if (asked.buffer_type() == tensor.buffer()->buffer_type()) {
             tensor.device()->state().require_room_in_place_of(
                 *tensor.buffer(),
@@ -51,135 +253,80 @@ Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_confi
     });
     // Freeing it first makes room only in its own kind of memory. Then the values wait in DRAM meanwhile.
     const bool may_overlap = memory.buffer_type() == tensor.buffer()->buffer_type();
-    const Tensor copied = converted(op, tensor, spec, may_overlap ? DRAM_MEMORY_CONFIG : memory, 0);
+    const Tensor copied = moved_to(tensor, may_overlap ? DRAM_MEMORY_CONFIG : memory);
     const bool is_placed =
         !may_overlap || (memory == DRAM_MEMORY_CONFIG && copied.buffer()->address() < tensor.buffer()->address());
     tensor.deallocate(true);
-    return is_placed ? copied : converted(op, copied, spec, memory, 0);
+    return is_placed ? copied : moved_to(copied, memory);
 }
 
 Tensor to_layout(const Tensor& tensor, Layout layout, const OptionalDataType& dtype,
-                 const OptionalMemoryConfig& memory_config, const std::optional<CoreRangeSet>& /*sub_core_grids*/,
+                 const OptionalMemoryConfig& memory_config, const std::optional<CoreRangeSet>& sub_core_grids,
                  Scalar pad_value) {
-    require_allocated("to_layout", tensor);
-    if (layout == tensor.layout() && dtype.value_or(tensor.dtype()) == tensor.dtype()) {
-        return memory_config && tensor.device() != nullptr ? to_memory_config(tensor, *memory_config) : tensor;
-    }
-    if (tensor.device() == nullptr && !dtype && pad_value.value == 0) {
+    if (tensor.device() == nullptr && pad_value.value == 0) {
         return tensor.to_layout(layout);
     }
-    const DataType kept = layout == Layout::TILE ? tensor.dtype() : regrouping_dtype(tensor.dtype());
-    return converted("to_layout", tensor, {tensor.logical_shape(), dtype.value_or(kept), layout}, memory_config,
-                     pad_value);
+    return launch(ToLayout{tensor, layout, dtype, memory_config, sub_core_grids, pad_value});
 }
 
 Tensor to_memory_config(const Tensor& tensor, const MemoryConfig& memory_config, const OptionalDataType& dtype,
                         const OptionalTensor& output_tensor) {
-    require_on_device("to_memory_config", tensor);
-    const DataType wanted = result_dtype(dtype, output_tensor, tensor.dtype());
-    if (memory_config == tensor.memory_config() && wanted == tensor.dtype() && !output_tensor) {
-        return tensor;
-    }
-    return converted("to_memory_config", tensor, {tensor.logical_shape(), wanted, tensor.layout()}, memory_config,
-                     std::nullopt, output_tensor);
+    return launch(Relocate{tensor, memory_config, dtype, output_tensor});
 }
 
 Tensor to_dtype(const Tensor& tensor, DataType dtype) {
-    TT_FATAL(tensor.device() == nullptr, "to_dtype: only host tensors are supported; use typecast for this {}",
-             tensor.logical_shape());
-    const Layout layout = is_block_float(dtype) ? Layout::TILE : tensor.layout();
-    return dtype == tensor.dtype()
-               ? tensor
-               : converted("to_dtype", tensor, {tensor.logical_shape(), dtype, layout}, std::nullopt, 0);
+    CARD_REQUIRES(tensor.device() == nullptr, "to_dtype: only host tensors are supported; use typecast for this {}",
+                  tensor.logical_shape());
+    return launch(ToDtype{tensor, dtype});
 }
 
 Tensor typecast(const Tensor& input, DataType dtype, const OptionalMemoryConfig& memory_config,
                 const OptionalTensor& output_tensor) {
-    return converted("typecast", input, {input.logical_shape(), dtype, input.layout()}, memory_config, std::nullopt,
-                     output_tensor);
+    return launch(Typecast{input, dtype, memory_config, output_tensor});
 }
 
 Tensor clone(const Tensor& input, const OptionalDataType& dtype, const OptionalMemoryConfig& memory_config,
-             const OptionalComputeConfig& /*compute_kernel_config*/) {
-    require_on_device("clone", input);
-    return converted("clone", input, {input.logical_shape(), dtype.value_or(input.dtype()), input.layout()},
-                     memory_config, std::nullopt);
+             const OptionalComputeConfig& compute_kernel_config) {
+    return launch(Clone{input, dtype, memory_config, compute_kernel_config});
 }
 
 Tensor copy(const Tensor& source, const Tensor& destination) {
-    require_on_device("copy", source);
-    return converted("copy", source, {source.logical_shape(), destination.dtype(), destination.layout()}, std::nullopt,
-                     std::nullopt, destination);
+    return launch(Relocate{source, destination.memory_config(), std::nullopt, destination, Relocate::Route::Copy});
 }
 
 Tensor assign(const Tensor& input, const MemoryConfig& memory_config, const OptionalDataType& dtype,
               const OptionalTensor& output_tensor) {
-    require_on_device("assign", input);
-    const OutputSpec spec{input.logical_shape(), result_dtype(dtype, output_tensor, input.dtype()), input.layout()};
-    return converted("assign", input, spec, memory_config, std::nullopt, output_tensor);
+    return launch(Relocate{input, memory_config, dtype, output_tensor, Relocate::Route::Assign});
 }
 
 Tensor fill_implicit_tile_padding(const Tensor& input, Scalar fill_value, const OptionalMemoryConfig& memory_config) {
-    require_on_device("fill_implicit_tile_padding", input);
-    Tensor output = memory_config ? to_memory_config(input, *memory_config) : input;
-    convert_into("fill_implicit_tile_padding", output, output, fill_value);
-    return output;
+    return launch(FillPadding{input, fill_value, memory_config});
 }
 
 Tensor tilize(const Tensor& input, const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
-              bool /*use_multicore*/) {
-    require_layout("tilize", input, Layout::ROW_MAJOR);
-    const Shape& padded = input.padded_shape();
-    TT_FATAL(padded.from_end(1) % TILE_SIZE == 0 && padded.from_end(2) % TILE_SIZE == 0,
-             "tilize: the height and width of {} must be divisible by the tile's 32; use tilize_with_zero_padding",
-             padded);
-    // Padding that is already there is data to this op.
-    const Tensor output = converted("tilize", input.reshape(padded, padded),
-                                    {padded, dtype.value_or(input.dtype()), Layout::TILE}, memory_config, std::nullopt);
-    return output.reshape(input.logical_shape(), padded);
+              bool use_multicore) {
+    return launch(Tilize{input, memory_config, dtype, use_multicore});
 }
 
 Tensor tilize_with_val_padding(const Tensor& input, const Shape& padded_shape, Scalar pad_value,
                                const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
-                               bool /*use_multicore*/) {
-    constexpr std::string_view op = "tilize_with_val_padding";
-    require_layout(op, input, Layout::ROW_MAJOR);
-    TT_FATAL(padded_shape.from_end(1) % TILE_SIZE == 0 && padded_shape.from_end(2) % TILE_SIZE == 0,
-             "{}: the height and width of the output {} must be divisible by the tile's 32", op, padded_shape);
-    return converted(op, input, {input.logical_shape(), dtype.value_or(input.dtype()), Layout::TILE, padded_shape},
-                     memory_config, pad_value);
+                               bool use_multicore) {
+    return launch(TilizePadded{input, padded_shape, pad_value, memory_config, dtype, use_multicore});
 }
 
 Tensor tilize_with_zero_padding(const Tensor& input, const OptionalMemoryConfig& memory_config,
-                                const OptionalDataType& dtype, bool /*use_multicore*/) {
-    constexpr std::string_view op = "tilize_with_zero_padding";
-    require_layout(op, input, Layout::ROW_MAJOR);
-    return converted(op, input, {input.logical_shape(), dtype.value_or(input.dtype()), Layout::TILE}, memory_config, 0);
+                                const OptionalDataType& dtype, bool use_multicore) {
+    return launch(TilizePadded{input, std::nullopt, 0, memory_config, dtype, use_multicore});
 }
 
-Tensor untilize(const Tensor& input, const OptionalMemoryConfig& memory_config, bool /*use_multicore*/,
+Tensor untilize(const Tensor& input, const OptionalMemoryConfig& memory_config, bool use_multicore,
                 bool /*use_pack_untilize*/) {
-    require_layout("untilize", input, Layout::TILE);
-    return converted("untilize", input, {input.logical_shape(), regrouping_dtype(input.dtype()), Layout::ROW_MAJOR},
-                     memory_config, 0);
+    return launch(Untilize{input, memory_config, use_multicore});
 }
 
 Tensor untilize_with_unpadding(const Tensor& input, const Shape& end, const OptionalMemoryConfig& memory_config,
-                               bool /*use_multicore*/, bool /*use_pack_untilize*/) {
-    constexpr std::string_view op = "untilize_with_unpadding";
-    require_layout(op, input, Layout::TILE);
-    const Shape& padded = input.padded_shape();
-    TT_FATAL(end.rank() == input.logical_shape().rank(), "{}: the end {} must have the rank of {}", op, end,
-             input.logical_shape());
-    Shape shape;
-    for (auto n = static_cast<uint32_t>(end.rank()); n > 0; --n) {
-        TT_FATAL(end.from_end(n) < padded.from_end(n), "{}: the inclusive end {} lies outside the padded {}", op, end,
-                 padded);
-        shape.push_back(end.from_end(n) + 1);
-    }
-    Tensor output = make_output(op, input, {shape, regrouping_dtype(input.dtype()), Layout::ROW_MAJOR}, memory_config);
-    copy_windows(op, {&input, 1}, {{.sees_padding = true}}, output, std::nullopt);
-    return output;
+                               bool use_multicore, bool /*use_pack_untilize*/) {
+    return launch(unpadding(input, end, memory_config, use_multicore, std::nullopt));
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "tilework/ops/types.hpp"
+#include "tilework/tensor/copy.hpp"
 
-// Ops that keep a tensor's values and change where or how they are stored. Where there is nothing to change,
-// `to_layout`, `to_memory_config` and `to_dtype` return their input.
+// Ops that keep a tensor's values and change where or how they are stored. `to_layout`, `to_memory_config` and
+// `to_dtype` return their input if it has that layout, memory or dtype, whatever their other arguments ask for.
 
 namespace ttnn::TILEWORK_CURRENT {
 
@@ -34,7 +35,7 @@ Tensor assign(const Tensor& input, const MemoryConfig& memory_config, const Opti
               const OptionalTensor& output_tensor = std::nullopt);
 inline Tensor assign(const Tensor& source, const Tensor& destination) { return copy(source, destination); }
 
-/// Writes the padding in place, and returns its input.
+/// Writes the padding in place, and returns its input. Of a block float it gives a copy.
 Tensor fill_implicit_tile_padding(const Tensor& input, Scalar fill_value,
                                   const OptionalMemoryConfig& memory_config = std::nullopt);
 
@@ -53,3 +54,15 @@ Tensor untilize_with_unpadding(const Tensor& input, const Shape& end,
                                bool use_pack_untilize = true);
 
 }  // namespace ttnn::TILEWORK_CURRENT
+
+namespace tilework {
+
+/// Fills `to` with the values of `from`, of the same logical shape, cast to `to`'s dtype as tile/casts.hpp says.
+/// Padding is written only if a value is given for it.
+void convert_into(std::string_view op, const Tensor& from, const Tensor& to, std::optional<Scalar> pad_value);
+
+/// `copy_through_windows` as an op.
+void copy_windows(std::string_view op, std::span<const Tensor> sources, std::vector<Window> windows, const Tensor& to,
+                  std::optional<Scalar> background);
+
+}  // namespace tilework

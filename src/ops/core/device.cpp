@@ -6,7 +6,10 @@ namespace ttnn::TILEWORK_CURRENT {
 
 std::shared_ptr<MeshDevice> device::open_mesh_device(int device_id, size_t l1_small_size, size_t trace_region_size,
                                                      size_t num_command_queues) {
-    return tilework::open_chips(MeshShape(1, 1), device_id, {l1_small_size, trace_region_size, num_command_queues});
+    // Unlike Metalium, TT-NN dispatches on Ethernet cores where some chips are reached over Ethernet.
+    const bool on_ethernet = tt::tt_metal::GetNumPCIeDevices() < tt::tt_metal::GetNumAvailableDevices();
+    return tilework::open_chips(MeshShape(1, 1), device_id,
+                                {l1_small_size, trace_region_size, num_command_queues, on_ethernet});
 }
 
 void device::synchronize_device(MeshDevice& device) {

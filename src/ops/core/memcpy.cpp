@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tilework/device/dispatcher.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/queue/dispatcher.hpp"
 
 namespace tilework {
 namespace {
@@ -12,8 +12,9 @@ size_t bytes_to_copy(const Tensor& tensor, const void* memory, std::optional<siz
     require_on_device("memcpy", tensor);
     const size_t stored = tensor.tensor_spec().compute_packed_buffer_size_bytes();
     const size_t bytes = asked.value_or(stored);
-    TT_FATAL(bytes <= stored, "memcpy: {} B were asked for, but {} holds {} B", bytes, tensor.tensor_spec(), stored);
-    TT_FATAL(memory != nullptr || bytes == 0, "memcpy: the host's pointer is null");
+    CARD_REQUIRES(bytes <= stored, "memcpy: {} B were asked for, but {} holds {} B", bytes, tensor.tensor_spec(),
+                  stored);
+    CARD_REQUIRES(memory != nullptr || bytes == 0, "memcpy: the host's pointer is null");
     return bytes;
 }
 
@@ -24,8 +25,8 @@ namespace tt::tt_metal::TILEWORK_CURRENT {
 
 void memcpy(void* destination, const Tensor& source, std::optional<size_t> bytes, bool /*blocking*/) {
     const size_t count = tilework::bytes_to_copy(source, destination, bytes);
-    TT_FATAL(source.shard_count() == 1, "memcpy: the tensor is on {} chips; use get_device_tensors",
-             source.shard_count());
+    CARD_REQUIRES(source.shard_count() == 1, "memcpy: the tensor is on {} chips; use get_device_tensors",
+                  source.shard_count());
     const Tensor host = source.cpu();
     std::copy_n(host.storage().host_shards[0].view_bytes().data(), count, static_cast<std::byte*>(destination));
 }

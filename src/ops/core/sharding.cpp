@@ -2,7 +2,9 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/card.hpp"
 #include "tilework/ops/core/conversion.hpp"
+#include "tilework/ops/core/conversion_ops.hpp"
 #include "tilework/ops/movement/parts.hpp"
 
 namespace tilework {
@@ -11,7 +13,7 @@ namespace {
 uint32_t stacked_height(std::string_view op, const Tensor& tensor) {
     const Shape& padded = tensor.padded_shape();
     const uint64_t height = matrix_count(padded) * padded.from_end(2);
-    TT_FATAL(std::in_range<uint32_t>(height), "{}: the height of {} overflows", op, padded);
+    CARD_REQUIRES(std::in_range<uint32_t>(height), "{}: the height of {} overflows", op, padded);
     return static_cast<uint32_t>(height);
 }
 
@@ -25,14 +27,14 @@ Tensor as_one_matrix(std::string_view op, const Tensor& tensor) {
 /// On as many of a rectangle's cores as the shards need.
 MemoryConfig sharded_on(std::string_view op, const Tensor& tensor, const ShardGrid& grid, std::array<uint32_t, 2> shard,
                         TensorMemoryLayout scheme, ShardOrientation orientation) {
-    TT_FATAL(scheme != TensorMemoryLayout::INTERLEAVED && shard[0] != 0 && shard[1] != 0,
-             "{}: needs a sharded scheme and a shard with values in it, but got {} and [{}, {}]", op, scheme, shard[0],
-             shard[1]);
+    CARD_REQUIRES(scheme != TensorMemoryLayout::INTERLEAVED && shard[0] != 0 && shard[1] != 0,
+                  "{}: needs a sharded scheme and a shard with values in it, but got {} and [{}, {}]", op, scheme,
+                  shard[0], shard[1]);
     if (const auto* cores = std::get_if<CoreRangeSet>(&grid)) {
         return {scheme, BufferType::L1, ShardSpec(*cores, shard, orientation)};
     }
     const CoreCoord size = std::get<CoreCoord>(grid);
-    TT_FATAL(size.x != 0 && size.y != 0, "{}: the grid {} has no cores", op, size);
+    CARD_REQUIRES(size.x != 0 && size.y != 0, "{}: the grid {} has no cores", op, size);
     const uint32_t count = scheme == TensorMemoryLayout::HEIGHT_SHARDED
                                ? div_up(stacked_height(op, tensor), shard[0])
                                : div_up(tensor.padded_shape().from_end(1), shard[1]);
@@ -47,21 +49,20 @@ MemoryConfig sharded_on(std::string_view op, const Tensor& tensor, const ShardGr
 
 /// How many rows each slice has.
 int64_t slice_height(std::string_view op, const Tensor& whole, int64_t num_slices, int64_t slice_index) {
-    require_on_device(op, whole);
-    TT_FATAL(slice_index >= 0 && slice_index < num_slices,
-             "{}: Slice index and num_slices don't match! Index = {} num_slices = {}", op, slice_index, num_slices);
-    require_tiled(op, whole);
-    TT_FATAL(!whole.is_sharded(), "{}: the whole tensor must be Interleaved, but is in {}", op, whole.memory_config());
+    CARD_REQUIRES(slice_index >= 0 && slice_index < num_slices,
+                  "{}: Slice index and num_slices don't match! Index = {} num_slices = {}", op, slice_index,
+                  num_slices);
     const int64_t height = stacked_height(op, whole);
-    TT_FATAL(height % num_slices == 0, "{}: Total height of a tensor must be divisible by num_slices! Got {} and {}",
-             op, height, num_slices);
+    CARD_REQUIRES(height % num_slices == 0,
+                  "{}: Total height of a tensor must be divisible by num_slices! Got {} and {}", op, height,
+                  num_slices);
     return height / num_slices;
 }
 
 /// The rectangles of a sharded matrix that lie on `cores`.
 std::vector<Block> shards_on(const Tensor& matrix, const CoreRangeSet& cores) {
     const std::optional<ShardSpec>& sharding = matrix.shard_spec();
-    TT_FATAL(sharding.has_value(), "the tensor must be sharded");
+    CARD_REQUIRES(sharding.has_value(), "the tensor must be sharded");
     const ShardSpec& spec = *sharding;
     const bool by_rows = spec.orientation == ShardOrientation::ROW_MAJOR;
     const bool in_blocks = matrix.memory_config().memory_layout() == TensorMemoryLayout::BLOCK_SHARDED;
@@ -83,6 +84,78 @@ std::vector<Block> shards_on(const Tensor& matrix, const CoreRangeSet& cores) {
     return shards;
 }
 
+void require_interleaved_tiles(std::string_view op, const Tensor& whole) {
+    require_tiled(op, whole);
+    CARD_REQUIRES(!whole.has_2d_shards(), "the whole tensor must be Interleaved, but is in {}", whole.memory_config());
+}
+
+struct SliceToShards {
+    static constexpr OpInfo kOp{.name = "interleaved_to_sharded_partial"};
+    Tensor input;
+    ShardGrid grid;
+    ShardShape shard_shape;
+    int64_t num_slices;
+    int64_t slice_index;
+    TensorMemoryLayout scheme;
+    ShardOrientation orientation;
+    OptionalDataType dtype;
+    TILEWORK_ARGUMENTS(input, grid, shard_shape, num_slices, slice_index, scheme, orientation, dtype)
+
+    Shape part() const {
+        const auto rows = static_cast<uint32_t>(slice_height(kOp.name, input, num_slices, slice_index));
+        return {1, 1, rows, input.padded_shape().from_end(1)};
+    }
+
+    Tensor compose() const {
+        const Shape shape = part();
+        const Shape padded = as_one_matrix(kOp.name, input).padded_shape();
+        const Tensor rows = slice(input.reshape(padded, padded), {0, 0, slice_index * shape[2], 0},
+                                  {1, 1, (slice_index + 1) * shape[2], int64_t{shape[3]}});
+        return dtype.value_or(rows.dtype()) == rows.dtype() ? rows : typecast(rows, dtype.value_or(rows.dtype()));
+    }
+
+    Tensor plan(Planner& card) const {
+        require_interleaved_tiles(kOp.name, input);
+        const Tensor rows = place(card, part(), input.dtype(), Layout::TILE, DRAM_MEMORY_CONFIG);
+        return interleaved_to_sharded(rows, grid, shard_shape, scheme, orientation, dtype);
+    }
+};
+
+struct ShardsToSlice {
+    static constexpr OpInfo kOp{.name = "sharded_to_interleaved_partial"};
+    Tensor input;
+    Tensor cache;
+    int64_t num_slices;
+    int64_t slice_index;
+    OptionalMemoryConfig memory_config;
+    OptionalDataType dtype;
+    TILEWORK_ARGUMENTS(input, cache, num_slices, slice_index, memory_config, dtype)
+
+    Tensor compose() const {
+        const int64_t rows = slice_height(kOp.name, cache, num_slices, slice_index);
+        TT_FATAL(dtype.value_or(cache.dtype()) == cache.dtype(), "the cache is {}, but {} was asked for", cache.dtype(),
+                 dtype.value_or(cache.dtype()));
+        const Tensor whole = as_one_matrix(kOp.name, cache);
+        const Shape part{1, 1, static_cast<uint32_t>(rows), whole.logical_shape()[-1]};
+        const Shape padded = as_one_matrix(kOp.name, input).padded_shape();
+        TT_FATAL(padded[-2] == rows && padded[-1] == whole.padded_shape()[-1], "the input is {}, but a slice is {}",
+                 input.logical_shape(), part);
+        experimental::slice_write(input.reshape(part, padded), whole, {0, 0, slice_index * rows, 0},
+                                  {1, 1, (slice_index + 1) * rows, int64_t{part[-1]}});
+        return cache;
+    }
+
+    Tensor plan(Planner& card) const {
+        require_interleaved_tiles(kOp.name, cache);
+        require_tiled(kOp.name, input);
+        CARD_REQUIRES(input.is_sharded(), "Input tensor must be sharded, but is in {}", input.memory_config());
+        moving_program(card, "ShardedToInterleavedPartialDeviceOperation", shards_of(input).grid, input, cache,
+                       num_slices, slice_index)
+            .tiles(cache.dtype() == input.dtype() ? 0 : tiles_in(shards_of(input)), cache.dtype());
+        return cache;
+    }
+};
+
 }  // namespace
 }  // namespace tilework
 
@@ -92,76 +165,48 @@ using namespace tilework;
 
 Tensor interleaved_to_sharded(const Tensor& input, const MemoryConfig& memory_config, const OptionalDataType& dtype,
                               const std::optional<bool>& /*keep_l1_aligned*/, const OptionalTensor& output_tensor) {
-    TT_FATAL(memory_config.is_sharded(), "interleaved_to_sharded: the output must be sharded, but {} was asked for",
-             memory_config);
-    return to_memory_config(input, memory_config, dtype, output_tensor);
+    return launch(Relocate{input, memory_config, dtype, output_tensor, Relocate::Route::ToShards});
 }
 
 Tensor interleaved_to_sharded(const Tensor& input, const ShardGrid& grid, std::array<uint32_t, 2> shard_shape,
                               TensorMemoryLayout scheme, ShardOrientation orientation, const OptionalDataType& dtype,
                               const std::optional<bool>& /*keep_l1_aligned*/) {
-    return to_memory_config(input, sharded_on("interleaved_to_sharded", input, grid, shard_shape, scheme, orientation),
-                            dtype);
+    return interleaved_to_sharded(
+        input, sharded_on("interleaved_to_sharded", input, grid, shard_shape, scheme, orientation), dtype);
 }
 
 Tensor sharded_to_interleaved(const Tensor& input, const OptionalMemoryConfig& memory_config,
                               const OptionalDataType& dtype) {
-    const MemoryConfig memory = memory_config.value_or(DRAM_MEMORY_CONFIG);
-    TT_FATAL(!memory.is_sharded(), "sharded_to_interleaved: the output must be Interleaved, but {} was asked for",
-             memory);
-    return to_memory_config(input, memory, dtype);
+    return launch(
+        Relocate{input, memory_config.value_or(DRAM_MEMORY_CONFIG), dtype, std::nullopt, Relocate::Route::FromShards});
 }
 
 Tensor reshard(const Tensor& input, const MemoryConfig& memory_config, const OptionalTensor& output_tensor) {
-    require_on_device("reshard", input);
-    TT_FATAL(input.is_sharded() && memory_config.is_sharded(),
-             "reshard: the input and the output must be sharded, but are in {} and {}", input.memory_config(),
-             memory_config);
-    return memory_config == input.memory_config() && !output_tensor
-               ? clone(input)
-               : to_memory_config(input, memory_config, std::nullopt, output_tensor);
+    return launch(Relocate{input, memory_config, std::nullopt, output_tensor, Relocate::Route::Reshard});
 }
 
 Tensor interleaved_to_sharded_partial(const Tensor& input, const ShardGrid& grid, std::array<uint32_t, 2> shard_shape,
                                       int64_t num_slices, int64_t slice_index, TensorMemoryLayout scheme,
                                       ShardOrientation orientation, const OptionalDataType& dtype) {
-    constexpr std::string_view op = "interleaved_to_sharded_partial";
-    const int64_t rows = slice_height(op, input, num_slices, slice_index);
-    const Shape padded = as_one_matrix(op, input).padded_shape();
-    const Tensor part = slice(input.reshape(padded, padded), {0, 0, slice_index * rows, 0},
-                              {1, 1, (slice_index + 1) * rows, int64_t{padded[-1]}}, {}, DRAM_MEMORY_CONFIG);
-    return to_memory_config(part, sharded_on(op, part, grid, shard_shape, scheme, orientation), dtype);
+    return launch(SliceToShards{input, grid, shard_shape, num_slices, slice_index, scheme, orientation, dtype});
 }
 
 Tensor sharded_to_interleaved_partial(const Tensor& input, const Tensor& cache, int64_t num_slices, int64_t slice_index,
-                                      const OptionalMemoryConfig& /*memory_config*/, const OptionalDataType& dtype) {
-    constexpr std::string_view op = "sharded_to_interleaved_partial";
-    const int64_t rows = slice_height(op, cache, num_slices, slice_index);
-    require_tiled(op, input);
-    TT_FATAL(input.is_sharded(), "{}: Input tensor must be sharded, but is in {}", op, input.memory_config());
-    TT_FATAL(dtype.value_or(cache.dtype()) == cache.dtype(), "{}: the cache is {}, but {} was asked for", op,
-             cache.dtype(), *dtype);
-    const Tensor whole = as_one_matrix(op, cache);
-    const Shape part{1, 1, static_cast<uint32_t>(rows), whole.logical_shape()[-1]};
-    const Shape padded = as_one_matrix(op, input).padded_shape();
-    TT_FATAL(padded[-2] == rows && padded[-1] == whole.padded_shape()[-1], "{}: the input is {}, but a slice is {}", op,
-             input.logical_shape(), part);
-    experimental::slice_write(input.reshape(part, padded), whole, {0, 0, slice_index * rows, 0},
-                              {1, 1, (slice_index + 1) * rows, int64_t{part[-1]}});
-    return cache;
+                                      const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype) {
+    return launch(ShardsToSlice{input, cache, num_slices, slice_index, memory_config, dtype});
 }
 
 void copy_host_to_device_tensor_partial(const Tensor& host_tensor, const Tensor& device_tensor,
                                         const CoreRangeSet& cores) {
     constexpr std::string_view op = "copy_host_to_device_tensor_partial";
-    TT_FATAL(host_tensor.device() == nullptr && device_tensor.is_sharded(),
-             "{}: needs a host tensor and a sharded device tensor", op);
-    TT_FATAL(host_tensor.logical_shape() == device_tensor.logical_shape() &&
-                 host_tensor.dtype() == device_tensor.dtype() && host_tensor.layout() == device_tensor.layout() &&
-                 stacked_height(op, host_tensor) == stacked_height(op, device_tensor) &&
-                 (host_tensor.shard_count() == 1 || host_tensor.shard_count() == device_tensor.shard_count()),
-             "{}: {} and {} must agree in shape, dtype, layout and chips", op, host_tensor.tensor_spec(),
-             device_tensor.tensor_spec());
+    CARD_REQUIRES(host_tensor.device() == nullptr && device_tensor.has_2d_shards(),
+                  "{}: needs a host tensor and a sharded device tensor", op);
+    CARD_REQUIRES(host_tensor.logical_shape() == device_tensor.logical_shape() &&
+                      host_tensor.dtype() == device_tensor.dtype() && host_tensor.layout() == device_tensor.layout() &&
+                      stacked_height(op, host_tensor) == stacked_height(op, device_tensor) &&
+                      (host_tensor.shard_count() == 1 || host_tensor.shard_count() == device_tensor.shard_count()),
+                  "{}: {} and {} must agree in shape, dtype, layout and chips", op, host_tensor.tensor_spec(),
+                  device_tensor.tensor_spec());
     const Tensor matrix = as_one_matrix(op, device_tensor);
     const std::vector<Block> shards = shards_on(matrix, cores);
     const auto sources = tt::tt_metal::distributed::get_device_tensors(as_one_matrix(op, host_tensor));

@@ -1,8 +1,10 @@
 #include "tilework/ops/creation/creation.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/eltwise/unary.hpp"
+#include "tilework/tensor/access.hpp"
 #include "tilework/tensor/values.hpp"
 
 namespace tilework {
@@ -13,25 +15,137 @@ Tensor new_tensor_like(std::string_view op, const Tensor& tensor, const Optional
                        const OptionalMemoryConfig& memory_config, const OptionalTensor& supplied) {
     const OutputSpec spec{tensor.logical_shape(), result_dtype(dtype, supplied, tensor.dtype()),
                           layout.value_or(tensor.layout())};
+    const MemoryConfig memory = memory_config.value_or(tensor.memory_config());
     if (device == nullptr || device == tensor.device() || supplied) {
-        return make_output(op, tensor, spec, memory_config, supplied);
+        return make_output(op, tensor, spec, memory, supplied);
     }
-    return new_tensor(op, spec.shape, spec.dtype, spec.layout, device, memory_config.value_or(tensor.memory_config()));
+    return new_tensor(op, spec.shape, spec.dtype, spec.layout, device, memory);
 }
 
-/// As upstream's, these are writes from the host and not programs.
-Tensor written(std::string_view op, Tensor tensor, FunctionRef<void(const Block&, Lane*, size_t)> fill) {
-    access_pages(op, tensor, Access::Write,
-                 [&](const Pages& pages, uint32_t /*shard*/) { produce_padded(pages, false, 0, fill); });
+void fill_pages(const Pages& pages, Lane value) {
+    produce_padded(pages, false, 0, [&](const Block& block, Lane* lanes, size_t stride) {
+        fill_lanes(lanes, stride, block.rows, block.cols, value);
+    });
+}
+
+/// As upstream's, this is a write from the host and not a program.
+Tensor filled(std::string_view op, Tensor tensor, Scalar value) {
+    const Lane lane = lane_of(op, value, tensor.dtype());
+    access_pages(op, tensor, Access::Write, [&](const Pages& pages, uint32_t /*shard*/) { fill_pages(pages, lane); });
     return tensor;
 }
 
-Tensor filled(std::string_view op, const Tensor& tensor, Scalar value) {
-    const Lane lane = lane_of(op, value, tensor.dtype());
-    return written(op, tensor, [&](const Block& block, Lane* lanes, size_t stride) {
-        fill_lanes(lanes, stride, block.rows, block.cols, lane);
-    });
+struct FullLike {
+    static constexpr OpInfo kOp{.name = "full_like"};
+    std::string_view called;
+    Tensor tensor;
+    Scalar value;
+    OptionalDataType dtype;
+    std::optional<Layout> layout;
+    OptionalMemoryConfig memory_config;
+    OptionalTensor output_tensor;
+    TILEWORK_ARGUMENTS(called, tensor, value, dtype, layout, memory_config, output_tensor)
+
+    std::string_view name() const { return called; }
+    DataType stored() const { return result_dtype(dtype, output_tensor, tensor.dtype()); }
+
+    /// A card fills tiles of floats with a program, which a trace can hold, and has the host write anything else.
+    bool is_program() const {
+        const Layout wanted = output_tensor ? output_tensor->layout() : layout.value_or(tensor.layout());
+        return tensor.device() != nullptr && tensor.layout() == Layout::TILE && wanted == Layout::TILE &&
+               stored() == tensor.dtype() && is_floating_point(stored()) && stored() != DataType::BFLOAT4_B;
+    }
+
+    Tensor results() const {
+        lane_of(called, value, stored());
+        return new_tensor_like(called, tensor, dtype, layout, nullptr, memory_config, output_tensor);
+    }
+    Tensor plan(Planner& /*card*/) const {
+        return is_program() ? ttnn::fill(tensor, value.value, memory_config, output_tensor) : results();
+    }
+    void run(const Run& run) const { fill_pages(run.result(), lane_of(called, value, stored())); }
+};
+
+Tensor filled_like(const FullLike& op, MeshDevice* device) {
+    if (op.tensor.storage().in_op || (op.is_program() && (device == nullptr || device == op.tensor.device()))) {
+        return launch(op);
+    }
+    return filled(
+        op.called,
+        new_tensor_like(op.called, op.tensor, op.dtype, op.layout, device, op.memory_config, op.output_tensor),
+        op.value);
 }
+
+struct MorehFull {
+    static constexpr OpInfo kOp{.name = "moreh_full"};
+    Tensor result;
+    Scalar value;
+    TILEWORK_ARGUMENTS(result, value)
+
+    Tensor results() const {
+        lane_of(kOp.name, value, result.dtype());
+        return overwritten(result);
+    }
+    Tensor plan(Planner& card) const {
+        const DataType dtype = result.dtype();
+        const Shape& shape = result.logical_shape();
+        CARD_REQUIRES(dtype == DataType::BFLOAT16 || dtype == DataType::FLOAT32 || dtype == DataType::INT32,
+                      "Unsupported data type {}; `full` takes any", dtype);
+        CARD_REQUIRES(shape.rank() > 1 && shape.volume() != 0,
+                      "Shape size must be greater than 1, with no dimension of 0, but got {}", shape);
+        const PageGrid& pages = result.tensor_spec().page_grid();
+        const CoreRangeSet cores = card.cores_for(pages.pages());
+        card.program("FullDeviceOperation", cores)
+            .buffer((pages.pages() > cores.num_cores() ? 2 : 1) * pages.page_bytes);
+        return result;
+    }
+    void run(const Run& run) const { fill_pages(run.result(), lane_of(kOp.name, value, result.dtype())); }
+};
+
+struct FillRm {
+    static constexpr OpInfo kOp{.name = "fill_rm"};
+    Shape shape;
+    uint32_t high_rows;
+    uint32_t high_cols;
+    Tensor like;
+    Scalar high;
+    Scalar low;
+    OptionalMemoryConfig memory_config;
+    TILEWORK_ARGUMENTS(shape, high_rows, high_cols, like, high, low, memory_config)
+
+    Tensor results() const {
+        CARD_REQUIRES(high_rows <= shape[2] && high_cols <= shape[3], "a corner of {} by {} does not fit in {} by {}",
+                      high_rows, high_cols, shape[2], shape[3]);
+        lane_of(kOp.name, high, like.dtype());
+        lane_of(kOp.name, low, like.dtype());
+        return make_output(kOp.name, like, {shape, like.dtype(), Layout::ROW_MAJOR}, memory_config);
+    }
+
+    Tensor plan(Planner& card) const {
+        CARD_REQUIRES(like.dtype() == DataType::BFLOAT16, "Input tensor dtype must be BFLOAT16 but got {}",
+                      like.dtype());
+        CARD_REQUIRES(!like.has_2d_shards() && !(memory_config && memory_config->has_2d_shards()),
+                      "FillRM does not currently support sharding");
+        CARD_REQUIRES(shape.volume() != 0 && shape[3] < 16384,
+                      "All dimensions must be positive, and the width less than 16384, but the result is {}", shape);
+        Tensor result = results();
+        card.program("FillRMDeviceOperation", card.cores_for(1)).tiles(32, like.dtype());
+        return result;
+    }
+
+    void run(const Run& run) const {
+        const Lane inside = lane_of(kOp.name, high, like.dtype());
+        const Lane outside = lane_of(kOp.name, low, like.dtype());
+        produce(run.result(), false, [&](const Block& block, Lane* lanes, size_t stride) {
+            for (size_t row = 0; row < block.rows; ++row) {
+                for (size_t col = 0; col < block.cols; ++col) {
+                    lanes[row * stride + col] =
+                        block.row + row < high_rows && block.col + col < high_cols ? inside : outside;
+                }
+            }
+        });
+    }
+};
 
 }  // namespace
 
@@ -75,30 +189,26 @@ Tensor ones(const Shape& shape, const OptionalDataType& dtype, const std::option
 
 Tensor empty(const Shape& shape, const OptionalDataType& dtype, const std::optional<Layout>& layout,
              OptionalDevice device, const OptionalMemoryConfig& memory_config) {
-    TT_FATAL(device.device != nullptr, "empty: needs a device for its {}", shape);
-    return new_tensor("empty", shape, dtype, layout, device.device, memory_config);
+    CARD_REQUIRES(device.device != nullptr, "empty: needs a device for its {}", shape);
+    return new_tensor("empty", shape, dtype, layout.value_or(Layout::ROW_MAJOR), device.device, memory_config);
 }
 
 Tensor full_like(const Tensor& tensor, Scalar fill_value, const OptionalDataType& dtype,
                  const std::optional<Layout>& layout, OptionalDevice device, const OptionalMemoryConfig& memory_config,
                  const OptionalTensor& output_tensor) {
-    constexpr std::string_view op = "full_like";
-    return filled(op, new_tensor_like(op, tensor, dtype, layout, device.device, memory_config, output_tensor),
-                  fill_value);
+    return filled_like({"full_like", tensor, fill_value, dtype, layout, memory_config, output_tensor}, device.device);
 }
 
 Tensor zeros_like(const Tensor& tensor, const OptionalDataType& dtype, const std::optional<Layout>& layout,
                   OptionalDevice device, const OptionalMemoryConfig& memory_config,
                   const OptionalTensor& output_tensor) {
-    constexpr std::string_view op = "zeros_like";
-    return filled(op, new_tensor_like(op, tensor, dtype, layout, device.device, memory_config, output_tensor), 0);
+    return filled_like({"zeros_like", tensor, 0, dtype, layout, memory_config, output_tensor}, device.device);
 }
 
 Tensor ones_like(const Tensor& tensor, const OptionalDataType& dtype, const std::optional<Layout>& layout,
                  OptionalDevice device, const OptionalMemoryConfig& memory_config,
                  const OptionalTensor& output_tensor) {
-    constexpr std::string_view op = "ones_like";
-    return filled(op, new_tensor_like(op, tensor, dtype, layout, device.device, memory_config, output_tensor), 1);
+    return filled_like({"ones_like", tensor, 1, dtype, layout, memory_config, output_tensor}, device.device);
 }
 
 Tensor empty_like(const Tensor& tensor, const OptionalDataType& dtype, const std::optional<Layout>& layout,
@@ -109,18 +219,25 @@ Tensor empty_like(const Tensor& tensor, const OptionalDataType& dtype, const std
 Tensor arange(int64_t start, int64_t end, int64_t step, DataType dtype, OptionalDevice device,
               const MemoryConfig& memory_config, Layout layout) {
     constexpr int64_t kLargestExact = int64_t{1} << 53;
-    TT_FATAL(step != 0, "arange: the step from {} to {} must not be zero", start, end);
+    CARD_REQUIRES(step != 0, "arange: the step from {} to {} must not be zero", start, end);
     for (const int64_t number : {start, end, step}) {
-        TT_FATAL(number > -kLargestExact && number < kLargestExact, "arange: {} is too large", number);
+        CARD_REQUIRES(number > -kLargestExact && number < kLargestExact, "arange: {} is too large", number);
     }
-    const int64_t count = div_up(std::max<int64_t>(step > 0 ? end - start : start - end, 0), std::abs(step));
+    CARD_REQUIRES(step > 0 ? start <= end : start >= end,
+                  "arange: Invalid range: Step direction does not match range bounds, {} to {} by {}", start, end,
+                  step);
+    CARD_REQUIRES(!is_block_float(dtype) && !is_a_byte(dtype), "arange: Unsupported dtype {}", dtype);
+    const int64_t count = div_up(std::abs(end - start), std::abs(step));
     const Shape shape = on_behalf_of("arange", [&] { return Shape(std::array{count}); });
-    const Tensor tensor = new_tensor("arange", shape, dtype, layout, device.device, memory_config);
-    return written("arange", tensor, [&](const Block& block, Lane* lanes, size_t /*stride*/) {
-        for (int64_t col = 0; col < block.cols; ++col) {
-            lanes[col] = lane_of("arange", start + (block.col + col) * step, dtype);
-        }
+    Tensor tensor = new_tensor("arange", shape, dtype, layout, device.device, memory_config);
+    access_pages("arange", tensor, Access::Write, [&](const Pages& pages, uint32_t /*shard*/) {
+        produce_padded(pages, false, 0, [&](const Block& block, Lane* lanes, size_t /*stride*/) {
+            for (int64_t col = 0; col < block.cols; ++col) {
+                lanes[col] = lane_of("arange", start + (block.col + col) * step, dtype);
+            }
+        });
     });
+    return tensor;
 }
 
 Tensor arange(int64_t end, DataType dtype, OptionalDevice device, const MemoryConfig& memory_config, Layout layout) {
@@ -130,29 +247,16 @@ Tensor arange(int64_t end, DataType dtype, OptionalDevice device, const MemoryCo
 Tensor fill_rm(uint32_t batch, uint32_t channels, uint32_t height, uint32_t width, uint32_t high_rows,
                uint32_t high_cols, const Tensor& like, Scalar high, Scalar low,
                const OptionalMemoryConfig& memory_config) {
-    constexpr std::string_view op = "fill_rm";
-    require_on_device(op, like);
-    TT_FATAL(high_rows <= height && high_cols <= width, "{}: a corner of {} by {} does not fit in {} by {}", op,
-             high_rows, high_cols, height, width);
-    const Lane inside = lane_of(op, high, like.dtype());
-    const Lane outside = lane_of(op, low, like.dtype());
-    Tensor output =
-        make_output(op, like, {{batch, channels, height, width}, like.dtype(), Layout::ROW_MAJOR}, memory_config);
-    launch(op, {}, output, [=](std::span<const Pages> /*inputs*/, const Pages& out) {
-        produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
-            for (size_t row = 0; row < block.rows; ++row) {
-                for (size_t col = 0; col < block.cols; ++col) {
-                    lanes[row * stride + col] =
-                        block.row + row < high_rows && block.col + col < high_cols ? inside : outside;
-                }
-            }
-        });
-    });
-    return output;
+    return launch(FillRm{{batch, channels, height, width}, high_rows, high_cols, like, high, low, memory_config});
+}
+
+Tensor moreh_full(const Shape& shape, Scalar fill_value, MeshDevice* device, DataType dtype, Layout layout,
+                  const MemoryConfig& memory_config) {
+    return launch(MorehFull{new_tensor("moreh_full", shape, dtype, layout, device, memory_config), fill_value});
 }
 
 Tensor allocate_tensor_on_host(const TensorSpec& spec, MeshDevice* device) {
-    TT_FATAL(device != nullptr, "allocate_tensor_on_host: the device is null");
+    CARD_REQUIRES(device != nullptr, "allocate_tensor_on_host: the device is null");
     return allocate_on(nullptr, device->chips(), spec);
 }
 

@@ -61,7 +61,7 @@ template <class T>
 Tensor from_buffer(const std::vector<T>& values, const Shape& shape, DataType dtype, MeshDevice* device,
                    const std::optional<Layout>& layout = std::nullopt,
                    const OptionalMemoryConfig& memory_config = std::nullopt) {
-    TT_FATAL(values.size() == shape.volume(), "from_buffer: {} values cannot fill {}", values.size(), shape);
+    CARD_REQUIRES(values.size() == shape.volume(), "from_buffer: {} values cannot fill {}", values.size(), shape);
     Tensor tensor = tilework::new_tensor("from_buffer", shape, dtype, layout, device, memory_config);
     tilework::write_array("from_buffer", tilework::HostArray::dense(values.data(), tilework::element_of<T>(), shape),
                           tensor, 0);
@@ -77,6 +77,10 @@ inline Tensor fill_ones_rm(uint32_t batch, uint32_t channels, uint32_t height, u
                            const OptionalMemoryConfig& memory_config = std::nullopt) {
     return fill_rm(batch, channels, height, width, high_rows, high_cols, like, 1, 0, memory_config);
 }
+
+/// As `full`, but by a program, which a trace can hold.
+Tensor moreh_full(const Shape& shape, Scalar fill_value, MeshDevice* device, DataType dtype = DataType::BFLOAT16,
+                  Layout layout = Layout::TILE, const MemoryConfig& memory_config = {});
 
 /// Zeros, with a part for each of the device's chips.
 Tensor allocate_tensor_on_host(const TensorSpec& spec, MeshDevice* device);

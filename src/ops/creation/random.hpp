@@ -12,7 +12,8 @@ Tensor rand(const Shape& shape, MeshDevice& device, DataType dtype = DataType::B
             const MemoryConfig& memory_config = {}, float low = 0, float high = 1, uint32_t seed = 0);
 
 /// The same, in place.
-Tensor uniform(const Tensor& tensor, float low = 0, float high = 1, uint32_t seed = 0);
+Tensor uniform(const Tensor& tensor, float low = 0, float high = 1, uint32_t seed = 0,
+               const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
 /// Standard normal.
 Tensor randn(const Shape& shape, MeshDevice& device, DataType dtype = DataType::BFLOAT16, Layout layout = Layout::TILE,

@@ -17,16 +17,10 @@ struct ProgramSlot : Plan {
 
 }  // namespace
 
-void ProgramKey::add_tensor(const Tensor& tensor) {
-    add(tensor.tensor_spec());
-    add(tensor.padded_shape());
-    tensors_.push_back(tensor);
-}
-
 void run_cached_program(const std::type_info& op, const ProgramKey& key, const std::vector<Tensor>& tensors,
                         FunctionRef<KeptProgram()> create, FunctionRef<void(const KeptProgram&)> refresh) {
     const std::string name = boost::core::demangle(op.name());
-    TT_FATAL(!tensors.empty(), "{}: an op needs a tensor, to tell its device", name);
+    CARD_REQUIRES(!tensors.empty(), "{}: an op needs a tensor, to tell its device", name);
     const Tensor& first = tensors.front();
     for (const Tensor& tensor : tensors) {
         require_on_device(name, tensor);

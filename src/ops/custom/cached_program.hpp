@@ -1,11 +1,10 @@
 #pragma once
 
-#include <ranges>
 #include <string>
 #include <typeinfo>
 
 #include "tilework/base/function_ref.hpp"
-#include "tilework/ops/custom/fields.hpp"
+#include "tilework/op/key.hpp"
 #include "tilework/ops/types.hpp"
 #include "tilework/tensix/host/program.hpp"
 
@@ -18,52 +17,15 @@ class ProgramKey {
 public:
     template <class... Values>
     explicit ProgramKey(const Values&... values) {
-        (add(values), ...);
+        const auto keep = [&](const Tensor& tensor) { tensors_.push_back(tensor); };
+        const KeyWriter::OnTensor on_tensor = keep;
+        KeyWriter(bytes_, &on_tensor).add_all(values...);
     }
 
     const std::string& bytes() const { return bytes_; }
     const std::vector<Tensor>& tensors() const { return tensors_; }
 
 private:
-    template <class T>
-    void add(const T& value) {
-        const auto add_each = [this](const auto&... parts) { (this->add(parts), ...); };
-        if constexpr (std::derived_from<T, Tensor>) {
-            add_tensor(value);
-        } else if constexpr (std::is_scalar_v<T>) {
-            bytes_.append(reinterpret_cast<const char*>(&value), sizeof(value));  // NOLINT(bugprone-sizeof-expression)
-        } else if constexpr (requires { value.attribute_values(); }) {
-            add(value.attribute_values());
-        } else if constexpr (requires { std::string(describe(value)); }) {
-            add(describe(value));
-        } else if constexpr (requires { value.has_value(); }) {
-            add(value.has_value());
-            if (value.has_value()) {
-                add(*value);
-            }
-        } else if constexpr (requires { std::variant_size<T>::value; }) {
-            add(value.index());
-            std::visit(add_each, value);
-        } else if constexpr (std::ranges::range<const T>) {
-            add(std::ranges::distance(value));
-            for (const auto& item : value) {
-                add(item);
-            }
-        } else if constexpr (requires { std::tuple_size<T>::value; }) {
-            std::apply(add_each, value);
-        } else if constexpr (requires { value.op_type, value.params; }) {
-            add_each(value.op_type, value.params);
-        } else if constexpr (requires { value.get(); }) {
-            add(value.get());
-        } else {
-            static_assert(std::is_aggregate_v<T>,
-                          "give this type an attribute_values(), or its op a compute_program_hash");
-            add(fields_of(value));
-        }
-    }
-
-    void add_tensor(const Tensor& tensor);
-
     std::string bytes_;
     std::vector<Tensor> tensors_;
 };

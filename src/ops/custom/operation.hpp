@@ -27,7 +27,7 @@ std::vector<T> outputs_of(const Op& op, const std::vector<T>& inputs, const std:
         requires { op.create_output_tensors(inputs); } || requires { op.create_output_tensors(inputs, supplied); }) {
         return call_with_optional(TILEWORK_METHOD(op, create_output_tensors), inputs, supplied);
     } else {
-        TT_FATAL(!inputs.empty(), "operation::run: an op with no input must have create_output_tensors");
+        CARD_REQUIRES(!inputs.empty(), "operation::run: an op with no input must have create_output_tensors");
         std::vector<T> outputs;
         for (const auto& spec : call_with_optional(TILEWORK_METHOD(op, compute_output_specs), inputs, supplied)) {
             const size_t i = outputs.size();

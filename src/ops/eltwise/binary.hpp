@@ -1,27 +1,50 @@
 #pragma once
 
+#include <cmath>
+#include <variant>
+
 #include "tilework/ops/eltwise/unary.hpp"
 
 namespace tilework {
 
-/// A tensor, borrowed for the length of a call, or a number.
-struct Operand {
-    Operand(const Tensor& given) : tensor(&given) {}
+/// A tensor or a number.
+class Operand {
+public:
+    Operand(const Tensor& given) : held_(given) {}
     template <class Number>
         requires std::is_convertible_v<Number, Scalar>
-    Operand(const Number& number) : scalar(number) {}
+    Operand(const Number& given)
+        : held_(Scalar(given).value),
+          is_float_(std::is_floating_point_v<Number> || std::fmod(Scalar(given).value, 1) != 0) {}
 
-    const Tensor* tensor = nullptr;
-    Scalar scalar = 0;
+    /// Null for a number.
+    const Tensor* tensor() const { return std::get_if<Tensor>(&held_); }
+    /// Zero for a tensor.
+    double number() const { return tensor() == nullptr ? std::get<double>(held_) : 0; }
+    /// Whether it is a number that was written as a float: 2.0 turns some ops on integers into ops on floats.
+    bool is_float() const { return is_float_; }
+
+    auto attribute_values() const { return std::tie(held_, is_float_); }
+
+private:
+    std::variant<Tensor, double> held_;
+    bool is_float_ = false;
 };
 
 struct BinaryOptions {
-    const OptionalDataType& dtype;
-    const OptionalMemoryConfig& memory_config;
-    const OptionalTensor& output_tensor;
-    const Activations& activations;
-    const Activations& a_activations;
-    const Activations& b_activations;
+    OptionalDataType dtype{};
+    OptionalMemoryConfig memory_config{};
+    OptionalTensor output_tensor{};
+    Activations activations{};
+    Activations a_activations{};
+    Activations b_activations{};
+    std::optional<bool> approximate{};
+    OptionalCores cores{};
+
+    auto attribute_values() const {
+        return std::tie(dtype, memory_config, output_tensor, activations, a_activations, b_activations, approximate,
+                        cores);
+    }
 };
 
 /// A binary row of the formula table. It has no routine for a kind of lane that it is not defined on.
@@ -39,26 +62,57 @@ TILEWORK_BINARY_INTEGER_FORMULAS(TILEWORK_DECLARE)
 #undef TILEWORK_DECLARE
 }  // namespace formulas
 
+/// A row of either table. A card's rules go by the name.
+struct BinaryFunction {
+    BinaryFunction(BinaryOpType routine) : BinaryFunction(routine, name_of(routine)) {}
+    BinaryFunction(BinaryOpType routine, const char* called) : name(called), type(routine) {}
+    BinaryFunction(const BinaryFormula& row) : name(row.name), formula(&row) {}
+
+    auto attribute_values() const { return std::tie(name, type, formula); }
+
+    const char* name;
+    BinaryOpType type = BinaryOpType::ADD;  // unless there is a formula
+    const BinaryFormula* formula = nullptr;
+};
+
+/// The function of `div` or `rdiv`, for a rounding mode of "floor", "trunc" or none.
+BinaryFunction quotient_function(const char* name, const std::optional<std::string>& rounding_mode);
+
 /// Broadcasts as NumPy does. The result has the first tensor's dtype, and is tiled if either tensor is.
-Tensor binary_op(BinaryOpType type, const Operand& a, const Operand& b, const BinaryOptions& options);
-Tensor binary_op(const BinaryFormula& formula, const Operand& a, const Operand& b, const BinaryOptions& options);
+Tensor binary_op(BinaryFunction function, Operand a, Operand b, BinaryOptions options);
+
+/// The ops that have an in-place form, `name_`.
+// clang-format off
+#define TILEWORK_IN_PLACE_BINARY_OPS(X)                                                                    \
+    X(add) X(bias_gelu) X(divide) X(eq) X(ge) X(gt) X(ldexp) X(le) X(logaddexp) X(logaddexp2)              \
+    X(logical_and) X(logical_or) X(logical_xor) X(lt) X(multiply) X(ne) X(rsub) X(squared_difference) X(subtract)
+// clang-format on
 
 }  // namespace tilework
 
 namespace ttnn::TILEWORK_CURRENT {
 
 // clang-format off
+/// Upstream takes a span.
+struct ActivationList : Activations {
+    using Activations::Activations;
+    ActivationList(const Activations& all) : Activations(all) {}
+    ActivationList(std::span<const UnaryWithParam> all) : Activations(all.begin(), all.end()) {}
+};
+
+// A card's approximate modes are not modelled: the result is the exact one.
 #define TILEWORK_DECLARE(name, which)                                                                                  \
     inline Tensor name(const tilework::Operand& a, const tilework::Operand& b,                                         \
                        const OptionalDataType& dtype = std::nullopt,                                                   \
                        const OptionalMemoryConfig& memory_config = std::nullopt,                                       \
-                       const OptionalTensor& output_tensor = std::nullopt, const Activations& activations = {},        \
-                       const Activations& a_activations = {}, const Activations& b_activations = {}) {                 \
+                       const OptionalTensor& output_tensor = std::nullopt, const ActivationList& activations = {},        \
+                       const ActivationList& a_activations = {}, const ActivationList& b_activations = {}, std::optional<bool> /*is_approximate*/ = {}) {                 \
         return tilework::binary_op(which, a, b,                                                                        \
                                    {dtype, memory_config, output_tensor, activations, a_activations, b_activations});  \
-    }                                                                                                                  \
-    inline Tensor name##_(const Tensor& a, const tilework::Operand& b, const Activations& activations = {},            \
-                          const Activations& a_activations = {}, const Activations& b_activations = {}) {              \
+    }
+#define TILEWORK_IN_PLACE(name)                                                                                        \
+    inline Tensor name##_(const Tensor& a, const tilework::Operand& b, const ActivationList& activations = {},            \
+                          const ActivationList& a_activations = {}, const ActivationList& b_activations = {}) {              \
         return name(a, b, std::nullopt, std::nullopt, a, activations, a_activations, b_activations);                   \
     }
 #define TILEWORK_ROUTINE(name, TYPE, doc) TILEWORK_DECLARE(name, tilework::BinaryOpType::TYPE)
@@ -68,6 +122,8 @@ TILEWORK_ROUTINE(divide, DIV, "")
 TILEWORK_ROUTINE(pow, POWER, "")
 TILEWORK_BINARY_FLOAT_FORMULAS(TILEWORK_FORMULA)
 TILEWORK_BINARY_INTEGER_FORMULAS(TILEWORK_FORMULA)
+TILEWORK_IN_PLACE_BINARY_OPS(TILEWORK_IN_PLACE)
+#undef TILEWORK_IN_PLACE
 #undef TILEWORK_FORMULA
 #undef TILEWORK_ROUTINE
 #undef TILEWORK_DECLARE
@@ -80,11 +136,14 @@ Tensor div(const tilework::Operand& a, const tilework::Operand& b, bool fast_and
            const Activations& activations = {}, const Activations& a_activations = {},
            const Activations& b_activations = {});
 
-/// The result has the dtype of the first value that is a tensor, or else the predicate's.
+/// The result has the dtype of the first value that is a tensor, or else the predicate's; with float numbers, a
+/// 32-bit integer predicate gives float32.
 Tensor where(const Tensor& predicate, const tilework::Operand& true_value, const tilework::Operand& false_value,
              const OptionalMemoryConfig& memory_config = std::nullopt,
-             const OptionalTensor& output_tensor = std::nullopt);
+             const OptionalTensor& output_tensor = std::nullopt,
+             const tilework::OptionalCores& sub_core_grids = std::nullopt);
 
+/// Float bounds make an int32 a float32.
 Tensor clamp(const Tensor& input, const std::optional<tilework::Operand>& min = std::nullopt,
              const std::optional<tilework::Operand>& max = std::nullopt,
              const OptionalMemoryConfig& memory_config = std::nullopt,
@@ -114,7 +173,5 @@ TILEWORK_DECLARE(>, gt)
 TILEWORK_DECLARE(>=, ge)
 #undef TILEWORK_DECLARE
 // clang-format on
-
-inline Tensor operator-(const Tensor& tensor) { return ttnn::current::neg(tensor); }
 
 }  // namespace tt::tt_metal::TILEWORK_CURRENT

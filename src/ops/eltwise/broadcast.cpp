@@ -2,10 +2,62 @@
 
 #include <cmath>
 
+#include "tilework/base/math.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/tensor/values.hpp"
 
 namespace tilework {
+namespace {
+
+struct LaneMapping {
+    static constexpr OpInfo kOp{.name = "map"};
+    std::string called;
+    std::vector<Operand> operands;
+    DataType dtype;
+    OptionalMemoryConfig memory_config;
+    OptionalTensor output_tensor;
+    LaneMap map;
+    TILEWORK_ARGUMENTS(called, operands, dtype, memory_config, output_tensor, map)
+
+    std::string_view name() const { return called; }
+
+    Tensor results() const {
+        for (const Operand& operand : operands) {
+            lane_of(called, operand.number(), DataType::FLOAT32);
+        }
+        return broadcast_output(called, operands, dtype, memory_config, output_tensor);
+    }
+
+    /// For callers that have no op of upstream's to follow: one program that streams each tensor, with no rules.
+    Tensor plan(Planner& card) const {
+        Tensor result = results();
+        const uint64_t tiles = div_up<uint64_t>(result.physical_volume(), uint64_t{kTileSide} * kTileSide);
+        const CoreRangeSet cores = card.cores_for(tiles);
+        card.program(called, cores)
+            .tiles(2 * (operands.size() + 1), dtype)
+            .does({.vector_tiles = operands.size() * div_up<uint64_t>(tiles, cores.num_cores())})
+            .keyed_by(result.tensor_spec());
+        return result;
+    }
+
+    void run(const Run& run) const {
+        const OperandPages sources(run, operands, DataType::FLOAT32);
+        const Pages& out = run.result();
+        const BlockGrid grid = broadcast_grid(sources.inputs(), out);
+        grid.for_each(operands.size(), [&](const Block& block, Lane* lanes) {
+            for (size_t i = 0; i < operands.size(); ++i) {
+                sources[i].load_as(LaneKind::Float, sources.inputs(), out.shape(), block, lanes + i * grid.lanes(),
+                                   grid.stride());
+            }
+            const size_t count = block.rows * grid.stride();
+            map(lanes, grid.lanes(), count);
+            convert_lanes(lanes, count, LaneKind::Float, out.kind());
+            out.write(block, lanes, grid.stride());
+        });
+    }
+};
+
+}  // namespace
 
 void OperandSource::load(std::span<const Pages> inputs, const Shape& result, const Block& block, Lane* lanes,
                          size_t stride) const {
@@ -33,48 +85,76 @@ void OperandSource::load_as(LaneKind kind, std::span<const Pages> inputs, const 
     }
 }
 
-OperandSource Broadcast::add(const Operand& operand, DataType scalar_dtype) {
-    if (operand.tensor == nullptr) {
-        return {.scalar = lane_of(op, operand.scalar, scalar_dtype)};
+OperandPages::OperandPages(const Run& run, std::span<const Operand> operands, DataType dtype) {
+    for (const Operand& operand : operands) {
+        add(run, operand, lane_of("an operand", operand.number(), dtype));
     }
-    require_on_device(op, *operand.tensor);
-    const Shape& other = operand.tensor->logical_shape();
-    Shape joined;
-    for (auto n = static_cast<uint32_t>(std::max(shape.rank(), other.rank())); n > 0; --n) {
-        TT_FATAL(shape.from_end(n) == other.from_end(n) || shape.from_end(n) == 1 || other.from_end(n) == 1,
-                 "{}: Broadcasting rule violation: {} and {} differ in a dimension where neither is 1", op, shape,
-                 other);
-        joined.push_back(shape.from_end(n) == 1 ? other.from_end(n) : shape.from_end(n));
-    }
-    shape = joined;
-    layout = operand.tensor->layout() == Layout::TILE ? Layout::TILE : layout;
-    tensors.push_back(*operand.tensor);
-    return {.input = static_cast<int>(tensors.size()) - 1};
 }
 
-Tensor Broadcast::output(DataType dtype, const OptionalMemoryConfig& memory, const OptionalTensor& supplied) const {
-    for (const Tensor& tensor : tensors) {
-        if (tensor.logical_volume() != shape.volume()) {
-            require_apart(op, tensor, supplied && supplied->logical_shape() == shape ? supplied : std::nullopt);
+void OperandPages::add(const Run& run, const Operand& operand, Lane if_number) {
+    sources_.push_back({operand.tensor() != nullptr ? static_cast<int>(inputs_.size()) : -1, if_number});
+    if (operand.tensor() != nullptr) {
+        inputs_.push_back(run[*operand.tensor()]);
+    }
+}
+
+Shape broadcast_shape(const Shape& a, const Shape& b) {
+    Shape joined;
+    for (auto n = static_cast<uint32_t>(std::max(a.rank(), b.rank())); n > 0; --n) {
+        CARD_REQUIRES(a.from_end(n) == b.from_end(n) || a.from_end(n) == 1 || b.from_end(n) == 1,
+                      "Broadcasting rule violation: {} and {} differ in a dimension where neither is 1", a, b);
+        joined.push_back(a.from_end(n) == 1 ? b.from_end(n) : a.from_end(n));
+    }
+    return joined;
+}
+
+Shape broadcast_shape(std::span<const Operand> operands) {
+    Shape shape;
+    for (const Operand& operand : operands) {
+        if (operand.tensor() != nullptr) {
+            shape = broadcast_shape(shape, operand.tensor()->logical_shape());
         }
     }
-    const auto sharded = std::ranges::find_if(tensors, &Tensor::is_sharded);
-    return make_output(op, sharded != tensors.end() ? *sharded : tensors.front(), {shape, dtype, layout}, memory,
-                       supplied);
+    return shape;
+}
+
+Tensor broadcast_output(std::string_view op, std::span<const Operand> operands, DataType dtype,
+                        const OptionalMemoryConfig& memory, const OptionalTensor& supplied) {
+    OutputSpec spec{broadcast_shape(operands), dtype, Layout::ROW_MAJOR};
+    bool fits = supplied.has_value();
+    if (supplied) {
+        const Shape& given = supplied->logical_shape();
+        for (uint32_t n = 1; n <= std::max(given.rank(), spec.shape.rank()); ++n) {
+            fits = fits && given.from_end(n) == spec.shape.from_end(n);
+        }
+        spec.shape = fits ? given : spec.shape;
+    }
+    const Tensor* like = nullptr;
+    for (const Operand& operand : operands) {
+        if (const Tensor* tensor = operand.tensor()) {
+            like = like == nullptr ? tensor : like;
+            spec.layout = tensor->layout() == Layout::TILE ? Layout::TILE : spec.layout;
+            if (fits && tensor->logical_volume() != spec.shape.volume()) {
+                require_apart(op, *tensor, supplied);
+            }
+        }
+    }
+    TILEWORK_ASSERT(like != nullptr, "{}: has no tensor", op);
+    return make_output(op, *like, spec, memory, supplied);
 }
 
 BlockGrid broadcast_grid(std::span<const Pages> inputs, const Pages& out) {
     return BlockGrid::of_about(kBlockLanes, out.shape(), out.tiled() || std::ranges::any_of(inputs, &Pages::tiled));
 }
 
-DataType common_dtype(std::string_view op, const Operand& a, const Operand& b, DataType if_neither) {
-    if (a.tensor != nullptr && b.tensor != nullptr) {
-        const DataType first = a.tensor->dtype();
-        const DataType second = b.tensor->dtype();
-        TT_FATAL(first == second || (is_floating_point(first) && is_floating_point(second)),
-                 "{}: Mixed dtype is not supported, but the operands are {} and {}; use typecast", op, first, second);
+DataType common_dtype(const Operand& a, const Operand& b, DataType if_neither) {
+    if (a.tensor() != nullptr && b.tensor() != nullptr) {
+        const DataType first = a.tensor()->dtype();
+        const DataType second = b.tensor()->dtype();
+        CARD_REQUIRES(first == second || (is_floating_point(first) && is_floating_point(second)),
+                      "Mixed dtype is not supported, but the operands are {} and {}; use typecast", first, second);
     }
-    const Tensor* tensor = a.tensor != nullptr ? a.tensor : b.tensor;
+    const Tensor* tensor = a.tensor() != nullptr ? a.tensor() : b.tensor();
     return tensor != nullptr ? tensor->dtype() : if_neither;
 }
 
@@ -106,26 +186,7 @@ Tensor along_axis(const Tensor& values, size_t rank, uint32_t axis) {
 
 Tensor map_lanes(std::string_view op, std::initializer_list<Operand> operands, DataType dtype,
                  const OptionalMemoryConfig& memory, const OptionalTensor& output, const LaneMap& map) {
-    Broadcast broadcast{op};
-    std::vector<OperandSource> sources;
-    for (const Operand& operand : operands) {
-        sources.push_back(broadcast.add(operand, DataType::FLOAT32));
-    }
-    Tensor result = broadcast.output(dtype, memory, output);
-    launch(op, broadcast.tensors, result, [=](std::span<const Pages> inputs, const Pages& out) {
-        const BlockGrid grid = broadcast_grid(inputs, out);
-        grid.for_each(sources.size(), [&](const Block& block, Lane* lanes) {
-            for (size_t i = 0; i < sources.size(); ++i) {
-                sources[i].load_as(LaneKind::Float, inputs, out.shape(), block, lanes + i * grid.lanes(),
-                                   grid.stride());
-            }
-            const size_t count = block.rows * grid.stride();
-            map(lanes, grid.lanes(), count);
-            convert_lanes(lanes, count, LaneKind::Float, out.kind());
-            out.write(block, lanes, grid.stride());
-        });
-    });
-    return result;
+    return launch(LaneMapping{std::string(op), operands, dtype, memory, output, map});
 }
 
 }  // namespace tilework

@@ -5,7 +5,9 @@
 #include "tilework/base/math.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/formulas.hpp"
+#include "tilework/ops/eltwise/ranges.hpp"
 #include "tilework/tensor/values.hpp"
+#include "tilework/tile/casts.hpp"
 
 namespace tilework {
 namespace {
@@ -52,20 +54,20 @@ std::array<double, 2> parameters_of(std::string_view op, const UnaryWithParam& u
     std::array<double, 2> values{};
     for (size_t i = 0; i < presets.size(); ++i) {
         const std::optional<double> value = i < unary.params.size() ? unary.params[i] : presets[i];
-        TT_FATAL(value.has_value(), "{}: {} needs more than the {} parameter(s) given", op, name_of(unary.op_type),
-                 unary.params.size());
+        CARD_REQUIRES(value.has_value(), "{}: {} needs more than the {} parameter(s) given", op, name_of(unary.op_type),
+                      unary.params.size());
         values[i] = value.value_or(0);
     }
     const double first = values[0];
-    TT_FATAL(unary.op_type != FusableOp::POLYGAMMA || (first >= 1 && first <= 11 && first == std::trunc(first)),
-             "{}: polygamma order must be in range [1, 11], got {}", op, first);
-    TT_FATAL(unary.op_type != FusableOp::SOFTCAP || first != 0, "{}: softcap's beta must be non-zero", op);
+    CARD_REQUIRES(unary.op_type != FusableOp::POLYGAMMA || (first >= 1 && first <= 11 && first == std::trunc(first)),
+                  "{}: polygamma order must be in range [1, 11], got {}", op, first);
+    CARD_REQUIRES(unary.op_type != FusableOp::SOFTCAP || first != 0, "{}: softcap's beta must be non-zero", op);
     return values;
 }
 
 DataType dtype_numbered(std::string_view op, double number) {
-    TT_FATAL(number >= 0 && number < static_cast<int>(DataType::INVALID), "{}: {} is not a supported dtype's number",
-             op, number);
+    CARD_REQUIRES(number >= 0 && number < static_cast<int>(DataType::INVALID),
+                  "{}: {} is not a supported dtype's number", op, number);
     return static_cast<DataType>(static_cast<int>(number));
 }
 
@@ -75,8 +77,8 @@ FusableOp unary_op_named(const std::string& wanted) {
             return static_cast<FusableOp>(i);
         }
     }
-    TT_FATAL(wanted == "gelu_approx" || wanted == "sigmoid_approx", "Unknown unary op: '{}' is not an activation",
-             wanted);
+    CARD_REQUIRES(wanted == "gelu_approx" || wanted == "sigmoid_approx", "Unknown unary op: '{}' is not an activation",
+                  wanted);
     return wanted == "gelu_approx" ? FusableOp::GELU : FusableOp::SIGMOID;
 }
 
@@ -90,9 +92,13 @@ void rotate_pairs(Lane* lanes, size_t count) {
 
 const char* name_of(FusableOp op) { return kFusableNames.at(static_cast<size_t>(op)); }
 
-UnaryChain::UnaryChain(std::string_view op, const Activations& ops, DataType dtype, Use use) : dtype_(dtype) {
+UnaryChain::UnaryChain(std::string_view op, const Activations& ops, DataType dtype, Use use, RangeWatch* watch)
+    : dtype_(dtype) {
     for (const UnaryWithParam& unary : ops) {
         append(op, unary, use);
+        if (watch != nullptr && is_floating_point(dtype_) && !steps_.empty()) {
+            is_watched_ |= watch->wrap(unary.op_type, unary.params.empty() ? 0 : unary.params[0], steps_.back());
+        }
     }
 }
 
@@ -101,8 +107,9 @@ void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use us
     const Op type = unary.op_type;
     const auto [first, second] = parameters_of(op, unary);
     const LaneKind kind = lane_kind(dtype_);
-    TT_FATAL(use == Use::Alone || (type != Op::TYPECAST && type != Op::BITCAST && type != Op::ALT_COMPLEX_ROTATE90),
-             "{}: fusing {} is not implemented; use unary_chain", op, name_of(type));
+    TILEWORK_REQUIRES(
+        use == Use::Alone || (type != Op::TYPECAST && type != Op::BITCAST && type != Op::ALT_COMPLEX_ROTATE90),
+        "{}: fusing {} is not implemented; use unary_chain", op, name_of(type));
 
     // A bound outside an integer dtype's range holds nothing back.
     const auto hold_integers = [&](double low, double high) {
@@ -114,7 +121,11 @@ void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use us
         case Op::RELU_MAX: hold_integers(0, std::max(first, 0.0)); return;
         case Op::RELU_MIN: hold_integers(first, INFINITY); return;
         case Op::HARDTANH: hold_integers(first, second); return;
+        case Op::RELU6: hold_integers(0, 6); return;
         default: break;
+    }
+    if (type == Op::LEAKY_RELU && kind == LaneKind::Unsigned) {
+        return;
     }
 
 #define TILEWORK_CASE(name, TYPE, BINARY, number_first) \
@@ -143,15 +154,15 @@ void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use us
     const UnaryRoutine routine = static_cast<size_t>(type) < kVectorOps
                                      ? unary_routine(static_cast<UnaryOpType>(type), kind)
                                      : formula_routine(type, kind);
-    TT_FATAL(routine != nullptr, "{}: {} does not support {} input dtype {}", op, name_of(type),
-             kind == LaneKind::Float ? "floating-point" : "integer", dtype_);
+    CARD_REQUIRES(routine != nullptr, "{}: {} does not support {} input dtype {}", op, name_of(type),
+                  kind == LaneKind::Float ? "floating-point" : "integer", dtype_);
     steps_.emplace_back([routine, a = static_cast<float>(first), b = static_cast<float>(second)](
                             Lane* lanes, size_t count) { routine(lanes, count, a, b); });
 }
 
 void UnaryChain::append_with_number(std::string_view op, BinaryOpType type, double number, bool number_first) {
     const BinaryRoutine routine = binary_routine(type, lane_kind(dtype_));
-    TT_FATAL(routine != nullptr, "{}: {} does not support input dtype {}", op, name_of(type), dtype_);
+    CARD_REQUIRES(routine != nullptr, "{}: {} does not support input dtype {}", op, name_of(type), dtype_);
     steps_.emplace_back([=, value = operand_lane(op, type, number, dtype_)](Lane* lanes, size_t count) {
         const Scratch numbers(count);
         fill_lanes(numbers.data(), 0, 1, round_up(count, kLaneGroup), value);
@@ -160,21 +171,13 @@ void UnaryChain::append_with_number(std::string_view op, BinaryOpType type, doub
 }
 
 void UnaryChain::append_typecast(DataType to) {
-    const LaneKind kind = lane_kind(to);
-    const bool saturates = to == DataType::UINT16 || to == DataType::UINT8;
-    steps_.emplace_back([=, from = lane_kind(dtype_), highest = value_range(to).highest](Lane* lanes, size_t count) {
-        if (saturates) {
-            std::transform(lanes, lanes + count, lanes, [=](Lane lane) {
-                const double value = value_of(lane, from);
-                return lane_from_bits(value > 0 ? static_cast<uint32_t>(std::min(value, highest)) : 0);
-            });
-            return;
-        }
-        convert_lanes(lanes, count, from, kind);
-        if (to == DataType::BFLOAT16) {
-            std::transform(lanes, lanes + count, lanes, [](Lane lane) -> Lane { return bfloat16(lane); });
-        }
-    });
+    steps_.emplace_back(
+        [=, from = lane_kind(dtype_), format = datatype_to_dataformat_converter(to)](Lane* lanes, size_t count) {
+            cast_lanes(lanes, count, from, format);
+            if (to == DataType::BFLOAT16) {
+                std::transform(lanes, lanes + count, lanes, [](Lane lane) -> Lane { return bfloat16(lane); });
+            }
+        });
     dtype_ = to;
 }
 
@@ -183,7 +186,8 @@ void UnaryChain::append_bitcast(std::string_view op, DataType to) {
         const bool half = dtype == DataType::BFLOAT16 || dtype == DataType::UINT16;
         return is_block_float(dtype) ? 0 : dtype == DataType::UINT8 ? 8 : half ? 16 : 32;
     };
-    TT_FATAL(bits(to) != 0 && bits(to) == bits(dtype_), "{}: {} and {} must have the same bit size", op, dtype_, to);
+    CARD_REQUIRES(bits(to) != 0 && bits(to) == bits(dtype_), "{}: {} and {} must have the same bit size", op, dtype_,
+                  to);
     if (bits(to) == 16 && to != dtype_) {
         steps_.emplace_back([to](Lane* lanes, size_t count) {
             std::transform(lanes, lanes + count, lanes, [to](Lane lane) {
@@ -198,6 +202,10 @@ void UnaryChain::append_bitcast(std::string_view op, DataType to) {
 
 namespace ttnn::TILEWORK_CURRENT {
 
-UnaryWithParam::UnaryWithParam(const std::string& name) : op_type(tilework::unary_op_named(name)) {}
+UnaryWithParam::UnaryWithParam(const std::string& name) : op_type(tilework::unary_op_named(name)) {
+    if (name.ends_with("_approx")) {
+        params = op_type == UnaryOpType::GELU ? std::vector{1.0} : std::vector{4.0, 1.0};
+    }
+}
 
 }  // namespace ttnn::TILEWORK_CURRENT

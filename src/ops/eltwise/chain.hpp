@@ -6,6 +6,8 @@
 
 namespace tilework {
 
+class RangeWatch;
+
 const char* name_of(FusableOp op);
 
 /// Unary ops, checked and bound to their routines, for any op to run on its lanes.
@@ -13,9 +15,11 @@ class UnaryChain {
 public:
     /// Only a chain that runs alone may change the dtype, or look at a lane's neighbour.
     enum class Use : uint8_t { Fused, Alone };
+    using Step = std::function<void(Lane* lanes, size_t count)>;
 
     /// Throws if one of them is not defined on the dtype, or lacks a parameter.
-    UnaryChain(std::string_view op, const Activations& ops, DataType dtype, Use use = Use::Fused);
+    UnaryChain(std::string_view op, const Activations& ops, DataType dtype, Use use = Use::Fused,
+               RangeWatch* watch = nullptr);
 
     /// The dtype after the last op.
     DataType dtype() const { return dtype_; }
@@ -26,9 +30,15 @@ public:
         }
     }
 
-private:
-    using Step = std::function<void(Lane* lanes, size_t count)>;
+    /// The same for a block, which a chain with a watch needs: the lanes between its rows hold anything.
+    void operator()(Lane* lanes, size_t rows, size_t cols, size_t stride) const {
+        for (size_t row = 0; is_watched_ && row < rows; ++row) {
+            std::fill(lanes + row * stride + cols, lanes + (row + 1) * stride, lanes[row * stride]);
+        }
+        (*this)(lanes, rows* stride);
+    }
 
+private:
     void append(std::string_view op, const UnaryWithParam& unary, Use use);
     void append_with_number(std::string_view op, BinaryOpType type, double number, bool number_first = false);
     void append_typecast(DataType to);
@@ -36,6 +46,7 @@ private:
 
     std::vector<Step> steps_;
     DataType dtype_;
+    bool is_watched_ = false;
 };
 
 }  // namespace tilework

@@ -2,17 +2,49 @@
 
 #include <cmath>
 
+#include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 
 namespace tilework {
 namespace {
 
-template <class Formula>
-Tensor of_parts(std::string_view op, const ttnn::ComplexTensor& input, const OptionalMemoryConfig& memory,
-                Formula formula) {
-    require_floats(op, input.real());
-    return map_values<2>(op, {input.real(), input.imag()}, input.real().dtype(), memory, std::nullopt, formula);
-}
+/// The two ops that compute both parts.
+struct OfBothParts {
+    static constexpr OpInfo kOp{.name = "reciprocal"};
+    bool is_polar;
+    Tensor real;
+    Tensor imag;
+    OptionalMemoryConfig memory_config;
+    TILEWORK_ARGUMENTS(is_polar, real, imag, memory_config)
+
+    std::string_view name() const { return is_polar ? "polar" : kOp.name; }
+
+    template <class Formula>
+    Tensor part(Formula formula) const {
+        return map_values<2>(name(), {real, imag}, real.dtype(), memory_config, std::nullopt, formula);
+    }
+
+    std::array<Tensor, 2> compose() const {
+        require_floats(name(), real);
+        if (is_polar) {
+            return {part([](double radius, double turn) { return radius * std::cos(turn); }),
+                    part([](double radius, double turn) { return radius * std::sin(turn); })};
+        }
+        return {part([](double x, double y) { return x / (x * x + y * y); }),
+                part([](double x, double y) { return -y / (x * x + y * y); })};
+    }
+
+    std::array<Tensor, 2> plan(Planner& /*card*/) const {
+        const OptionalMemoryConfig& memory = memory_config;
+        const auto times = [&](const Tensor& a, const Tensor& b) { return ttnn::multiply(a, b, {}, memory); };
+        if (is_polar) {
+            return {times(real, ttnn::cos(imag, memory)), times(real, ttnn::sin(imag, memory))};
+        }
+        const Tensor inverse =
+            ttnn::reciprocal(ttnn::add(ttnn::square(real, memory), ttnn::square(imag, memory), {}, memory), memory);
+        return {times(real, inverse), times(ttnn::neg(imag, memory), inverse)};
+    }
+};
 
 }  // namespace
 }  // namespace tilework
@@ -22,18 +54,18 @@ namespace ttnn::TILEWORK_CURRENT {
 using namespace tilework;
 
 ComplexTensor complex_tensor(const Tensor& real, const Tensor& imag) {
-    TT_FATAL(real.logical_shape() == imag.logical_shape(),
-             "complex_tensor: the parts must have one shape, but are {} and {}", real.logical_shape(),
-             imag.logical_shape());
+    CARD_REQUIRES(real.logical_shape() == imag.logical_shape(),
+                  "complex_tensor: the parts must have one shape, but are {} and {}", real.logical_shape(),
+                  imag.logical_shape());
     return ComplexTensor({real, imag});
 }
 
 Tensor real(const ComplexTensor& input, const OptionalMemoryConfig& memory_config) {
-    return memory_config ? identity(input.real(), memory_config) : input.real();
+    return memory_config ? to_memory_config(input.real(), *memory_config) : input.real();
 }
 
 Tensor imag(const ComplexTensor& input, const OptionalMemoryConfig& memory_config) {
-    return memory_config ? identity(input.imag(), memory_config) : input.imag();
+    return memory_config ? to_memory_config(input.imag(), *memory_config) : input.imag();
 }
 
 Tensor abs(const ComplexTensor& input, const OptionalMemoryConfig& memory_config) {
@@ -53,19 +85,15 @@ Tensor is_imag(const ComplexTensor& input, const OptionalMemoryConfig& memory_co
 }
 
 ComplexTensor conj(const ComplexTensor& input, const OptionalMemoryConfig& memory_config) {
-    return ComplexTensor({real(input, memory_config), neg(input.imag(), memory_config)});
+    return ComplexTensor({input.real(), neg(input.imag(), memory_config)});
 }
 
 ComplexTensor reciprocal(const ComplexTensor& input, const OptionalMemoryConfig& memory_config) {
-    return ComplexTensor(
-        {of_parts("reciprocal", input, memory_config, [](double x, double y) { return x / (x * x + y * y); }),
-         of_parts("reciprocal", input, memory_config, [](double x, double y) { return -y / (x * x + y * y); })});
+    return ComplexTensor(launch(OfBothParts{false, input.real(), input.imag(), memory_config}));
 }
 
 ComplexTensor polar(const ComplexTensor& input, const OptionalMemoryConfig& memory_config) {
-    return ComplexTensor(
-        {of_parts("polar", input, memory_config, [](double radius, double turn) { return radius * std::cos(turn); }),
-         of_parts("polar", input, memory_config, [](double radius, double turn) { return radius * std::sin(turn); })});
+    return ComplexTensor(launch(OfBothParts{true, input.real(), input.imag(), memory_config}));
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

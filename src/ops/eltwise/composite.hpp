@@ -18,13 +18,14 @@ Tensor subalpha(const Tensor& a, const Tensor& b, float alpha, const OptionalMem
 /// value / input.
 Tensor rdiv(const Tensor& input, float value, const std::optional<std::string>& rounding_mode = std::nullopt,
             const OptionalMemoryConfig& memory_config = std::nullopt,
-            const OptionalTensor& output_tensor = std::nullopt);
+            const OptionalTensor& output_tensor = std::nullopt,
+            const tilework::OptionalCores& sub_core_grids = std::nullopt);
 
 /// 1 where |a - b| <= atol + rtol * |b|, else 0. Integers are compared as, and give, float32.
 Tensor isclose(const Tensor& a, const Tensor& b, float rtol = 1e-5F, float atol = 1e-8F, bool equal_nan = false,
                const OptionalMemoryConfig& memory_config = std::nullopt);
 
-/// The next float32 after a toward b; for the other float dtypes, the next bfloat16.
+/// The next float32 after a toward b; for bfloat16, the next of those.
 Tensor nextafter(const Tensor& a, const Tensor& b, const OptionalMemoryConfig& memory_config = std::nullopt);
 
 /// [..., N] and [..., M] give [..., N, M].
@@ -34,7 +35,7 @@ Tensor outer(const Tensor& a, const Tensor& b, const OptionalMemoryConfig& memor
 Tensor polyval(const Tensor& input, const std::vector<float>& coeffs,
                const OptionalMemoryConfig& memory_config = std::nullopt);
 
-/// input where it is positive, else weight * input. A tensor has one weight, or one for each index of dimension 1.
+/// input where it is positive, else weight * input. A tensor has one weight for each index of dimension 1.
 Tensor prelu(const Tensor& input, const tilework::Operand& weight,
              const OptionalMemoryConfig& memory_config = std::nullopt);
 
@@ -47,7 +48,8 @@ Tensor geglu(const Tensor& input, int32_t dim = -1, const OptionalMemoryConfig& 
 
 /// softcap(gate, beta1) * sigmoid(gate) * softcap(up, beta2).
 Tensor situ_glu(const Tensor& gate, const Tensor& up, float beta1, float beta2,
-                const OptionalMemoryConfig& memory_config = std::nullopt);
+                const OptionalMemoryConfig& memory_config = std::nullopt,
+                const tilework::OptionalCores& sub_core_grids = std::nullopt);
 
 /// Combines `a` with the first row (H), column (W) or element (HW) of each matrix of `b`.
 Tensor bcast(const Tensor& a, const Tensor& b, BcastOpMath math_op, BcastOpDim dim,

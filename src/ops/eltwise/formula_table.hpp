@@ -89,7 +89,7 @@
     TILEWORK_OPS_WITH_A_NUMBER(X)                                                                                      \
     TILEWORK_HAND_BUILT_OPS(X)
 
-/// X(name, what it computes, formula of a and b). Each also has an in-place form, `name_`.
+/// X(name, what it computes, formula of a and b).
 #define TILEWORK_BINARY_FLOAT_FORMULAS(X)                                                                              \
     X(bias_gelu, "gelu(a + b)", (a + b) * std::erfc(-(a + b) / std::numbers::sqrt2) / 2)                               \
     X(div_no_nan, "0 where b == 0, else a / b", b == 0 ? 0 : a / b)                                                    \

@@ -23,8 +23,8 @@ Tensor lerp(const Tensor& input, const Tensor& end, const tilework::Operand& wei
 
 /// a * b + c.
 Tensor mac(const Tensor& a, const tilework::Operand& b, const tilework::Operand& c,
-           const OptionalMemoryConfig& memory_config = std::nullopt,
-           const OptionalTensor& output_tensor = std::nullopt);
+           const OptionalMemoryConfig& memory_config = std::nullopt, const OptionalTensor& output_tensor = std::nullopt,
+           const tilework::OptionalCores& sub_core_grids = std::nullopt);
 
 /// input + sin(alpha * input)^2 / beta, with an alpha and a beta for each column.
 Tensor snake_beta(const Tensor& input, const Tensor& alpha, const Tensor& beta,

@@ -6,6 +6,12 @@
 #include "tilework/ops/types.hpp"
 #include "tilework/tile/elementwise.hpp"
 
+namespace tilework {
+
+using OptionalCores = std::optional<CoreRangeSet>;
+
+}  // namespace tilework
+
 namespace ttnn::TILEWORK_CURRENT {
 
 namespace operations::unary {
@@ -43,20 +49,22 @@ using operations::unary::UnaryWithParam;
 using Activations = std::vector<UnaryWithParam>;
 
 /// Applies the ops in turn, in fp32 or 32-bit integers, and rounds once.
-Tensor unary_chain(const Tensor& input, const Activations& ops,
-                   const OptionalMemoryConfig& memory_config = std::nullopt,
-                   const OptionalTensor& output_tensor = std::nullopt);
+Tensor unary_chain(const Tensor& input, Activations ops, const OptionalMemoryConfig& memory_config = std::nullopt,
+                   const OptionalTensor& output_tensor = std::nullopt,
+                   const tilework::OptionalCores& sub_core_grids = std::nullopt);
 
 // clang-format off
 #define TILEWORK_DECLARE(name, arguments, ...)                                                   \
     inline Tensor name(const Tensor& input __VA_OPT__(,) __VA_ARGS__,                            \
                        const OptionalMemoryConfig& memory_config = std::nullopt,                 \
-                       const OptionalTensor& output_tensor = std::nullopt) {                     \
-        return unary_chain(input, {UnaryWithParam arguments}, memory_config, output_tensor);     \
+                       const OptionalTensor& output_tensor = std::nullopt,                       \
+                       const tilework::OptionalCores& cores = std::nullopt) {                    \
+        return unary_chain(input, {UnaryWithParam arguments}, memory_config, output_tensor,      \
+                           cores);                                                               \
     }
 #define TILEWORK_PLAIN(name, TYPE, ...) TILEWORK_DECLARE(name, (UnaryOpType::TYPE))
 #define TILEWORK_APPROXIMABLE(name, TYPE, doc) \
-    TILEWORK_DECLARE(name, (UnaryOpType::TYPE), bool /*fast_and_approximate_mode*/ = false)
+    TILEWORK_DECLARE(name, (UnaryOpType::TYPE, approximate ? 1.0 : 0.0), bool approximate = false)
 #define TILEWORK_ONE(name, TYPE, doc, first, preset, ...) \
     TILEWORK_DECLARE(name, (UnaryOpType::TYPE, first), double first preset)
 #define TILEWORK_TWO(name, TYPE, doc, first, preset, second, other_preset, ...) \
@@ -72,7 +80,7 @@ TILEWORK_PLAIN(swish, SILU, "")
 TILEWORK_PLAIN_FORMULAS(TILEWORK_PLAIN)
 TILEWORK_ONE_PARAMETER_FORMULAS(TILEWORK_ONE)
 TILEWORK_TWO_PARAMETER_FORMULAS(TILEWORK_TWO)
-TILEWORK_APPROXIMABLE(sigmoid_accurate, SIGMOID, "")
+TILEWORK_DECLARE(sigmoid_accurate, (UnaryOpType::SIGMOID, 4, approximate ? 1 : 0), bool approximate = false)
 TILEWORK_PLAIN(alt_complex_rotate90, ALT_COMPLEX_ROTATE90, "")
 TILEWORK_ONE(fill, FILL, "", fill_value, )
 TILEWORK_ONE(rpow, RPOW, "", exponent, )
@@ -88,16 +96,14 @@ TILEWORK_DECLARE(bitcast, (UnaryOpType::BITCAST, static_cast<int>(input.dtype())
 // clang-format on
 
 inline Tensor gelu(const Tensor& input, GeluVariant variant, const OptionalMemoryConfig& memory_config = std::nullopt,
-                   const OptionalTensor& output_tensor = std::nullopt) {
+                   const OptionalTensor& output_tensor = std::nullopt,
+                   const tilework::OptionalCores& cores = std::nullopt) {
     const UnaryOpType type = variant == GeluVariant::Tanh ? UnaryOpType::GELU_TANH : UnaryOpType::GELU;
-    return unary_chain(input, {type}, memory_config, output_tensor);
+    return unary_chain(input, {UnaryWithParam(type, variant == GeluVariant::FastLut ? 1.0 : 0.0)}, memory_config,
+                       output_tensor, cores);
 }
 
 inline Tensor logical_not_(const Tensor& input) { return logical_not(input, std::nullopt, input); }
-
-/// The lower or upper triangle of each matrix, and zero elsewhere.
-Tensor tril(const Tensor& input, int32_t diagonal = 0, const OptionalMemoryConfig& memory_config = std::nullopt);
-Tensor triu(const Tensor& input, int32_t diagonal = 0, const OptionalMemoryConfig& memory_config = std::nullopt);
 
 }  // namespace ttnn::TILEWORK_CURRENT
 

@@ -3,7 +3,7 @@
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/tensix/host/program_state.hpp"
 #include "tilework/tensix/host/workload.hpp"
-#include "tilework/tensor/launch.hpp"
+#include "tilework/tensor/access.hpp"
 #include "tilework/tensor/numerics_probe.hpp"
 
 namespace tilework {
@@ -67,11 +67,11 @@ std::string key_of(const ProgramSpec& program) {
 
 /// Checks the tensors, and gives the last.
 const Tensor& output_among(const std::vector<Tensor>& io_tensors) {
-    TT_FATAL(!io_tensors.empty(), "generic_op: io_tensors is empty, but must end with the output tensor");
+    CARD_REQUIRES(!io_tensors.empty(), "generic_op: io_tensors is empty, but must end with the output tensor");
     const Tensor& output = io_tensors.back();
     for (const Tensor& tensor : io_tensors) {
-        TT_FATAL(tensor.device() != nullptr, "generic_op: the tensors must be on a device, but {} is on the host",
-                 tensor.logical_shape());
+        CARD_REQUIRES(tensor.device() != nullptr, "generic_op: the tensors must be on a device, but {} is on the host",
+                      tensor.logical_shape());
         require_allocated(kGenericOp, tensor);
         require_together(kGenericOp, tensor, output);
     }
@@ -111,7 +111,7 @@ Tensor generic_op(const std::vector<Tensor>& io_tensors, const tt::tt_metal::Pro
 Tensor generic_op(const std::vector<Tensor>& io_tensors,
                   const tt::tt_metal::experimental::MeshProgramDescriptor& descriptor) {
     const Tensor& output = tilework::output_among(io_tensors);
-    TT_FATAL(!descriptor.mesh_programs.empty(), "generic_op: the MeshProgramDescriptor has no program");
+    CARD_REQUIRES(!descriptor.mesh_programs.empty(), "generic_op: the MeshProgramDescriptor has no program");
     MeshDevice& device = *output.device();
     const tilework::ChipRange holding = output.storage().chips;
 
@@ -119,9 +119,9 @@ Tensor generic_op(const std::vector<Tensor>& io_tensors,
     tt::tt_metal::distributed::MeshWorkload workload;
     for (const auto& [range, described] : descriptor.mesh_programs) {
         for (const tilework::ChipRange chips : tilework::chip_runs(range, device.shape())) {
-            TT_FATAL(chips.first >= holding.first && chips.first + chips.count <= holding.first + holding.count,
-                     "generic_op: there is a program for {}, but the tensors are only on chips {} to {}", range,
-                     holding.first, holding.first + holding.count - 1);
+            CARD_REQUIRES(chips.first >= holding.first && chips.first + chips.count <= holding.first + holding.count,
+                          "generic_op: there is a program for {}, but the tensors are only on chips {} to {}", range,
+                          holding.first, holding.first + holding.count - 1);
         }
         tt::tt_metal::Program program(described);
         tilework::compiled(program, device);

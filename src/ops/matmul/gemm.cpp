@@ -1,7 +1,8 @@
 #include "tilework/ops/matmul/gemm.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/per_thread.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/ops/matmul/panels.hpp"
 #include "tilework/tile/matrix_engine.hpp"
 #include "tilework/tile/target.hpp"
@@ -138,7 +139,7 @@ private:
 
     void add_tiles(const Part& part, uint32_t k, const Product& product) const {
         const TileProduct multiply = tile_product_for(gemm_.b.format());
-        thread_local std::vector<std::byte*> tiles;
+        auto& tiles = per_thread<std::vector<std::byte*>, struct GemmTiles>();
         gemm_.b.list_tiles({part.group, k, part.col, product.depth, part.cols}, Pages::Onward::Down, tiles);
         TileList next = tiles.data();
         for (uint32_t done = 0; done < product.depth; done += kTileSide) {

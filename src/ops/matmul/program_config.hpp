@@ -4,8 +4,8 @@
 
 #include "tilework/ops/eltwise/unary.hpp"
 
-// How a card would cut a product among its cores, in tiles. Here they decide what is refused, how a sharded result is
-// laid out, and which activation is fused. An `out_block` that is left out is a core's whole share.
+// How a card would cut a product among its cores, in tiles. They decide what is refused, what fits in L1, how a sharded
+// result is laid out, and which activation is fused. An `out_block` that is left out is a core's whole share.
 
 namespace ttnn::TILEWORK_CURRENT::operations::matmul {
 
@@ -82,28 +82,5 @@ using MatmulProgramConfig =
 namespace tilework {
 
 using OptionalMatmulConfig = std::optional<operations::matmul::MatmulProgramConfig>;
-
-/// A product as a program config sees it. Sizes are in tiles, for one matrix, after any transposition.
-struct TiledProduct {
-    const Tensor& a;
-    const Tensor& b;
-    const MemoryConfig& memory;  // asked for the result
-    bool has_bias;
-    bool transposes_a;
-    size_t rows;
-    size_t depth;
-    size_t cols;
-    size_t registers;  // tiles that DST holds
-};
-
-struct ConfiguredResult {
-    MemoryConfig memory;
-    Layout layout = Layout::TILE;
-    std::optional<UnaryWithParam> activation{};
-};
-
-/// Throws where a card refuses the config for this product.
-ConfiguredResult apply_program_config(const operations::matmul::MatmulProgramConfig& config,
-                                      const TiledProduct& product);
 
 }  // namespace tilework

@@ -1,6 +1,6 @@
 #include "tilework/ops/movement/indexed.hpp"
 
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/movement/permute.hpp"
 #include "tilework/ops/movement/positions.hpp"
@@ -16,18 +16,17 @@ constexpr uint32_t kNotListed = 0xFFFFFFFF;
 constexpr uint32_t kCountWidth = 8;
 
 void require_indices(std::string_view op, const Tensor& index) {
-    require_on_device(op, index);
-    TT_FATAL(!is_floating_point(index.dtype()), "{}: the indices must be integers, but this {} is {}", op,
-             index.logical_shape(), index.dtype());
+    CARD_REQUIRES(!is_floating_point(index.dtype()), "{}: the indices must be integers, but this {} is {}", op,
+                  index.logical_shape(), index.dtype());
 }
 
 /// Throws unless `index` has the rank of `other`, and is no larger in any dimension but `free_axis`.
 void require_within(std::string_view op, const Shape& index, const Shape& other, std::optional<uint32_t> free_axis) {
-    TT_FATAL(index.rank() == other.rank(), "{}: the index {} and {} must have the same number of dimensions", op, index,
-             other);
+    CARD_REQUIRES(index.rank() == other.rank(), "{}: the index {} and {} must have the same number of dimensions", op,
+                  index, other);
     for (uint32_t axis = 0; axis < index.rank(); ++axis) {
-        TT_FATAL(axis == free_axis || index[axis] <= other[axis], "{}: the index {} exceeds {} in dimension {}", op,
-                 index, other, axis);
+        CARD_REQUIRES(axis == free_axis || index[axis] <= other[axis], "{}: the index {} exceeds {} in dimension {}",
+                      op, index, other, axis);
     }
 }
 
@@ -80,41 +79,30 @@ Lane merged(Merge merge, LaneKind kind, Lane old, Lane value) {
     return lane_from_bits(merge == Merge::Add ? bits_of(old) + bits_of(value) : bits_of(old) * bits_of(value));
 }
 
-void scatter_along_rows(const Tensor& input, const Tensor& index, const Tensor& source, Merge merge,
-                        const Tensor& output) {
-    launch("scatter", {input, index, source}, output, [merge](std::span<const Pages> inputs, const Pages& out) {
-        const Shape to = as_matrices(out.shape());
-        const Shape listed = as_matrices(inputs[1].shape());
-        const Shape given = as_matrices(inputs[2].shape());
-        const uint32_t count = listed[-1];
-        const auto grid = BlockGrid::of_rows(out.shape());
-        grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            inputs[0].read(block, lanes, grid.stride());
-            const Scratch values(count);
-            std::vector<uint32_t> positions;
-            for (uint32_t row = 0; row < block.rows; ++row) {
-                const Index position = row_position(to, block, row);
-                if (!std::equal(listed.begin(), listed.end(), position.begin(), std::greater())) {
-                    continue;
-                }
-                read_positions("scatter", inputs[1], run_at(listed, position, count), block.cols, positions);
-                inputs[2].read(run_at(given, position, count), values.data(), count);
-                for (uint32_t i = 0; i < count; ++i) {
-                    Lane& target = lanes[row * grid.stride() + positions[i]];
-                    target = merged(merge, out.kind(), target, values.data()[i]);
-                }
+void scatter_along_rows(const Pages& in, const Pages& index, const Pages& source, Merge merge, const Pages& out) {
+    const Shape to = as_matrices(out.shape());
+    const Shape listed = as_matrices(index.shape());
+    const Shape given = as_matrices(source.shape());
+    const uint32_t count = listed[-1];
+    const auto grid = BlockGrid::of_rows(out.shape());
+    grid.for_each(1, [&](const Block& block, Lane* lanes) {
+        in.read(block, lanes, grid.stride());
+        const Scratch values(count);
+        std::vector<uint32_t> positions;
+        for (uint32_t row = 0; row < block.rows; ++row) {
+            const Index position = row_position(to, block, row);
+            if (!std::equal(listed.begin(), listed.end(), position.begin(), std::greater())) {
+                continue;
             }
-            out.write(block, lanes, grid.stride());
-        });
+            read_positions("scatter", index, run_at(listed, position, count), block.cols, positions);
+            source.read(run_at(given, position, count), values.data(), count);
+            for (uint32_t i = 0; i < count; ++i) {
+                Lane& target = lanes[row * grid.stride() + positions[i]];
+                target = merged(merge, out.kind(), target, values.data()[i]);
+            }
+        }
+        out.write(block, lanes, grid.stride());
     });
-}
-
-/// [N, W] indices, repeated over the channels of an [N, K, C] input.
-Tensor over_channels(std::string_view op, const Tensor& index, const Shape& input) {
-    const Shape& shape = index.logical_shape();
-    TT_FATAL(input.rank() == 3 && shape.rank() == 2 && shape[0] == input[0],
-             "{}: needs an [N, K, C] input and [N, W] indices, but got {} and {}", op, input, shape);
-    return expand(unsqueeze(index, 2), {-1, -1, int64_t{input[2]}}, DRAM_MEMORY_CONFIG);
 }
 
 /// For each of `size` positions, the last place at which `index` lists it.
@@ -132,15 +120,15 @@ std::vector<uint32_t> places_listed(std::string_view op, const Pages& index, uin
     return places;
 }
 
-/// Copies `inputs[0]`, but for the positions along `axis` that `inputs[1]` lists. `replace` writes a run of those,
+/// Copies `in`, but for the positions along `axis` that `index` lists. `replace` writes a run of those,
 /// given where it starts with the place in the list as its position along `axis`.
-void copy_replacing(std::string_view op, std::span<const Pages> inputs, uint32_t axis, const Pages& out,
+void copy_replacing(std::string_view op, const Pages& in, const Pages& index, uint32_t axis, const Pages& out,
                     FunctionRef<void(const Index&, uint32_t cols, Lane*)> replace) {
     const Shape shape = as_matrices(out.shape());
     const size_t last = shape.rank() - 1;
-    const std::vector<uint32_t> places = places_listed(op, inputs[1], shape[axis]);
-    produce(out, inputs[0].tiled(), [&](const Block& block, Lane* lanes, size_t stride) {
-        inputs[0].read(block, lanes, stride);
+    const std::vector<uint32_t> places = places_listed(op, index, shape[axis]);
+    produce(out, in.tiled(), [&](const Block& block, Lane* lanes, size_t stride) {
+        in.read(block, lanes, stride);
         const uint32_t run = axis == last ? 1 : block.cols;
         for (uint32_t row = 0; row < block.rows; ++row) {
             const Index first = row_position(shape, block, row);
@@ -181,6 +169,132 @@ void write_then_zeros(std::span<const uint32_t> values, const Pages& out) {
 }
 
 }  // namespace
+
+Tensor Gather::results() const {
+    require_indices(kOp.name, index);
+    require_apart(kOp.name, input, out);
+    require_apart(kOp.name, index, out);
+    const Shape& shape = index.logical_shape();
+    require_within(kOp.name, shape, input.logical_shape(), axis_of(kOp.name, dim, input.logical_shape()));
+    return make_output(kOp.name, input, {shape, input.dtype(), input.layout()}, memory_config, out);
+}
+
+void Gather::run(const Run& run) const {
+    const Pages& in = run[input];
+    const Pages& positions = run[index];
+    const Pages& result = run.result();
+    const uint32_t axis = axis_in_matrices(in.shape(), axis_of(kOp.name, dim, in.shape()));
+    const auto grid = BlockGrid::of_rows(result.shape());
+    grid.for_each(1, [&](const Block& block, Lane* lanes) {
+        gather_block(in, positions, axis, block, lanes, grid.stride());
+        result.copying_from(in).write(block, lanes, grid.stride());
+    });
+}
+
+Tensor Scatter::results() const {
+    require_indices(kOp.name, index);
+    const Shape& shape = input.logical_shape();
+    require_within(kOp.name, index.logical_shape(), shape, axis_of(kOp.name, dim, shape));
+    require_within(kOp.name, index.logical_shape(), src.logical_shape(), std::nullopt);
+    const DataType dtype = regrouping_dtype(input.dtype());
+    CARD_REQUIRES(dtype == regrouping_dtype(src.dtype()), "input_dtype differs from src_dtype: they are {} and {}",
+                  input.dtype(), src.dtype());
+    CARD_REQUIRES(!reduce || reduce == "add" || reduce == "multiply",
+                  "reduce must be either 'add' or 'multiply', but is {}", reduce.value_or(""));
+    return make_output(kOp.name, input, {shape, dtype, input.layout()}, memory_config);
+}
+
+void Scatter::run(const Run& run) const {
+    const Merge merging = reduce == "add" ? Merge::Add : Merge::Multiply;
+    const Merge merge = reduce ? merging : Merge::Replace;
+    const uint32_t axis = axis_of(kOp.name, dim, input.logical_shape());
+    if (axis + 1 >= input.logical_shape().rank()) {
+        scatter_along_rows(run[input], run[index], run[src], merge, run.result());
+        return;
+    }
+    const auto turned = [&](const Tensor& operand) {
+        return swap_with_last(kOp.name, run.tensor(operand), axis, regrouping_dtype(operand.dtype()));
+    };
+    const Tensor rows = turned(input);
+    const Tensor positions = turned(index);
+    const Tensor values = turned(src);
+    scatter_along_rows(run[rows], run[positions], run[values], merge, run[rows]);
+    swap_with_last(kOp.name, rows, axis, rows.dtype(), run.result_tensor());
+}
+
+Tensor over_channels(const Tensor& index, const Shape& input) {
+    const Shape& shape = index.logical_shape();
+    CARD_REQUIRES(input.rank() == 3 && shape.rank() == 2 && shape[0] == input[0],
+                  "needs an [N, K, C] input and [N, W] indices, but got {} and {}", input, shape);
+    return expand(unsqueeze(index, 2), {-1, -1, int64_t{input[2]}}, index.memory_config());
+}
+
+Tensor TosaGather::compose() const {
+    return ttnn::gather(input, 1, over_channels(index, input.logical_shape()), false, memory_config);
+}
+
+Tensor TosaScatter::compose() const {
+    return ttnn::scatter(input, 1, over_channels(index, input.logical_shape()), src, memory_config);
+}
+
+Tensor IndexFill::results() const {
+    require_indices(kOp.name, index);
+    const Shape& shape = input.logical_shape();
+    axis_of(kOp.name, dim, shape);
+    lane_of(kOp.name, value, input.dtype());
+    return make_output(kOp.name, input, {shape, input.dtype(), input.layout()}, memory_config);
+}
+
+void IndexFill::run(const Run& run) const {
+    const Shape& shape = input.logical_shape();
+    const Lane lane = lane_of(kOp.name, value, input.dtype());
+    copy_replacing(kOp.name, run[input], run[index], axis_in_matrices(shape, axis_of(kOp.name, dim, shape)),
+                   run.result(),
+                   [&](const Index& /*position*/, uint32_t cols, Lane* lanes) { std::fill_n(lanes, cols, lane); });
+}
+
+Tensor IndexedFill::results() const {
+    require_indices(kOp.name, batch_id);
+    const Shape& shape = input_tensor_a.logical_shape();
+    const DataType dtype = input_tensor_a.dtype();
+    Shape parts = as_matrices(shape);
+    parts[axis_in_matrices(shape, axis_of(kOp.name, dim, shape))] = static_cast<uint32_t>(batch_id.logical_volume());
+    CARD_REQUIRES(as_matrices(input_tensor_b.logical_shape()) == parts && input_tensor_b.dtype() == dtype,
+                  "{} indices into dimension {} of {} need {} of {}, but got {} of {}", batch_id.logical_volume(), dim,
+                  shape, parts, dtype, input_tensor_b.logical_shape(), input_tensor_b.dtype());
+    return make_output(kOp.name, input_tensor_a, {shape, dtype, input_tensor_a.layout()}, memory_config);
+}
+
+void IndexedFill::run(const Run& run) const {
+    const Shape& shape = input_tensor_a.logical_shape();
+    const Pages& source = run[input_tensor_b];
+    const Shape parts = as_matrices(source.shape());
+    copy_replacing(kOp.name, run[input_tensor_a], run[batch_id], axis_in_matrices(shape, axis_of(kOp.name, dim, shape)),
+                   run.result(), [&](const Index& position, uint32_t cols, Lane* lanes) {
+                       source.read(run_at(parts, position, cols), lanes, cols);
+                   });
+}
+
+Tensors Nonzero::results() const {
+    const Shape& shape = input_tensor.logical_shape();
+    CARD_REQUIRES(shape.rank() == 4 && std::in_range<uint32_t>(4 * shape.volume()),
+                  "input must be rank-4, with fewer than 2^30 values, but is {}", shape);
+    const auto row_of = [&](uint64_t width) {
+        return make_output(kOp.name, input_tensor,
+                           {{1, 1, 1, static_cast<uint32_t>(width)}, DataType::UINT32, Layout::ROW_MAJOR},
+                           memory_config.value_or(DRAM_MEMORY_CONFIG));
+    };
+    return {row_of(kCountWidth), row_of(4 * shape.volume())};
+}
+
+void Nonzero::run(const Run& run) const {
+    const std::vector<uint32_t> coordinates = nonzero_coordinates(run[input_tensor]);
+    write_then_zeros(std::array{static_cast<uint32_t>(coordinates.size() / 4)}, run.result(0));
+    if (input_tensor.logical_volume() != 0) {
+        write_then_zeros(coordinates, run.result(1));
+    }
+}
+
 }  // namespace tilework
 
 namespace ttnn::TILEWORK_CURRENT {
@@ -188,129 +302,47 @@ namespace ttnn::TILEWORK_CURRENT {
 using namespace tilework;
 
 Tensor gather(const Tensor& input, int dim, const Tensor& index, bool sparse_grad,
-              const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor) {
-    constexpr std::string_view op = "gather";
-    require_on_device(op, input);
-    require_indices(op, index);
-    require_apart(op, input, output_tensor);
-    require_apart(op, index, output_tensor);
-    TT_FATAL(!sparse_grad, "gather: Sparse gradient is not supported");
-    const Shape& shape = index.logical_shape();
-    const uint32_t axis = axis_of(op, dim, input.logical_shape());
-    require_within(op, shape, input.logical_shape(), axis);
-    Tensor output = make_output(op, input, {shape, input.dtype(), input.layout()}, memory_config, output_tensor);
-    launch(op, {input, index}, output,
-           [along = axis_in_matrices(shape, axis)](std::span<const Pages> inputs, const Pages& out) {
-               const auto grid = BlockGrid::of_rows(out.shape());
-               grid.for_each(1, [&](const Block& block, Lane* lanes) {
-                   gather_block(inputs[0], inputs[1], along, block, lanes, grid.stride());
-                   out.copying_from(inputs[0]).write(block, lanes, grid.stride());
-               });
-           });
-    return output;
+              const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor,
+              const std::optional<CoreRangeSet>& sub_core_grids) {
+    return launch(Gather{input, dim, index, sparse_grad, memory_config, output_tensor, sub_core_grids});
 }
 
 Tensor scatter(const Tensor& input, int dim, const Tensor& index, const Tensor& source,
-               const OptionalMemoryConfig& memory_config, const std::optional<std::string>& reduce) {
-    constexpr std::string_view op = "scatter";
-    require_on_device(op, input);
-    require_on_device(op, source);
-    require_indices(op, index);
-    const Shape& shape = input.logical_shape();
-    const uint32_t axis = axis_of(op, dim, shape);
-    require_within(op, index.logical_shape(), shape, axis);
-    require_within(op, index.logical_shape(), source.logical_shape(), std::nullopt);
-    TT_FATAL(input.dtype() == source.dtype(), "scatter: the input is {}, but the source is {}", input.dtype(),
-             source.dtype());
-    TT_FATAL(!reduce || reduce == "add" || reduce == "multiply",
-             "scatter: the reduction must be add or multiply, but is {}", *reduce);
-    const Merge merging = reduce == "add" ? Merge::Add : Merge::Multiply;
-    const Merge merge = reduce ? merging : Merge::Replace;
-
-    Tensor output = make_output(op, input, {shape, input.dtype(), input.layout()}, memory_config);
-    if (axis + 1 >= shape.rank()) {
-        scatter_along_rows(input, index, source, merge, output);
-        return output;
-    }
-    const DataType dtype = is_block_float(input.dtype()) ? DataType::FLOAT32 : input.dtype();
-    const Tensor rows = swap_with_last(op, input, axis, dtype);
-    scatter_along_rows(rows, swap_with_last(op, index, axis, index.dtype()), swap_with_last(op, source, axis, dtype),
-                       merge, rows);
-    return swap_with_last(op, rows, axis, input.dtype(), output);
+               const OptionalMemoryConfig& memory_config, const std::optional<std::string>& reduce,
+               const std::optional<CoreRangeSet>& sub_core_grids) {
+    return launch(Scatter{input, dim, index, source, memory_config, reduce, sub_core_grids});
 }
 
 Tensor scatter_add(const Tensor& input, int dim, const Tensor& index, const Tensor& source,
-                   const OptionalMemoryConfig& memory_config) {
-    return scatter(input, dim, index, source, memory_config, "add");
+                   const OptionalMemoryConfig& memory_config, const std::optional<CoreRangeSet>& sub_core_grids) {
+    return scatter(input, dim, index, source, memory_config, "add", sub_core_grids);
 }
 
 Tensor tosa::gather(const Tensor& input, const Tensor& index, const OptionalMemoryConfig& memory_config) {
-    return current::gather(input, 1, over_channels("tosa_gather", index, input.logical_shape()), false, memory_config);
+    return launch(TosaGather{input, index, memory_config});
 }
 
 Tensor tosa::scatter(const Tensor& input, const Tensor& index, const Tensor& source,
                      const OptionalMemoryConfig& memory_config) {
-    return current::scatter(input, 1, over_channels("tosa_scatter", index, input.logical_shape()), source,
-                            memory_config);
+    return launch(TosaScatter{input, index, source, memory_config});
 }
 
 Tensor index_fill(const Tensor& input, int dim, const Tensor& index, Scalar value,
                   const OptionalMemoryConfig& memory_config) {
-    static constexpr std::string_view op = "index_fill";
-    require_on_device(op, input);
-    require_indices(op, index);
-    const Shape& shape = input.logical_shape();
-    const uint32_t axis = axis_in_matrices(shape, axis_of(op, dim, shape));
-    const Lane lane = lane_of(op, value, input.dtype());
-    Tensor output = make_output(op, input, {shape, input.dtype(), input.layout()}, memory_config);
-    launch(op, {input, index}, output, [=](std::span<const Pages> inputs, const Pages& out) {
-        copy_replacing(op, inputs, axis, out,
-                       [&](const Index& /*position*/, uint32_t cols, Lane* lanes) { std::fill_n(lanes, cols, lane); });
-    });
-    return output;
+    IndexFill op{input, dim, index, value.value, memory_config};
+    if (!is_floating_point(input.dtype())) {
+        op.value = static_cast<int64_t>(value_of(lane_of("index_fill", value, DataType::INT32), LaneKind::Signed));
+    }
+    return launch(std::move(op));
 }
 
 Tensor indexed_fill(const Tensor& index, const Tensor& input, const Tensor& source,
                     const OptionalMemoryConfig& memory_config, int dim) {
-    static constexpr std::string_view op = "indexed_fill";
-    require_on_device(op, input);
-    require_indices(op, index);
-    const Shape& shape = input.logical_shape();
-    const uint32_t axis = axis_in_matrices(shape, axis_of(op, dim, shape));
-    Shape parts = as_matrices(shape);
-    parts[axis] = static_cast<uint32_t>(index.logical_volume());
-    TT_FATAL(as_matrices(source.logical_shape()) == parts && source.dtype() == input.dtype(),
-             "{}: {} indices into dimension {} of {} need {} of {}, but got {} of {}", op, index.logical_volume(), dim,
-             shape, parts, input.dtype(), source.logical_shape(), source.dtype());
-    Tensor output = make_output(op, input, {shape, input.dtype(), input.layout()}, memory_config);
-    launch(op, {input, index, source}, output, [=](std::span<const Pages> inputs, const Pages& out) {
-        copy_replacing(op, inputs, axis, out, [&](const Index& position, uint32_t cols, Lane* lanes) {
-            inputs[2].read(run_at(parts, position, cols), lanes, cols);
-        });
-    });
-    return output;
+    return launch(IndexedFill{index, input, source, memory_config, dim});
 }
 
 std::vector<Tensor> nonzero(const Tensor& input, const OptionalMemoryConfig& memory_config) {
-    constexpr std::string_view op = "nonzero";
-    require_on_device(op, input);
-    TT_FATAL(input.logical_shape().rank() == 4 && std::in_range<uint32_t>(4 * input.logical_volume()),
-             "nonzero: input must be rank-4, with fewer than 2^30 values, but is {}", input.logical_shape());
-    const MemoryConfig memory = memory_config.value_or(input.is_sharded() ? DRAM_MEMORY_CONFIG : input.memory_config());
-    TT_FATAL(!memory.is_sharded(), "nonzero: output_memory_config must be INTERLEAVED, but is {}", memory);
-    const auto row_of = [&](uint64_t width) {
-        return make_output(op, input, {{1, 1, 1, static_cast<uint32_t>(width)}, DataType::UINT32, Layout::ROW_MAJOR},
-                           memory);
-    };
-    const Tensor count = row_of(kCountWidth);
-    const Tensor coordinates = row_of(4 * input.logical_volume());
-    launch(op, {input}, count, [](std::span<const Pages> inputs, const Pages& out) {
-        write_then_zeros(std::array{static_cast<uint32_t>(nonzero_coordinates(inputs[0]).size() / 4)}, out);
-    });
-    launch(op, {input}, coordinates, [](std::span<const Pages> inputs, const Pages& out) {
-        write_then_zeros(nonzero_coordinates(inputs[0]), out);
-    });
-    return {count, coordinates};
+    return launch(Nonzero{input, memory_config});
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

@@ -1,13 +1,11 @@
 #pragma once
 
+#include "tilework/op/op.hpp"
 #include "tilework/ops/movement/windows.hpp"
 
 // Ops on a part of a tensor, beyond the plain `slice`.
 
 namespace ttnn::TILEWORK_CURRENT {
-
-/// A view if the input is interleaved and the part is a run of pages that starts in the first bank, and else a copy.
-Tensor narrow(const Tensor& input, int32_t dim, int64_t start, uint32_t length);
 
 /// At most `chunks` pieces of one size, the last perhaps smaller.
 std::vector<Tensor> chunk(const Tensor& input, uint32_t chunks, int dim);
@@ -27,3 +25,37 @@ Tensor slice_write(const Tensor& input, const Tensor& output, const tilework::Pe
 
 }  // namespace experimental
 }  // namespace ttnn::TILEWORK_CURRENT
+
+namespace tilework {
+
+struct Chunk {
+    static constexpr OpInfo kOp{.name = "chunk",
+                                .doc = "At most `chunks` pieces of one size, the last perhaps smaller.",
+                                .required = 3,
+                                .positional = 3};
+    Tensor input_tensor;
+    uint32_t chunks;
+    int dim;
+    TILEWORK_ARGUMENTS(input_tensor, chunks, dim)
+
+    Tensors compose() const;
+};
+
+struct SliceWrite {
+    static constexpr OpInfo kOp{.name = "slice_write",
+                                .doc = "Overwrites a slice of `output_tensor` with the input.",
+                                .required = 5,
+                                .positional = 5};
+    Tensor input_tensor;
+    Tensor output_tensor;
+    std::vector<int64_t> start;
+    std::vector<int64_t> end;
+    std::vector<int64_t> step;
+    TILEWORK_ARGUMENTS(input_tensor, output_tensor, start, end, step)
+
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+}  // namespace tilework

@@ -4,15 +4,13 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/card.hpp"
+#include "tilework/ops/movement/reshaping_ops.hpp"
 #include "tilework/tensor/copy.hpp"
 
 namespace tilework {
-namespace {
-
-/// For each dimension of the result, the dimension of the input that it comes from.
-using Order = std::vector<uint32_t>;
 
 Shape permuted_shape(const Shape& shape, const Order& order) {
     Shape result;
@@ -30,6 +28,8 @@ Order swapping(size_t rank, uint32_t first, uint32_t second) {
     }
     return order;
 }
+
+namespace {
 
 /// Reads `block.rows` input rows that start at `position` and follow one another along `axis`.
 void gather_rows(const Pages& in, Index position, uint32_t axis, Block block, Lane* lanes, size_t stride) {
@@ -73,76 +73,110 @@ void permute_rows_apart(const Pages& in, const Order& order, uint32_t landing, c
 }
 
 /// One pass, for orders that leave the input's last dimension among the last two.
-void permute_once(std::string_view op, const Tensor& input, const Order& order, const Tensor& output,
-                  std::optional<Lane> pad) {
-    launch(op, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
-        const size_t last = order.size() - 1;
-        const auto landing = static_cast<uint32_t>(std::ranges::find(order, last - 1) - order.begin());
-        if (order[last] == last && landing + 1 < last && inputs[0].tiled() && !pad) {
-            permute_rows_apart(inputs[0], order, landing, out.copying_from(inputs[0]));
-            return;
+void permute_once(const Pages& in, const Order& order, const Pages& out, std::optional<Lane> pad) {
+    const size_t last = order.size() - 1;
+    const auto landing = static_cast<uint32_t>(std::ranges::find(order, last - 1) - order.begin());
+    if (order[last] == last && landing + 1 < last && in.tiled() && !pad) {
+        permute_rows_apart(in, order, landing, out.copying_from(in));
+        return;
+    }
+    produce_copy(in, out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
+        Index at = matrix_position(out.shape(), block.matrix);
+        at[last - 1] = block.row;
+        at[last] = block.col;
+        Index position{};
+        for (size_t axis = 0; axis <= last; ++axis) {
+            position[order[axis]] = at[axis];
         }
-        produce_copy(inputs[0], out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
-            Index at = matrix_position(out.shape(), block.matrix);
-            at[last - 1] = block.row;
-            at[last] = block.col;
-            Index position{};
-            for (size_t axis = 0; axis <= last; ++axis) {
-                position[order[axis]] = at[axis];
-            }
-            if (order[last] == last) {
-                gather_rows(inputs[0], position, order[last - 1], block, lanes, stride);
-            } else {
-                const Scratch upright(size_t{block.cols} * block.rows);
-                gather_rows(inputs[0], position, order[last], {0, 0, block.row, block.cols, block.rows}, upright.data(),
-                            block.rows);
-                transpose_lanes(upright.data(), block.rows, lanes, stride, block.cols, block.rows);
-            }
-        });
+        if (order[last] == last) {
+            gather_rows(in, position, order[last - 1], block, lanes, stride);
+        } else {
+            const Scratch upright(size_t{block.cols} * block.rows);
+            gather_rows(in, position, order[last], {0, 0, block.row, block.cols, block.rows}, upright.data(),
+                        block.rows);
+            transpose_lanes(upright.data(), block.rows, lanes, stride, block.cols, block.rows);
+        }
     });
 }
 
-void permute_into(std::string_view op, const Tensor& input, Order order, const Tensor& output,
-                  std::optional<Scalar> pad_value) {
+void permute_into(const Run& run, const Tensor& input, Order order, std::optional<Lane> pad) {
     if (order.size() < 2) {
-        convert_into(op, input, output, pad_value);
+        convert_pages(run[input], run.result(), pad);
         return;
     }
-    const std::optional<Lane> pad = padding_lane(op, pad_value, output.dtype());
     const auto last = static_cast<uint32_t>(order.size() - 1);
     const auto landing = static_cast<uint32_t>(std::ranges::find(order, last) - order.begin());
     if (landing + 1 >= last) {
-        permute_once(op, input, order, output, pad);
+        permute_once(run[input], order, run.result(), pad);
         return;
     }
     // Values along a row would scatter over many matrices: transpose them into rows first, then move whole rows.
     std::swap(order[landing], order[last - 1]);
-    const OutputSpec spec{permuted_shape(input.logical_shape(), order), regrouping_dtype(input.dtype()),
-                          Layout::ROW_MAJOR};
-    const Tensor halfway = make_output(op, input, spec, DRAM_MEMORY_CONFIG);
-    permute_once(op, input, order, halfway, std::nullopt);
-    permute_once(op, halfway, swapping(order.size(), landing, last - 1), output, pad);
+    const Tensor halfway =
+        run.scratch(permuted_shape(input.logical_shape(), order), regrouping_dtype(input.dtype()), Layout::ROW_MAJOR);
+    permute_once(run[input], order, run[halfway], std::nullopt);
+    permute_once(run[halfway], swapping(order.size(), landing, last - 1), run.result(), pad);
 }
 
-Tensor permuted(std::string_view op, const Tensor& input, const Order& order, const OptionalMemoryConfig& memory,
-                std::optional<Scalar> pad_value) {
-    require_on_device(op, input);
-    Tensor output =
-        make_output(op, input, {permuted_shape(input.logical_shape(), order), input.dtype(), input.layout()}, memory);
-    permute_into(op, input, order, output, pad_value);
-    return output;
-}
+struct SwapWithLast {
+    static constexpr OpInfo kOp{.name = "swap_with_last"};
+    Tensor input;
+    Order order;
+    DataType dtype;
+    OptionalTensor output;
+    std::string op;
+    TILEWORK_ARGUMENTS(input, order, dtype, output, op)
+
+    std::string_view name() const { return op; }
+    Tensor results() const {
+        return make_output(op, input, {permuted_shape(input.logical_shape(), order), dtype, Layout::ROW_MAJOR},
+                           DRAM_MEMORY_CONFIG, output);
+    }
+    Tensor plan(Planner& card) const {
+        Tensor swapped = results();
+        moving_program(card, "PermuteDeviceOperation", input, swapped).tiles(6, regrouping_dtype(dtype));
+        return swapped;
+    }
+    void run(const Run& run) const { permute_into(run, input, order, std::nullopt); }
+};
 
 }  // namespace
 
 Tensor swap_with_last(std::string_view op, const Tensor& input, uint32_t axis, DataType dtype,
                       const OptionalTensor& output) {
     const size_t rank = input.logical_shape().rank();
-    const Order order = swapping(rank, axis, static_cast<uint32_t>(rank - 1));
-    const OutputSpec spec{permuted_shape(input.logical_shape(), order), dtype, Layout::ROW_MAJOR};
-    Tensor swapped = make_output(op, input, spec, DRAM_MEMORY_CONFIG, output);
-    permute_into(op, input, order, swapped, std::nullopt);
-    return swapped;
+    return launch(
+        SwapWithLast{input, swapping(rank, axis, static_cast<uint32_t>(rank - 1)), dtype, output, std::string(op)});
+}
+
+bool Permute::changes_nothing() const {
+    // In tiles, the last two dimensions are whole tiles even where their size is 1.
+    const Shape& shape = input.logical_shape();
+    const size_t paged = has_tiles(input) ? 2 : (is_transpose && shape.rank() <= 4 ? 0 : 1);
+    for (uint32_t axis = 0; axis < order.size(); ++axis) {
+        if (order[axis] != axis && (shape[axis] != 1 || axis + paged >= order.size())) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::optional<Tensor> Permute::view() const {
+    const bool stays = input.device() == nullptr
+                           ? is_transpose
+                           : memory_config.value_or(input.memory_config()) == input.memory_config();
+    return stays && changes_nothing() ? std::optional(input) : std::nullopt;
+}
+
+Tensor Permute::results() const {
+    require_on_device(name(), input);
+    padding_lane(name(), pad_value, input.dtype());
+    return make_output(name(), input, {permuted_shape(input.logical_shape(), order), input.dtype(), input.layout()},
+                       memory_config);
+}
+
+void Permute::run(const Run& run) const {
+    permute_into(run, input, order, padding_lane(name(), pad_value, input.dtype()));
 }
 
 }  // namespace tilework
@@ -158,16 +192,16 @@ Tensor permute(const Tensor& input, const SmallVector<int64_t>& dims, const Opti
     for (const int64_t dim : dims) {
         order.push_back(axis_of("permute", dim, shape));
     }
-    TT_FATAL(std::ranges::is_permutation(order, swapping(shape.rank(), 0, 0)),
-             "permute: [{}] must name each dimension of {} once", join(dims), shape);
-    return permuted("permute", input, order, memory_config, pad_value);
+    CARD_REQUIRES(std::ranges::is_permutation(order, swapping(shape.rank(), 0, 0)),
+                  "permute: [{}] must name each dimension of {} once", join(dims), shape);
+    return launch(Permute{input, std::move(order), memory_config, pad_value});
 }
 
 Tensor transpose(const Tensor& input, int64_t dim1, int64_t dim2, const OptionalMemoryConfig& memory_config,
                  std::optional<Scalar> pad_value) {
     const Shape& shape = input.logical_shape();
     const Order order = swapping(shape.rank(), axis_of("transpose", dim1, shape), axis_of("transpose", dim2, shape));
-    return permuted("transpose", input, order, memory_config, pad_value);
+    return launch(Permute{input, order, memory_config, pad_value, true});
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

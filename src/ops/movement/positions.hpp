@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tilework/device/pages.hpp"
+#include "tilework/memory/pages.hpp"
 
 // Whole rows by their position. A tensor of rank 0 or 1 counts as a matrix of one row.
 

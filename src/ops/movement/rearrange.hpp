@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilework/op/op.hpp"
 #include "tilework/ops/movement/windows.hpp"
 
 // Ops that repeat, rotate and regroup values by a rule that depends on shapes alone.
@@ -33,3 +34,87 @@ Tensor fold(const Tensor& input, uint32_t stride_h, uint32_t stride_w, bool use_
             const OptionalMemoryConfig& memory_config = std::nullopt, bool collapse_output = false);
 
 }  // namespace ttnn::TILEWORK_CURRENT
+
+namespace tilework {
+
+struct Expand {
+    static constexpr OpInfo kOp{.name = "expand",
+                                .doc = "A copy with dimensions of size 1 stretched. A size of -1 stays.",
+                                .required = 2,
+                                .positional = 2};
+    Tensor input_tensor;
+    std::vector<int64_t> output_shape;
+    OptionalMemoryConfig memory_config{};
+    TILEWORK_ARGUMENTS(input_tensor, output_shape, memory_config)
+
+    Tensor compose() const;
+};
+
+struct RepeatInterleave {
+    static constexpr OpInfo kOp{.name = "repeat_interleave",
+                                .doc = "Repeats each position along a dimension in a run.",
+                                .required = 3,
+                                .positional = 3};
+    Tensor input_tensor;
+    uint32_t repeats;
+    int32_t dim;
+    OptionalMemoryConfig memory_config{};
+    TILEWORK_ARGUMENTS(input_tensor, repeats, dim, memory_config)
+
+    std::optional<Tensor> view() const;
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+/// With no dimensions, it rolls the values in row-major order.
+struct Roll {
+    static constexpr OpInfo kOp{.name = "roll"};
+    Tensor input_tensor;
+    SmallVector<int64_t> shifts;
+    SmallVector<int64_t> dims;
+    OptionalMemoryConfig memory_config{};
+    TILEWORK_ARGUMENTS(input_tensor, shifts, dims, memory_config)
+
+    bool is_flat() const { return dims.empty() && shifts.size() == 1; }
+    std::optional<Tensor> view() const;
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+struct Stack {
+    static constexpr OpInfo kOp{
+        .name = "stack", .doc = "Joins tensors along a new dimension.", .required = 2, .positional = 2};
+    Tensors input_tensors;
+    int dim;
+    TILEWORK_ARGUMENTS(input_tensors, dim)
+
+    Tensor compose() const;
+};
+
+struct FoldPatches {
+    static constexpr OpInfo kOp{.name = "fold"};
+    Tensor input;
+    uint32_t stride_h;
+    uint32_t stride_w;
+    bool use_transpose_as_fold;
+    std::optional<Shape> output_shape;
+    std::vector<int64_t> padding;
+    std::optional<CoreRangeSet> grid_size;
+    OptionalMemoryConfig override_memory_config;
+    bool collapse_output;
+    TILEWORK_ARGUMENTS(input, stride_h, stride_w, use_transpose_as_fold, output_shape, padding, grid_size,
+                       override_memory_config, collapse_output)
+
+    /// Before and after the height, the width and the channels.
+    SmallVector<std::array<uint32_t, 2>> margins() const;
+    /// [N, H, W, C], with the margins.
+    Shape image_shape() const;
+    Shape folded_shape() const;
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+}  // namespace tilework

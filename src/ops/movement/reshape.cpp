@@ -5,6 +5,8 @@
 
 #include "tilework/base/text.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/card.hpp"
+#include "tilework/ops/movement/reshaping_ops.hpp"
 #include "tilework/tensor/copy.hpp"
 
 namespace tilework {
@@ -20,31 +22,48 @@ void read_flat(const Pages& pages, uint64_t first, uint32_t count, Lane* lanes) 
     }
 }
 
-Tensor reshaped_copy(const Tensor& input, const Shape& shape, const std::optional<Shape>& padded,
-                     const OptionalMemoryConfig& memory, const std::optional<Scalar>& pad_value) {
-    TT_FATAL(on_behalf_of("reshape", [&] { return shape.volume(); }) == input.logical_volume(),
-             "reshape: Invalid arguments to reshape: {} and {} differ in volume", input.logical_shape(), shape);
-    Tensor output = make_output("reshape", input, {shape, input.dtype(), input.layout(), padded}, memory);
-    reshape_into("reshape", input, output, pad_value);
-    return output;
+void reshape_pages(const Pages& in, const Pages& out, std::optional<Lane> pad) {
+    produce_copy(in, out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
+        for (size_t row = 0; row < block.rows; ++row) {
+            const uint64_t first = (block.matrix * out.height() + block.row + row) * out.width() + block.col;
+            read_flat(in, first, block.cols, lanes + row * stride);
+        }
+    });
 }
 
-bool stays_in_place(const Tensor& input, const OptionalMemoryConfig& memory) {
-    return !memory || input.device() == nullptr || *memory == input.memory_config();
+struct ReshapeInto {
+    static constexpr OpInfo kOp{.name = "reshape_into", .runs_on_host = true};
+    Tensor from;
+    Tensor to;
+    std::string op;
+    std::optional<Lane> padding;
+    TILEWORK_ARGUMENTS(from, to, op, padding)
+
+    std::string_view name() const { return op; }
+    Tensor results() const { return overwritten(to); }
+    Tensor plan(Planner& card) const {
+        moving_program(card, "ReshapeViewDeviceOperation", from, to).tiles(2, to.dtype());
+        return to;
+    }
+    void run(const Run& run) const { reshape_pages(run[from], run.result(), padding); }
+};
+
+Tensor reshape_as(std::string_view op, const Tensor& input, const Shape& shape) {
+    return launch(Reshape{.input = input, .shape = shape, .op = op});
 }
 
 }  // namespace
 
 Shape inferred_shape(std::string_view op, const Shape& old, const std::vector<int64_t>& dims) {
     return on_behalf_of(op, [&] {
-        TT_FATAL(std::ranges::count(dims, -1) <= 1, "only one dimension can be -1, but [{}] was asked of {}",
-                 join(dims), old);
+        CARD_REQUIRES(std::ranges::count(dims, -1) <= 1, "only one dimension can be -1, but [{}] was asked of {}",
+                      join(dims), old);
         std::vector<int64_t> known = dims;
         if (const auto open = std::ranges::find(known, -1); open != known.end()) {
             *open = 1;
             const uint64_t rest = Shape(known).volume();
-            TT_FATAL(rest != 0 && old.volume() % rest == 0, "Invalid arguments to reshape: {} cannot become [{}]", old,
-                     join(dims));
+            CARD_REQUIRES(rest != 0 && old.volume() % rest == 0, "Invalid arguments to reshape: {} cannot become [{}]",
+                          old, join(dims));
             *open = static_cast<int64_t>(old.volume() / rest);
         }
         return Shape(known);
@@ -52,15 +71,42 @@ Shape inferred_shape(std::string_view op, const Shape& old, const std::vector<in
 }
 
 void reshape_into(std::string_view op, const Tensor& from, const Tensor& to, std::optional<Scalar> pad_value) {
-    const std::optional<Lane> pad = padding_lane(op, pad_value, to.dtype());
-    launch(op, {from}, to, [=](std::span<const Pages> inputs, const Pages& out) {
-        produce_copy(inputs[0], out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
-            for (size_t row = 0; row < block.rows; ++row) {
-                const uint64_t first = (block.matrix * out.height() + block.row + row) * out.width() + block.col;
-                read_flat(inputs[0], first, block.cols, lanes + row * stride);
-            }
-        });
-    });
+    launch(ReshapeInto{from, to, std::string(op), padding_lane(op, pad_value, to.dtype())});
+}
+
+bool Reshape::only_moves() const {
+    return shape == input.logical_shape() && padded_shape.value_or(shape) == input.padded_shape() && memory_config &&
+           *memory_config != input.memory_config() && !is_left_open(*memory_config);
+}
+
+std::optional<Tensor> Reshape::view() const {
+    // A card asks no more of the memory than this, and a view stays where it is.
+    const MemoryConfig& old = input.memory_config();
+    const bool stays = !memory_config || input.device() == nullptr ||
+                       (memory_config->has_2d_shards() == old.has_2d_shards() &&
+                        memory_config->is_l1() == old.is_l1() && !only_moves());
+    if (!stays || !padded_shape) {
+        return stays ? reshaped_view(input, shape) : std::nullopt;
+    }
+    // Programs pass padded shapes that are not whole tiles, which the layout pads further.
+    const Shape stored = TensorSpec(shape, *padded_shape, {input.dtype(), input.layout(), {}}).padded_shape();
+    const uint64_t volume = input.physical_volume();
+    if (padded_shape->volume() == volume && stored.volume() == volume &&
+        stored.from_end(1) == input.padded_shape().from_end(1)) {
+        return input.reshape(shape, *padded_shape);
+    }
+    return std::nullopt;
+}
+
+Tensor Reshape::results() const {
+    CARD_REQUIRES(shape.volume() == input.logical_volume(), "Invalid arguments to reshape: {} and {} differ in volume",
+                  input.logical_shape(), shape);
+    padding_lane(op, pad_value, input.dtype());
+    return make_output(op, input, {shape, input.dtype(), input.layout(), padded_shape}, memory_config);
+}
+
+void Reshape::run(const Run& run) const {
+    reshape_pages(run[input], run.result(), padding_lane(op, pad_value, input.dtype()));
 }
 
 }  // namespace tilework
@@ -71,13 +117,7 @@ using namespace tilework;
 
 Tensor reshape(const Tensor& input, const Shape& shape, const OptionalMemoryConfig& memory_config,
                const std::optional<Scalar>& pad_value) {
-    require_allocated("reshape", input);
-    if (stays_in_place(input, memory_config)) {
-        if (auto same_memory = on_behalf_of("reshape", [&] { return reshaped_view(input, shape); })) {
-            return *std::move(same_memory);
-        }
-    }
-    return reshaped_copy(input, shape, std::nullopt, memory_config, pad_value);
+    return launch(Reshape{input, shape, std::nullopt, memory_config, pad_value});
 }
 
 Tensor reshape(const Tensor& input, std::span<const int32_t> shape, const OptionalMemoryConfig& memory_config,
@@ -88,17 +128,7 @@ Tensor reshape(const Tensor& input, std::span<const int32_t> shape, const Option
 
 Tensor reshape(const Tensor& input, const Shape& logical_shape, const Shape& padded_shape,
                const OptionalMemoryConfig& memory_config, const std::optional<Scalar>& pad_value) {
-    require_allocated("reshape", input);
-    const Shape& old = input.padded_shape();
-    // Programs pass padded shapes that are not whole tiles, which the layout pads further.
-    const Shape stored = on_behalf_of("reshape", [&] {
-        return TensorSpec(logical_shape, padded_shape, {input.dtype(), input.layout(), {}}).padded_shape();
-    });
-    if (padded_shape.volume() == old.volume() && stored.volume() == old.volume() &&
-        stored.from_end(1) == old.from_end(1) && stays_in_place(input, memory_config)) {
-        return on_behalf_of("reshape", [&] { return input.reshape(logical_shape, padded_shape); });
-    }
-    return reshaped_copy(input, logical_shape, padded_shape, memory_config, pad_value);
+    return launch(Reshape{input, logical_shape, padded_shape, memory_config, pad_value});
 }
 
 Tensor view(const Tensor& input, std::span<const int32_t> shape) {
@@ -116,7 +146,7 @@ Tensor squeeze(const Tensor& input, const SmallVector<int>& dims) {
     std::array<bool, kMaxRank> named{};
     for (const int dim : dims) {
         const bool was_named = std::exchange(named[axis_of("squeeze", dim, old)], true);
-        TT_FATAL(!was_named, "squeeze: dim {} appears multiple times in the list of dims [{}]", dim, join(dims));
+        CARD_REQUIRES(!was_named, "squeeze: dim {} appears multiple times in the list of dims [{}]", dim, join(dims));
     }
     Shape shape;
     for (uint32_t axis = 0; axis < old.rank(); ++axis) {
@@ -124,22 +154,24 @@ Tensor squeeze(const Tensor& input, const SmallVector<int>& dims) {
             shape.push_back(old[axis]);
         }
     }
-    return reshape(input, shape);
+    return reshape_as("squeeze", input, shape);
 }
 
 Tensor unsqueeze(const Tensor& input, int dim) {
     const Shape& old = input.logical_shape();
     const auto rank = static_cast<int>(old.rank());
-    TT_FATAL(dim >= -rank - 1 && dim <= rank && rank < kMaxRank, "unsqueeze: cannot add dimension {} to {}", dim, old);
+    CARD_REQUIRES(dim >= -rank - 1 && dim <= rank, "unsqueeze: cannot add dimension {} to {}", dim, old);
+    TILEWORK_REQUIRES(rank < kMaxRank, "unsqueeze: cannot add dimension {} to {}, as ranks end at {}", dim, old,
+                      kMaxRank);
     std::vector<uint32_t> dims(old.begin(), old.end());
     dims.insert(dims.begin() + (dim < 0 ? dim + rank + 1 : dim), 1);
-    return reshape(input, Shape(dims));
+    return reshape_as("unsqueeze", input, Shape(dims));
 }
 
 Tensor unsqueeze_to_4D(const Tensor& input) {
-    TT_FATAL(input.logical_shape().rank() <= 4, "unsqueeze_to_4D: {} has more than four dimensions",
-             input.logical_shape());
-    return reshape(input, input.logical_shape().to_rank(4));
+    CARD_REQUIRES(input.logical_shape().rank() <= 4, "unsqueeze_to_4D: {} has more than four dimensions",
+                  input.logical_shape());
+    return reshape_as("unsqueeze_to_4D", input, input.logical_shape().to_rank(4));
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

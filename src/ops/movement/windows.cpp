@@ -5,6 +5,9 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/card.hpp"
+#include "tilework/ops/core/conversion_ops.hpp"
+#include "tilework/ops/movement/reshaping_ops.hpp"
 #include "tilework/tensor/copy.hpp"
 
 namespace tilework {
@@ -34,17 +37,17 @@ void read_repeated(const Pages& in, const Block& block, Lane* lanes, size_t stri
 }  // namespace
 
 Cut cut_of(std::string_view op, const Shape& old, const PerDim& begins, const PerDim& ends, const PerDim& steps) {
-    TT_FATAL(begins.values.size() == old.rank() && ends.values.size() == old.rank() &&
-                 (steps.values.empty() || steps.values.size() == old.rank()),
-             "{}: the starts [{}], ends [{}] and steps [{}] must each have the rank of {}", op, join(begins.values),
-             join(ends.values), join(steps.values), old);
+    CARD_REQUIRES(begins.values.size() == old.rank() && ends.values.size() == old.rank() &&
+                      (steps.values.empty() || steps.values.size() == old.rank()),
+                  "{}: the starts [{}], ends [{}] and steps [{}] must each have the rank of {}", op,
+                  join(begins.values), join(ends.values), join(steps.values), old);
     Cut cut;
     for (uint32_t axis = 0; axis < old.rank(); ++axis) {
         const auto from_front = [&](int64_t position) { return position < 0 ? position + old[axis] : position; };
         const int64_t begin = from_front(begins.values[axis]);
         const int64_t end = from_front(ends.values[axis]);
         const int64_t step = steps.values.empty() ? 1 : steps.values[axis];
-        TT_FATAL(
+        CARD_REQUIRES(
             begin >= 0 && begin <= end && end <= old[axis] && step > 0,
             "{}: needs start <= end <= size and a positive step, but dimension {} of {} is cut from {} to {} by {}", op,
             axis, old, begins.values[axis], ends.values[axis], step);
@@ -53,6 +56,198 @@ Cut cut_of(std::string_view op, const Shape& old, const PerDim& begins, const Pe
         cut.shape.push_back(static_cast<uint32_t>(div_up(end - begin, step)));
     }
     return cut;
+}
+
+Slice slice_of(const Tensor& input, const PerDim& begins, const PerDim& ends, const PerDim& steps,
+               const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor,
+               const std::optional<Scalar>& pad_value, const OptionalCores& sub_core_grids) {
+    const Cut cut = cut_of("slice", input.logical_shape(), begins, ends, steps);
+    const bool has_steps = std::ranges::any_of(steps.values, [](int64_t step) { return step != 1; });
+    return {input, cut.shape, cut.start, cut.step, has_steps, memory_config, output_tensor, pad_value, sub_core_grids};
+}
+
+bool Slice::takes_all() const { return shape == input.logical_shape() && !has_steps; }
+
+bool Slice::takes_whole_tiles() const {
+    const size_t rank = shape.rank();
+    return has_tiles(input) && !has_steps && rank >= 2 && start[rank - 1] % kTileSide == 0 &&
+           start[rank - 2] % kTileSide == 0;
+}
+
+std::optional<Tensor> Slice::view() const {
+    const MemoryConfig& old = input.memory_config();
+    const bool stays = !memory_config || *memory_config == old || *memory_config == old.with_shard_spec(std::nullopt);
+    return takes_all() && stays && !output_tensor ? std::optional(input) : std::nullopt;
+}
+
+Tensor Slice::results() const {
+    require_apart(kOp.name, input, output_tensor);
+    padding_lane(kOp.name, pad_value, input.dtype());
+    // Anything else goes through rows on a card.
+    const bool keeps_dtype = takes_all() || takes_whole_tiles() || shape.volume() == 0 || input.device() == nullptr ||
+                             (output_tensor && output_tensor->dtype() == input.dtype());
+    return make_output(kOp.name, input,
+                       {shape, keeps_dtype ? input.dtype() : regrouping_dtype(input.dtype()), input.layout()},
+                       memory_config, output_tensor);
+}
+
+void Slice::run(const Run& run) const {
+    const Window window{start, step};
+    const Pages& out = run.result();
+    // A card copies whole tiles, so what is cut off stays as padding, and may enter a block float's exponents later.
+    if ((out.card() != nullptr || run.is_checked()) && !pad_value && takes_whole_tiles() && out.tiled() &&
+        out.width() % kFaceSide != 0 && out.kind() == LaneKind::Float && !is_block_float(input.dtype()) &&
+        start[shape.rank() - 1] + out.width() < run[input].width()) {
+        copy_through_windows({&run[input], 1}, {&window, 1}, out.with_padding(), 0);
+        return;
+    }
+    copy_through_windows({&run[input], 1}, {&window, 1}, out, padding_lane(kOp.name, pad_value, input.dtype()));
+}
+
+Tensors Split::pieces_of(const Tensor& whole, const OptionalMemoryConfig& memory) const {
+    const Shape& shape = whole.logical_shape();
+    std::vector<int64_t> begins(shape.rank());
+    std::vector<int64_t> ends(shape.begin(), shape.end());
+    Tensors pieces;
+    pieces.reserve(sizes.size());
+    for (const int64_t size : sizes) {
+        ends[axis] = begins[axis] + size;
+        pieces.push_back(slice(whole, begins, ends, {}, memory));
+        begins[axis] = ends[axis];
+    }
+    return pieces;
+}
+
+Pad pad_around(const Tensor& input, const SmallVector<std::array<uint32_t, 2>>& padding, Scalar value,
+               bool use_multicore, const OptionalMemoryConfig& memory_config, const OptionalCores& sub_core_grids) {
+    const Shape& old = input.logical_shape();
+    CARD_REQUIRES(padding.size() <= old.rank(), "pad: padding was given for {} dimensions of {}", padding.size(), old);
+    std::vector<int64_t> dims(old.begin(), old.end());
+    std::vector<int64_t> start(old.rank());
+    for (size_t i = 0, axis = old.rank() - padding.size(); i < padding.size(); ++i, ++axis) {
+        start[axis] = padding[i][0];
+        dims[axis] += int64_t{padding[i][0]} + padding[i][1];
+    }
+    return {input, checked_shape("pad", dims), Shape(start), value, use_multicore, memory_config, sub_core_grids};
+}
+
+std::optional<Tensor> Pad::view() const {
+    const bool adds_nothing = shape == input.logical_shape() && start.rank() == shape.rank() &&
+                              std::ranges::all_of(start, [](uint32_t before) { return before == 0; });
+    return adds_nothing ? std::optional(input) : std::nullopt;
+}
+
+Tensor Pad::results() const {
+    const Shape& old = input.logical_shape();
+    bool fits = shape.rank() == old.rank() && start.rank() == old.rank();
+    for (uint32_t axis = 0; fits && axis < old.rank(); ++axis) {
+        fits = uint64_t{start[axis]} + old[axis] <= shape[axis];
+    }
+    CARD_REQUIRES(fits, "{} placed at [{}] does not fit in {}", old, join(start), shape);
+    padding_lane(kOp.name, value, input.dtype());
+    return make_output(kOp.name, input, {shape, input.dtype(), input.layout()}, memory_config);
+}
+
+void Pad::run(const Run& run) const {
+    Window window;
+    for (uint32_t axis = 0; axis < start.rank(); ++axis) {
+        window.start[axis] = -int64_t{start[axis]};
+    }
+    copy_through_windows({&run[input], 1}, {&window, 1}, run.result(), padding_lane(kOp.name, value, input.dtype()));
+}
+
+uint32_t Concat::axis() const { return axis_of(kOp.name, dim, tensors.front().logical_shape()); }
+
+Shape joined_shape(const Tensors& tensors, uint32_t axis) {
+    const Shape& shape = tensors.front().logical_shape();
+    std::vector<int64_t> dims(shape.begin(), shape.end());
+    dims[axis] = 0;
+    for (const Tensor& tensor : tensors) {
+        Shape others = tensor.logical_shape();
+        if (others.rank() == shape.rank()) {
+            others[axis] = shape[axis];
+        }
+        CARD_REQUIRES(others == shape, "{} and {} must agree outside dimension {}", shape, tensor.logical_shape(),
+                      axis);
+        dims[axis] += tensor.logical_shape()[axis];
+    }
+    return Shape(dims);
+}
+
+bool Concat::cuts_tiles() const {
+    const uint32_t along = axis();
+    return std::ranges::any_of(tensors, [&](const Tensor& tensor) {
+        const Shape& shape = tensor.logical_shape();
+        return has_tiles(tensor) && (shape.rank() == 1 || shape[along] != tensor.padded_shape()[along]);
+    });
+}
+
+std::optional<Tensor> Concat::view() const {
+    const bool stays = tensors.size() == 1 && !output_tensor &&
+                       memory_config.value_or(DRAM_MEMORY_CONFIG) == tensors.front().memory_config();
+    return stays ? std::optional(tensors.front()) : std::nullopt;
+}
+
+Tensor Concat::results() const {
+    const Tensor& first = tensors.front();
+    CARD_REQUIRES(!first.logical_shape().empty(), "cannot join tensors of {}", first.logical_shape());
+    const Shape shape = joined_shape(tensors, axis());
+    DataType dtype = tensors.size() > 1 && cuts_tiles() ? regrouping_dtype(first.dtype()) : first.dtype();
+    for (const Tensor& tensor : tensors) {
+        require_apart(kOp.name, tensor, output_tensor);
+        CARD_REQUIRES(regrouping_dtype(tensor.dtype()) == regrouping_dtype(first.dtype()),
+                      "All Tensors should have same dtypes, but got {} and {}", first.tensor_spec(),
+                      tensor.tensor_spec());
+        dtype = tensor.dtype() == first.dtype() ? dtype : regrouping_dtype(dtype);
+    }
+    return make_output(kOp.name, first, {shape, result_dtype(std::nullopt, output_tensor, dtype), first.layout()},
+                       memory_config.value_or(DRAM_MEMORY_CONFIG), output_tensor);
+}
+
+void Concat::run(const Run& run) const {
+    const uint32_t along = axis();
+    std::vector<Window> windows(tensors.size());
+    for (size_t i = 1; i < tensors.size(); ++i) {
+        windows[i].start[along] = windows[i - 1].start[along] - tensors[i - 1].logical_shape()[along];
+    }
+    copy_through_windows(pages_of(run, tensors), windows, run.result(), std::nullopt);
+}
+
+Shape Repeat::result_shape() const {
+    Shape shape;
+    for (auto n = static_cast<uint32_t>(std::max(counts.rank(), input.logical_shape().rank())); n > 0; --n) {
+        const uint64_t size = uint64_t{input.logical_shape().from_end(n)} * counts.from_end(n);
+        CARD_REQUIRES(size <= kLargestDim, "the size of {} repeated [{}] times overflows", input.logical_shape(),
+                      join(counts));
+        shape.push_back(static_cast<uint32_t>(size));
+    }
+    return shape;
+}
+
+std::optional<Tensor> Repeat::view() const {
+    const MemoryConfig& old = input.memory_config();
+    const bool stays = !memory_config || *memory_config == old || *memory_config == old.with_shard_spec(std::nullopt);
+    const bool is_once = std::ranges::all_of(counts, [](uint32_t count) { return count == 1; });
+    return is_once && stays && !output_tensor ? reshaped_view(input, result_shape()) : std::nullopt;
+}
+
+Tensor Repeat::results() const {
+    require_apart(kOp.name, input, output_tensor);
+    return make_output(kOp.name, input, {result_shape(), input.dtype(), input.layout()}, memory_config, output_tensor);
+}
+
+void Repeat::run(const Run& run) const {
+    const Pages& in = run[input];
+    const Pages& out = run.result();
+    const Shape old = in.shape().to_rank(out.shape().rank());
+    produce_copy(in, out, std::nullopt, [&](Block block, Lane* lanes, size_t stride) {
+        Index position = matrix_position(out.shape(), block.matrix);
+        for (uint32_t axis = 0; axis < old.rank(); ++axis) {
+            position[axis] %= old[axis];
+        }
+        block.matrix = matrix_at(old, position);
+        read_repeated(in, block, lanes, stride);
+    });
 }
 
 }  // namespace tilework
@@ -64,19 +259,13 @@ using namespace tilework;
 Tensor slice(const Tensor& input, const PerDim& begins, const PerDim& ends, const PerDim& steps,
              const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor,
              const std::optional<Scalar>& pad_value) {
-    require_allocated("slice", input);
-    require_apart("slice", input, output_tensor);
-    const Cut cut = cut_of("slice", input.logical_shape(), begins, ends, steps);
-    Tensor output =
-        make_output("slice", input, {cut.shape, input.dtype(), input.layout()}, memory_config, output_tensor);
-    copy_windows("slice", {&input, 1}, {{cut.start, cut.step}}, output, pad_value);
-    return output;
+    return launch(slice_of(input, begins, ends, steps, memory_config, output_tensor, pad_value, std::nullopt));
 }
 
 std::vector<Tensor> split(const Tensor& input, int64_t split_size, int64_t dim,
                           const OptionalMemoryConfig& memory_config) {
     const Shape& shape = input.logical_shape();
-    TT_FATAL(split_size > 0 && !shape.empty(), "split: cannot cut {} into pieces of {}", shape, split_size);
+    CARD_REQUIRES(split_size > 0 && !shape.empty(), "split: cannot cut {} into pieces of {}", shape, split_size);
     const int64_t size = shape[axis_of("split", dim, shape)];
     SmallVector<int64_t> sizes(size / split_size, split_size);
     if (size % split_size != 0 || size == 0) {
@@ -87,112 +276,34 @@ std::vector<Tensor> split(const Tensor& input, int64_t split_size, int64_t dim,
 
 std::vector<Tensor> split(const Tensor& input, const SmallVector<int64_t>& split_sizes, int64_t dim,
                           const OptionalMemoryConfig& memory_config) {
-    require_on_device("split", input);
     const Shape& shape = input.logical_shape();
     const uint32_t axis = axis_of("split", dim, shape);
     const bool sizes_fit =
         std::ranges::all_of(split_sizes, [](int64_t size) { return size >= 0 && size <= kLargestDim; });
-    TT_FATAL(!shape.empty() && sizes_fit && std::reduce(split_sizes.begin(), split_sizes.end()) == shape[axis],
-             "split: the sizes [{}] must add up to dimension {} of {}", join(split_sizes), dim, shape);
-    std::vector<int64_t> begins(shape.rank());
-    std::vector<int64_t> ends(shape.begin(), shape.end());
-    std::vector<Tensor> pieces;
-    for (const int64_t size : split_sizes) {
-        ends[axis] = begins[axis] + size;
-        pieces.push_back(slice(input, begins, ends, {}, memory_config));
-        begins[axis] = ends[axis];
-    }
-    return pieces;
+    CARD_REQUIRES(!shape.empty() && sizes_fit && std::reduce(split_sizes.begin(), split_sizes.end()) == shape[axis],
+                  "split: the sizes [{}] must add up to dimension {} of {}", join(split_sizes), dim, shape);
+    return launch(Split{input, split_sizes, axis, memory_config});
 }
 
 Tensor pad(const Tensor& input, const SmallVector<std::array<uint32_t, 2>>& padding, Scalar value, bool use_multicore,
            const OptionalMemoryConfig& memory_config) {
-    const Shape& old = input.logical_shape();
-    TT_FATAL(padding.size() <= old.rank(), "pad: padding was given for {} dimensions of {}", padding.size(), old);
-    std::vector<int64_t> dims(old.begin(), old.end());
-    std::vector<int64_t> start(old.rank());
-    for (size_t i = 0, axis = old.rank() - padding.size(); i < padding.size(); ++i, ++axis) {
-        start[axis] = padding[i][0];
-        dims[axis] += int64_t{padding[i][0]} + padding[i][1];
-    }
-    return pad(input, dims, start, value, use_multicore, memory_config);
+    return launch(pad_around(input, padding, value, use_multicore, memory_config, std::nullopt));
 }
 
-Tensor pad(const Tensor& input, const PerDim& output_shape, const PerDim& input_start, Scalar value,
-           bool /*use_multicore*/, const OptionalMemoryConfig& memory_config) {
-    require_allocated("pad", input);
-    const Shape& old = input.logical_shape();
-    const Shape shape = checked_shape("pad", output_shape.values);
-    const Shape start = checked_shape("pad", input_start.values);
-    bool fits = shape.rank() == old.rank() && start.rank() == old.rank();
-    Window window;
-    for (uint32_t axis = 0; fits && axis < old.rank(); ++axis) {
-        fits = uint64_t{start[axis]} + old[axis] <= shape[axis];
-        window.start[axis] = -int64_t{start[axis]};
-    }
-    TT_FATAL(fits, "pad: {} placed at [{}] does not fit in {}", old, join(start), shape);
-    Tensor output = make_output("pad", input, {shape, input.dtype(), input.layout()}, memory_config);
-    copy_windows("pad", {&input, 1}, {window}, output, value);
-    return output;
+Tensor pad(const Tensor& input, const PerDim& output_shape, const PerDim& input_start, Scalar value, bool use_multicore,
+           const OptionalMemoryConfig& memory_config) {
+    return launch(Pad{input, checked_shape("pad", output_shape.values), checked_shape("pad", input_start.values), value,
+                      use_multicore, memory_config});
 }
 
 Tensor concat(const std::vector<Tensor>& tensors, int dim, const OptionalMemoryConfig& memory_config,
               const OptionalTensor& output_tensor) {
-    TT_FATAL(!tensors.empty(), "concat: needs at least one tensor");
-    const Tensor& first = tensors.front();
-    const Shape& shape = first.logical_shape();
-    TT_FATAL(!shape.empty(), "concat: cannot join tensors of {}", shape);
-    const uint32_t axis = axis_of("concat", dim, shape);
-    std::vector<int64_t> dims(shape.begin(), shape.end());
-    dims[axis] = 0;
-    std::vector<Window> windows;
-    for (const Tensor& tensor : tensors) {
-        require_on_device("concat", tensor);
-        require_apart("concat", tensor, output_tensor);
-        TT_FATAL(tensor.dtype() == first.dtype() && tensor.layout() == first.layout() &&
-                     tensor.is_sharded() == first.is_sharded(),
-                 "concat: the tensors must agree in dtype and layout, and be all sharded or none, but got {} and {}",
-                 first.tensor_spec(), tensor.tensor_spec());
-        Shape others = tensor.logical_shape();
-        if (others.rank() == shape.rank()) {
-            others[axis] = shape[axis];
-        }
-        TT_FATAL(others == shape, "concat: {} and {} must agree outside dimension {}", shape, tensor.logical_shape(),
-                 dim);
-        windows.emplace_back().start[axis] = -dims[axis];
-        dims[axis] += tensor.logical_shape()[axis];
-    }
-    const OutputSpec spec{checked_shape("concat", dims), first.dtype(), first.layout()};
-    Tensor output = make_output("concat", first, spec, memory_config.value_or(DRAM_MEMORY_CONFIG), output_tensor);
-    copy_windows("concat", tensors, std::move(windows), output, std::nullopt);
-    return output;
+    return launch(Concat{tensors, dim, memory_config, output_tensor});
 }
 
 Tensor repeat(const Tensor& input, const PerDim& repeats, const OptionalMemoryConfig& memory_config,
               const OptionalTensor& output_tensor) {
-    require_on_device("repeat", input);
-    require_apart("repeat", input, output_tensor);
-    const Shape counts = checked_shape("repeat", repeats.values);
-    const size_t rank = std::max(counts.rank(), input.logical_shape().rank());
-    const Shape old = input.logical_shape().to_rank(rank);
-    Shape shape;
-    for (auto n = static_cast<uint32_t>(rank); n > 0; --n) {
-        const uint64_t size = uint64_t{old.from_end(n)} * counts.from_end(n);
-        TT_FATAL(size <= kLargestDim, "repeat: the size of {} repeated [{}] times overflows", old, join(counts));
-        shape.push_back(static_cast<uint32_t>(size));
-    }
-    Tensor output = make_output("repeat", input, {shape, input.dtype(), input.layout()}, memory_config, output_tensor);
-    launch("repeat", {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
-        produce_copy(inputs[0], out, std::nullopt, [&](Block block, Lane* lanes, size_t stride) {
-            Index position = matrix_position(out.shape(), block.matrix);
-            for (uint32_t axis = 0; axis < rank; ++axis) {
-                position[axis] %= old[axis];
-            }
-            block.matrix = matrix_at(old, position);
-            read_repeated(inputs[0], block, lanes, stride);
-        });
-    });
-    return output;
+    return launch(Repeat{input, checked_shape("repeat", repeats.values), memory_config, output_tensor});
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

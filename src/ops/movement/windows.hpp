@@ -27,7 +27,7 @@ Cut cut_of(std::string_view op, const Shape& old, const PerDim& begins, const Pe
 
 namespace ttnn::TILEWORK_CURRENT {
 
-/// `ends` are exclusive, negative positions count from the end, and no `steps` means ones. Works on the host too.
+/// `ends` are exclusive, negative positions count from the end, and no `steps` means ones. All of a tensor is itself.
 Tensor slice(const Tensor& input, const tilework::PerDim& begins, const tilework::PerDim& ends,
              const tilework::PerDim& steps = {}, const OptionalMemoryConfig& memory_config = std::nullopt,
              const OptionalTensor& output_tensor = std::nullopt, const std::optional<Scalar>& pad_value = std::nullopt);

@@ -1,12 +1,11 @@
 #include "tilework/ops/normalization/distributed.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/ops/card_defaults.hpp"
-#include "tilework/ops/common.hpp"
 #include "tilework/ops/eltwise/binary.hpp"
 #include "tilework/ops/normalization/moments.hpp"
-#include "tilework/ops/normalization/operands.hpp"
+#include "tilework/ops/normalization/row_norm_plan.hpp"
 #include "tilework/tile/card_rows.hpp"
 #include "tilework/tile/elementwise.hpp"
 
@@ -40,49 +39,83 @@ struct StatsFormat {
     }
 };
 
-StatsFormat checked_format(std::string_view op, bool centres, const Tensor& input, const OptionalNormConfig& config) {
-    require_on_device(op, input);
-    require_floats(op, input);
-    require_tiled(op, input);
-    TT_FATAL(!input.logical_shape().empty(), "{}: the input needs a dimension", op);
+StatsFormat stats_format(bool centres, const Tensor& input, const OptionalNormConfig& config) {
     const bool welford = uses_welford(config);
-    TT_FATAL(centres || !welford, "{}: Welford's algorithm is not supported for RMSNorm", op);
-    return {centres, input.is_sharded() || welford, welford};
+    return {centres, input.has_2d_shards() || welford, welford};
 }
 
-Tensor row_statistics(std::string_view op, bool centres, const Tensor& input, DataType dtype,
-                      const OptionalTensor& residual, const OptionalNormConfig& config,
-                      const OptionalMemoryConfig& memory_config) {
-    const StatsFormat format = checked_format(op, centres, input, config);
-    check_norm_config(op, config, input, residual, memory_config);
-    require_float_result(op, dtype);
-    Shape shape = input.logical_shape();
-    if (residual) {
-        require_floats(op, *residual);
-        TT_FATAL(residual->logical_shape() == shape, "{}: the residual is {}, but the input is {}", op,
-                 residual->logical_shape(), shape);
-    }
-    shape[-1] = format.width();
-    MemoryConfig memory = memory_config.value_or(input.memory_config());
-    if (const auto& shard = input.shard_spec(); shard && memory.is_sharded()) {
-        const auto rows = static_cast<uint32_t>(matrix_count(shape) * input.padded_shape()[-2]);
-        memory = memory.with_shard_spec(ShardSpec(CoreRangeSet(shard->grid.bounding_box().start_coord),
-                                                  {rows, format.width()}, shard->orientation));
-    }
-    Tensor output = make_output(op, input, {shape, dtype, Layout::TILE}, memory);
+void check_half_input(std::string_view op, const Tensor& input) {
+    require_floats(op, input);
+    CARD_REQUIRES(!input.logical_shape().empty(), "the input needs a dimension");
+}
 
-    OperandList inputs{{input}};
-    const OperandList::Slot place = inputs.add(op, residual);
-    launch(op, inputs.tensors, output, [format, place](std::span<const Pages> in, const Pages& out) {
+struct RowStatistics {
+    static constexpr OpInfo kOp{.name = "layer_norm_pre_all_gather"};
+    Tensor input_tensor;
+    DataType dtype;
+    OptionalTensor residual_input_tensor;
+    OptionalComputeConfig compute_kernel_config;
+    OptionalNormConfig program_config;
+    OptionalMemoryConfig memory_config;
+    OptionalTensor recip_tensor;
+    bool use_2d_core_grid;
+    bool fast_and_approximate_mode;
+    bool centres;
+    TILEWORK_ARGUMENTS(input_tensor, dtype, residual_input_tensor, compute_kernel_config, program_config, memory_config,
+                       recip_tensor, use_2d_core_grid, fast_and_approximate_mode, centres)
+
+    std::string_view name() const { return centres ? kOp.name : "rms_norm_pre_all_gather"; }
+    CardMath math() const { return math_of(compute_kernel_config, kNarrowMath); }
+
+    /// A card adds the residual in the input's own shard, which the second half then normalises.
+    Tensors updated() const {
+        return residual_input_tensor && input_tensor.has_2d_shards() ? Tensors{input_tensor} : Tensors{};
+    }
+
+    Tensor results() const {
+        check_half_input(name(), input_tensor);
+        check_residual(residual_input_tensor, input_tensor.logical_shape());
+        require_float_result(name(), dtype);
+        Shape shape = input_tensor.logical_shape();
+        shape[-1] = stats_format(centres, input_tensor, program_config).width();
+        return make_output(name(), input_tensor,
+                           {shape, input_tensor.has_2d_shards() ? DataType::BFLOAT16 : dtype, Layout::TILE},
+                           memory_config);
+    }
+
+    Tensor plan(Planner& card) const {
+        if (input_tensor.logical_volume() == 0) {
+            return results();
+        }
+        const RowNormCall call{.op = name(),
+                               .centres = centres,
+                               .stage = NormStage::BeforeGather,
+                               .input = input_tensor,
+                               .residual = residual_input_tensor,
+                               .reciprocals = recip_tensor,
+                               .memory_config = memory_config,
+                               .program_config = program_config,
+                               .compute_config = compute_kernel_config,
+                               .dtype = dtype,
+                               .uses_2d_grid = use_2d_core_grid};
+        require_norm_operands(call);
+        return input_tensor.has_2d_shards() ? plan_sharded_norm(call, card) : plan_before_gather(call, card);
+    }
+
+    void run(const Run& run) const {
+        const StatsFormat format = stats_format(centres, input_tensor, program_config);
+        const Pages& in = run[input_tensor];
+        const Pages* added = run[residual_input_tensor];
+        const Pages& out = run.result();
         produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
-            const uint32_t width = in[0].width();
+            const uint32_t width = in.width();
             const size_t pitch = round_up(size_t{width} + 1, kLaneGroup);
             const Scratch values(2 * pitch);
             fill_lanes(lanes, stride, block.rows, block.cols, 0);
             for (uint32_t row = 0; row < block.rows; ++row) {
                 const Block line{block.matrix, block.row + row, 0, 1, width};
-                in[0].read(line, values.data(), pitch);
-                if (const Pages* added = place.in(in)) {
+                in.read(line, values.data(), pitch);
+                if (added != nullptr) {
                     added->read(line, values.data() + pitch, pitch);
                     binary_routine(BinaryOpType::ADD, LaneKind::Float)(values.data(), values.data() + pitch,
                                                                        values.data(), width);
@@ -97,35 +130,90 @@ Tensor row_statistics(std::string_view op, bool centres, const Tensor& input, Da
                 format.encode(moments, lanes + row * stride);
             }
         });
-    });
-    // A card adds the residual in the input's own shard, which the second half then normalises.
-    if (residual && input.is_sharded()) {
-        on_behalf_of(op, [&] { return ttnn::add_(input, *residual); });
+        if (residual_input_tensor && input_tensor.has_2d_shards()) {
+            ttnn::add_(run.tensor(input_tensor), run.tensor(*residual_input_tensor));
+        }
     }
-    return output;
-}
+};
 
 struct GatheredNorm {
-    StatsFormat format;
+    static constexpr OpInfo kOp{.name = "layer_norm_post_all_gather"};
+    Tensor input_tensor;
+    Tensor stats;
     float epsilon;
-    OperandList::Slot weight;
-    OperandList::Slot bias;
+    OptionalTensor weight;
+    OptionalTensor bias;
+    OptionalMemoryConfig memory_config;
+    OptionalComputeConfig compute_kernel_config;
+    OptionalNormConfig program_config;
+    OptionalDataType dtype;
+    bool use_2d_core_grid;
+    bool centres;
+    TILEWORK_ARGUMENTS(input_tensor, stats, epsilon, weight, bias, memory_config, compute_kernel_config, program_config,
+                       dtype, use_2d_core_grid, centres)
 
-    void operator()(std::span<const Pages> in, const Pages& out) const {
-        const Pages& stats = in[1];
+    std::string_view name() const { return centres ? kOp.name : "rms_norm_post_all_gather"; }
+    CardMath math() const { return math_of(compute_kernel_config, kNarrowMath); }
+
+    Tensor results() const {
+        check_half_input(name(), input_tensor);
+        require_floats(name(), stats);
+        const Shape& shape = input_tensor.logical_shape();
+        const Shape& gathered = stats.logical_shape();
+        const uint32_t width = stats_format(centres, input_tensor, program_config).width();
+        CARD_REQUIRES(
+            gathered.from_end(1) != 0 && gathered.from_end(1) % width == 0 &&
+                matrix_count(gathered) == matrix_count(shape) && gathered.from_end(2) >= shape.from_end(2),
+            "Stats is expected to have {} columns for each device and a row for each of the input's, but it is {} "
+            "and the input is {}",
+            width, gathered, shape);
+        check_parameter("weight", weight, shape);
+        check_parameter("bias", bias, shape);
+        const DataType result = dtype.value_or(input_tensor.dtype());
+        require_float_result(name(), result);
+        return input_tensor.has_2d_shards() && asks_for_in_place(program_config)
+                   ? input_tensor
+                   : make_output(name(), input_tensor, {shape, result, Layout::TILE}, memory_config);
+    }
+
+    Tensor plan(Planner& card) const {
+        if (input_tensor.logical_volume() == 0) {
+            return results();
+        }
+        const RowNormCall call{.op = name(),
+                               .centres = centres,
+                               .stage = NormStage::AfterGather,
+                               .input = input_tensor,
+                               .weight = weight,
+                               .bias = bias,
+                               .stats = stats,
+                               .memory_config = memory_config,
+                               .program_config = program_config,
+                               .compute_config = compute_kernel_config,
+                               .dtype = dtype,
+                               .uses_2d_grid = use_2d_core_grid};
+        require_norm_operands(call);
+        return input_tensor.has_2d_shards() ? plan_sharded_norm(call, card) : plan_after_gather(call, card);
+    }
+
+    void run(const Run& run) const {
+        const StatsFormat format = stats_format(centres, input_tensor, program_config);
+        const Pages& in = run[input_tensor];
+        const Pages& sums = run[stats];
+        const Pages& out = run.result();
         const Scratch weights(round_up(size_t{out.width()}, kTileSide));
         const Scratch biases(round_up(size_t{out.width()}, kTileSide));
-        read_parameter(weight.in(in), out.width(), 1, weights.data());
-        read_parameter(bias.in(in), out.width(), 0, biases.data());
+        read_parameter(run[weight], out.width(), 1, weights.data());
+        read_parameter(run[bias], out.width(), 0, biases.data());
         const auto grid = BlockGrid::of_rows(out.shape());
         grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            const Scratch gathered(size_t{block.rows} * stats.width());
-            stats.read({block.matrix, block.row, 0, block.rows, stats.width()}, gathered.data(), stats.width());
-            in[0].read(block, lanes, grid.stride());
+            const Scratch gathered(size_t{block.rows} * sums.width());
+            sums.read({block.matrix, block.row, 0, block.rows, sums.width()}, gathered.data(), sums.width());
+            in.read(block, lanes, grid.stride());
             for (size_t row = 0; row < block.rows; ++row) {
                 Moments moments;
-                for (size_t col = 0; col < stats.width(); col += format.width()) {
-                    moments.add(format.decode(gathered.data() + row * stats.width() + col, out.width()));
+                for (size_t col = 0; col < sums.width(); col += format.width()) {
+                    moments.add(format.decode(gathered.data() + row * sums.width() + col, out.width()));
                 }
                 const auto mean = static_cast<float>(moments.mean());
                 const float scale = moments.inverse_deviation(epsilon);
@@ -139,61 +227,45 @@ struct GatheredNorm {
     }
 };
 
-Tensor normalized_by(std::string_view op, bool centres, const Tensor& input, const Tensor& stats, float epsilon,
-                     const OptionalTensor& weight, const OptionalTensor& bias, const OptionalMemoryConfig& memory,
-                     const OptionalNormConfig& config, const OptionalDataType& dtype) {
-    const StatsFormat format = checked_format(op, centres, input, config);
-    const bool in_place = check_norm_config(op, config, input, std::nullopt, memory);
-    require_on_device(op, stats);
-    require_floats(op, stats);
-    const Shape& shape = input.logical_shape();
-    const Shape& gathered = stats.logical_shape();
-    TT_FATAL(gathered.from_end(1) != 0 && gathered.from_end(1) % format.width() == 0 &&
-                 matrix_count(gathered) == matrix_count(shape) && gathered.from_end(2) >= shape.from_end(2),
-             "{}: Stats is expected to have {} columns for each device and a row for each of the input's, but it is {} "
-             "and the input is {}",
-             op, format.width(), gathered, shape);
-    if (weight) {
-        check_parameter(op, "weight", *weight, shape);
-    }
-    if (bias) {
-        check_parameter(op, "bias", *bias, shape);
-    }
-    const DataType result = dtype.value_or(input.dtype());
-    require_float_result(op, result);
-    Tensor output = in_place ? input : make_output(op, input, {shape, result, Layout::TILE}, memory);
-    OperandList inputs{{input}};
-    inputs.add(op, stats);
-    const GatheredNorm body{format, epsilon, inputs.add(op, weight), inputs.add(op, bias)};
-    launch(op, inputs.tensors, output, body);
-    return output;
-}
-
 }  // namespace
 }  // namespace tilework
 
 namespace ttnn::TILEWORK_CURRENT {
 
-#define TILEWORK_DEFINE(name, centres)                                                                             \
-    Tensor name##_pre_all_gather(const Tensor& input, DataType dtype, const OptionalTensor& residual_input_tensor, \
-                                 const OptionalComputeConfig& compute_kernel_config,                               \
-                                 const OptionalNormConfig& program_config,                                         \
-                                 const OptionalMemoryConfig& memory_config) {                                      \
-        const tilework::MathScope math(tilework::math_of(compute_kernel_config, tilework::kNarrowMath));           \
-        return tilework::row_statistics(#name "_pre_all_gather", centres, input, dtype, residual_input_tensor,     \
-                                        program_config, memory_config);                                            \
-    }                                                                                                              \
-    Tensor name##_post_all_gather(const Tensor& input, const Tensor& stats, float epsilon,                         \
-                                  const OptionalTensor& weight, const OptionalTensor& bias,                        \
-                                  const OptionalMemoryConfig& memory_config,                                       \
-                                  const OptionalComputeConfig& compute_kernel_config,                              \
-                                  const OptionalNormConfig& program_config, const OptionalDataType& dtype) {       \
-        const tilework::MathScope math(tilework::math_of(compute_kernel_config, tilework::kNarrowMath));           \
-        return tilework::normalized_by(#name "_post_all_gather", centres, input, stats, epsilon, weight, bias,     \
-                                       memory_config, program_config, dtype);                                      \
-    }
-TILEWORK_DEFINE(layer_norm, true)
-TILEWORK_DEFINE(rms_norm, false)
-#undef TILEWORK_DEFINE
+Tensor layer_norm_pre_all_gather(const Tensor& input, DataType dtype, const OptionalTensor& residual_input_tensor,
+                                 const OptionalComputeConfig& compute_kernel_config,
+                                 const OptionalNormConfig& program_config, const OptionalMemoryConfig& memory_config,
+                                 const OptionalTensor& recip_tensor, bool fast_and_approximate_mode) {
+    return tilework::launch(tilework::RowStatistics{input, dtype, residual_input_tensor, compute_kernel_config,
+                                                    program_config, memory_config, recip_tensor, false,
+                                                    fast_and_approximate_mode, true});
+}
+
+Tensor rms_norm_pre_all_gather(const Tensor& input, DataType dtype, const OptionalTensor& residual_input_tensor,
+                               const OptionalComputeConfig& compute_kernel_config,
+                               const OptionalNormConfig& program_config, const OptionalMemoryConfig& memory_config,
+                               std::optional<bool> use_2d_core_grid, bool fast_and_approximate_mode) {
+    return tilework::launch(tilework::RowStatistics{
+        input, dtype, residual_input_tensor, compute_kernel_config, program_config, memory_config, std::nullopt,
+        use_2d_core_grid.value_or(false), fast_and_approximate_mode, false});
+}
+
+Tensor layer_norm_post_all_gather(const Tensor& input, const Tensor& stats, float epsilon, const OptionalTensor& weight,
+                                  const OptionalTensor& bias, const OptionalMemoryConfig& memory_config,
+                                  const OptionalComputeConfig& compute_kernel_config,
+                                  const OptionalNormConfig& program_config, const OptionalDataType& dtype) {
+    return tilework::launch(tilework::GatheredNorm{input, stats, epsilon, weight, bias, memory_config,
+                                                   compute_kernel_config, program_config, dtype, false, true});
+}
+
+Tensor rms_norm_post_all_gather(const Tensor& input, const Tensor& stats, float epsilon, const OptionalTensor& weight,
+                                const OptionalTensor& bias, const OptionalMemoryConfig& memory_config,
+                                const OptionalComputeConfig& compute_kernel_config,
+                                const OptionalNormConfig& program_config, const OptionalDataType& dtype,
+                                std::optional<bool> use_2d_core_grid) {
+    return tilework::launch(tilework::GatheredNorm{input, stats, epsilon, weight, bias, memory_config,
+                                                   compute_kernel_config, program_config, dtype,
+                                                   use_2d_core_grid.value_or(false), false});
+}
 
 }  // namespace ttnn::TILEWORK_CURRENT

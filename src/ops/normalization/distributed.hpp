@@ -9,19 +9,34 @@
 
 namespace ttnn::TILEWORK_CURRENT {
 
-#define TILEWORK_DECLARE(name)                                                                                         \
-    Tensor name##_pre_all_gather(const Tensor& input, DataType dtype = DataType::BFLOAT16,                             \
-                                 const OptionalTensor& residual_input_tensor = std::nullopt,                           \
-                                 const OptionalComputeConfig& compute_kernel_config = std::nullopt,                    \
-                                 const OptionalNormConfig& program_config = std::nullopt,                              \
-                                 const OptionalMemoryConfig& memory_config = std::nullopt);                            \
-    Tensor name##_post_all_gather(                                                                                     \
-        const Tensor& input, const Tensor& stats, float epsilon = 1e-12F, const OptionalTensor& weight = std::nullopt, \
-        const OptionalTensor& bias = std::nullopt, const OptionalMemoryConfig& memory_config = std::nullopt,           \
-        const OptionalComputeConfig& compute_kernel_config = std::nullopt,                                             \
-        const OptionalNormConfig& program_config = std::nullopt, const OptionalDataType& dtype = std::nullopt)
-TILEWORK_DECLARE(layer_norm);
-TILEWORK_DECLARE(rms_norm);
-#undef TILEWORK_DECLARE
+Tensor layer_norm_pre_all_gather(const Tensor& input, DataType dtype = DataType::BFLOAT16,
+                                 const OptionalTensor& residual_input_tensor = std::nullopt,
+                                 const OptionalComputeConfig& compute_kernel_config = std::nullopt,
+                                 const OptionalNormConfig& program_config = std::nullopt,
+                                 const OptionalMemoryConfig& memory_config = std::nullopt,
+                                 const OptionalTensor& recip_tensor = std::nullopt,
+                                 bool fast_and_approximate_mode = false);
+Tensor rms_norm_pre_all_gather(const Tensor& input, DataType dtype = DataType::BFLOAT16,
+                               const OptionalTensor& residual_input_tensor = std::nullopt,
+                               const OptionalComputeConfig& compute_kernel_config = std::nullopt,
+                               const OptionalNormConfig& program_config = std::nullopt,
+                               const OptionalMemoryConfig& memory_config = std::nullopt,
+                               std::optional<bool> use_2d_core_grid = std::nullopt,
+                               bool fast_and_approximate_mode = false);
+
+Tensor layer_norm_post_all_gather(const Tensor& input, const Tensor& stats, float epsilon = 1e-12F,
+                                  const OptionalTensor& weight = std::nullopt,
+                                  const OptionalTensor& bias = std::nullopt,
+                                  const OptionalMemoryConfig& memory_config = std::nullopt,
+                                  const OptionalComputeConfig& compute_kernel_config = std::nullopt,
+                                  const OptionalNormConfig& program_config = std::nullopt,
+                                  const OptionalDataType& dtype = std::nullopt);
+Tensor rms_norm_post_all_gather(const Tensor& input, const Tensor& stats, float epsilon = 1e-12F,
+                                const OptionalTensor& weight = std::nullopt, const OptionalTensor& bias = std::nullopt,
+                                const OptionalMemoryConfig& memory_config = std::nullopt,
+                                const OptionalComputeConfig& compute_kernel_config = std::nullopt,
+                                const OptionalNormConfig& program_config = std::nullopt,
+                                const OptionalDataType& dtype = std::nullopt,
+                                std::optional<bool> use_2d_core_grid = std::nullopt);
 
 }  // namespace ttnn::TILEWORK_CURRENT

@@ -39,4 +39,10 @@ TILEWORK_DECLARE(layer_norm);
 TILEWORK_DECLARE(rms_norm);
 #undef TILEWORK_DECLARE
 
+/// With the table of reciprocals that a card needs for `use_welford`.
+Tensor layer_norm(const Tensor& input, float epsilon, const OptionalTensor& weight, const OptionalTensor& bias,
+                  const OptionalTensor& residual_input_tensor, const OptionalMemoryConfig& memory_config,
+                  const OptionalNormConfig& program_config, const OptionalComputeConfig& compute_kernel_config,
+                  const OptionalTensor& recip_tensor);
+
 }  // namespace ttnn::TILEWORK_CURRENT

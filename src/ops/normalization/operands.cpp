@@ -1,26 +1,28 @@
 #include "tilework/ops/normalization/operands.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/ops/common.hpp"
 
 namespace tilework {
 
-void check_parameter(std::string_view op, std::string_view role, const Tensor& parameter, const Shape& input) {
-    require_on_device(op, parameter);
-    require_floats(op, parameter);
-    const Shape& shape = parameter.logical_shape();
+void check_parameter(std::string_view role, const OptionalTensor& parameter, const Shape& input) {
+    if (!parameter) {
+        return;
+    }
+    CARD_REQUIRES(is_floating_point(parameter->dtype()), "the {} must be floating point, but is {}", role,
+                  parameter->dtype());
+    const Shape& shape = parameter->logical_shape();
     const uint64_t width = input.from_end(1);
     const bool one_row = shape.volume() == shape.from_end(1);
     const bool folded =
-        parameter.layout() == Layout::ROW_MAJOR && shape.from_end(1) == kTileSide && matrix_count(shape) == 1;
+        parameter->layout() == Layout::ROW_MAJOR && shape.from_end(1) == kTileSide && matrix_count(shape) == 1;
     // Upstream reads the first row of a tiled parameter's padded tile row, so a taller one is accepted.
-    const bool tile_row = parameter.layout() == Layout::TILE && matrix_count(shape) == 1 && shape.from_end(2) >= 1 &&
+    const bool tile_row = parameter->layout() == Layout::TILE && matrix_count(shape) == 1 && shape.from_end(2) >= 1 &&
                           shape.from_end(2) <= kTileSide;
     const uint64_t values = folded ? shape.volume() : shape.from_end(1);
-    TT_FATAL(
+    CARD_REQUIRES(
         (one_row || folded || tile_row) && values >= width && values <= round_up(width, kTileSide),
-        "{}: the {} must have a value for each column of {}, in one row or as row-major rows of 32, but is {} in {}",
-        op, role, input, shape, parameter.layout());
+        "the {} must have a value for each column of {}, in one row or as row-major rows of 32, but is {} in {}", role,
+        input, shape, parameter->layout());
 }
 
 void read_parameter(const Pages* parameter, uint32_t width, Lane otherwise, Lane* lanes) {
@@ -31,49 +33,67 @@ void read_parameter(const Pages* parameter, uint32_t width, Lane otherwise, Lane
     }
 }
 
-void check_shard_blocks(std::string_view op, const Tensor& input, size_t block_h, size_t block_w, size_t subblock_w) {
-    const auto& shard = input.shard_spec();
-    TT_FATAL(input.is_sharded() && shard,
-             "{}: Input tensor must be sharded when using a sharded program config, but is in {}", op,
-             input.memory_config());
-    TT_FATAL(subblock_w != 0 && block_w % subblock_w == 0,
-             "{}: block_w must be divisible by subblock_w, but they are {} and {}", op, block_w, subblock_w);
-    TT_FATAL(block_h == shard->shape[0] / kTileSide, "{}: block_h ({}) must match the shard height in tiles ({})", op,
-             block_h, shard->shape[0] / kTileSide);
-    TT_FATAL(block_w == shard->shape[1] / kTileSide, "{}: block_w ({}) must match the shard width in tiles ({})", op,
-             block_w, shard->shape[1] / kTileSide);
+void check_residual(const OptionalTensor& residual, const Shape& input) {
+    if (residual) {
+        CARD_REQUIRES(is_floating_point(residual->dtype()), "the residual must be floating point, but is {}",
+                      residual->dtype());
+        CARD_REQUIRES(residual->logical_shape() == input, "the residual is {}, but the input is {}",
+                      residual->logical_shape(), input);
+    }
 }
 
-bool check_norm_config(std::string_view op, const OptionalNormConfig& config, const Tensor& input,
-                       const OptionalTensor& residual, const OptionalMemoryConfig& memory_config) {
-    const auto* sharded = config ? std::get_if<LayerNormShardedMultiCoreProgramConfig>(&*config) : nullptr;
-    if (sharded == nullptr) {
-        return false;
+void require_tiled_residual(const OptionalTensor& residual, const Tensor& input) {
+    if (residual) {
+        CARD_REQUIRES(residual->layout() == Layout::TILE, "Residual tensor must have TILE layout, got: {}",
+                      residual->layout());
+        CARD_REQUIRES(residual->padded_shape() == input.padded_shape(),
+                      "Input and residual logical and padded shapes must match, but they are padded to {} and {}",
+                      input.padded_shape(), residual->padded_shape());
     }
-    require_tiled(op, input);
-    check_shard_blocks(op, input, sharded->block_h, sharded->block_w, sharded->subblock_w);
-    const MemoryConfig& own = input.memory_config();
-    const MemoryConfig memory = memory_config.value_or(own);
-    TT_FATAL(memory.is_sharded(), "{}: Sharded inputs require sharded outputs, but {} was asked for", op, memory);
-    TT_FATAL(memory.buffer_type() == own.buffer_type() && memory.memory_layout() == own.memory_layout(),
-             "{}: Input and output memory layouts and buffer types must match, got input: {} vs output: {}", op, own,
-             memory);
-    TT_FATAL(!residual || residual->memory_config() == own,
-             "{}: Both a and b should have the same memory config, but the input is in {} and the residual is not", op,
-             own);
-    if (const auto& shard = own.shard_spec()) {
-        const CoreCoord used = shard->grid.bounding_box().grid_size();
-        const CoreCoord grid = sharded->compute_with_storage_grid_size;
-        TT_FATAL(used.x <= grid.x && used.y <= grid.y,
-                 "{}: Bounding box dimensions must be smaller than compute grid size, but the shards span {}x{} cores "
-                 "and the grid is {}x{}",
-                 op, used.x, used.y, grid.x, grid.y);
-    }
-    return sharded->inplace;
 }
 
-bool uses_welford(const OptionalNormConfig& config) {
-    return config && std::visit([](const auto& held) { return held.use_welford; }, *config);
+void require_row_dtype(std::string_view role, const Tensor& tensor) {
+    CARD_REQUIRES(is_floating_point(tensor.dtype()) && tensor.dtype() != DataType::BFLOAT4_B,
+                  "{} tensor must be FLOAT32, BFLOAT16, or BFLOAT8_B, got: {}", role, tensor.dtype());
 }
+
+void require_plain_floats(std::string_view role, const Tensor& tensor) {
+    CARD_REQUIRES(tensor.dtype() == DataType::BFLOAT16 || tensor.dtype() == DataType::FLOAT32,
+                  "{} tensor must be BFLOAT16 or FLOAT32, got: {}", role, tensor.dtype());
+}
+
+const ShardSpec& checked_shards(const Tensor& input, const CoreCoord& grid, const Planner& card) {
+    const MemoryConfig& memory = input.memory_config();
+    const std::optional<ShardSpec>& shard = memory.shard_spec();
+    if (!shard || !memory.is_l1()) {
+        CARD_REFUSES("Input tensor must be sharded in L1 when using a sharded program config, but is in {}", memory);
+    }
+    CARD_REQUIRES(grid.x <= card.grid().x && grid.y <= card.grid().y,
+                  "program_config grid ({}x{}) must be contained within device grid ({}x{})", grid.x, grid.y,
+                  card.grid().x, card.grid().y);
+    const CoreCoord box = shard->grid.bounding_box().grid_size();
+    CARD_REQUIRES(box.x <= grid.x && box.y <= grid.y,
+                  "shard_spec.grid size {}x{} does not fit within program_config grid {}x{}", box.x, box.y, grid.x,
+                  grid.y);
+    CARD_REQUIRES(shard->shape[0] % kTileSide == 0, "shard height {} must be divisible by tile height 32",
+                  shard->shape[0]);
+    const uint64_t width = input.padded_shape().from_end(1);
+    const uint64_t down = div_up(input.physical_volume() / width, shard->shape[0]);
+    const uint64_t across = div_up(width, shard->shape[1]);
+    CARD_REQUIRES(down * across == shard->num_cores(),
+                  "Shard layout requires {}x{} = {} shards but shard grid has {} cores; none may be left empty", down,
+                  across, down * across, shard->num_cores());
+    return *shard;
+}
+
+Tensor result_in(std::string_view op, const Tensor& input, const OutputSpec& spec, const MemoryConfig& memory) {
+    CARD_REQUIRES(!memory.has_2d_shards() || memory.shard_spec() || memory.nd_shard_spec(),
+                  "a sharded memory_config needs a shard spec, but {} has none", memory);
+    return make_output(op, input, spec, memory);
+}
+
+TileCount::TileCount(const Tensor& tensor)
+    : rows(matrix_count(tensor.padded_shape()) * div_up(tensor.padded_shape().from_end(2), kTileSide)),
+      cols(div_up(tensor.padded_shape().from_end(1), kTileSide)) {}
 
 }  // namespace tilework

@@ -18,7 +18,8 @@ struct SoftmaxShardedMultiCoreProgramConfig {
 
 using SoftmaxProgramConfig = std::variant<SoftmaxDefaultProgramConfig, SoftmaxShardedMultiCoreProgramConfig>;
 
-/// Always subtracts the largest value first, as do the others here.
+/// Without `numeric_stable`, a card does not subtract each row's largest value first, and gives zeros for a row whose
+/// exponentials overflow or vanish. Card numerics do the same, and the sanitizer reports it.
 Tensor softmax(const Tensor& input, int dim = -1, const OptionalMemoryConfig& memory_config = std::nullopt,
                const OptionalComputeConfig& compute_kernel_config = std::nullopt, bool numeric_stable = true);
 
@@ -37,13 +38,13 @@ Tensor scale_mask_softmax_in_place(const Tensor& input, std::optional<float> sca
                                    const OptionalTensor& mask = std::nullopt,
                                    const SoftmaxProgramConfig& program_config = {}, bool is_causal_mask = false,
                                    const OptionalComputeConfig& compute_kernel_config = std::nullopt,
-                                   bool numeric_stable = true);
+                                   bool numeric_stable = false);
 
 /// One causal mask serves every batch of a sharded input.
 Tensor scale_causal_mask_hw_dims_softmax_in_place(const Tensor& input, std::optional<float> scale = std::nullopt,
                                                   const OptionalTensor& mask = std::nullopt,
                                                   const SoftmaxProgramConfig& program_config = {},
                                                   const OptionalComputeConfig& compute_kernel_config = std::nullopt,
-                                                  bool numeric_stable = true);
+                                                  bool numeric_stable = false);
 
 }  // namespace ttnn::TILEWORK_CURRENT

@@ -2,7 +2,8 @@
 
 #include "tilework/ops/conv/images.hpp"
 
-// Inputs are channels-last, and results [1, 1, N * H * W, C]. Windows and divisors are PyTorch's.
+// Inputs are channels-last, and results [1, 1, N * H * W, C], or [N, H, W, C] where a card slices the input. Windows
+// and divisors are PyTorch's.
 
 namespace ttnn::TILEWORK_CURRENT {
 

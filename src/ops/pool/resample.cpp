@@ -4,9 +4,10 @@
 #include <numbers>
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/conv/images.hpp"
+#include "tilework/ops/pool/resample_plan.hpp"
 
 namespace tilework {
 namespace {
@@ -26,13 +27,13 @@ struct Sampler {
 
     bool contains(int64_t y, int64_t x) const { return y >= 0 && x >= 0 && y < height && x < width; }
 
-    /// Pixels' centres are at whole numbers. Halves round to even, as in PyTorch.
+    /// Pixels' centres are at whole numbers. Halves round up, as on a card.
     Sample at(double y, double x) const {
         if (!(y > -2 && x > -2 && y < height + 1.0 && x < width + 1.0)) {
             return {-2, -2, {1, 0, 0, 0}};
         }
-        const double top = bilinear ? std::floor(y) : std::nearbyint(y);
-        const double left = bilinear ? std::floor(x) : std::nearbyint(x);
+        const double top = std::floor(bilinear ? y : y + 0.5);
+        const double left = std::floor(bilinear ? x : x + 0.5);
         const auto down = static_cast<float>(y - top);
         const auto across = static_cast<float>(x - left);
         return {static_cast<int64_t>(top),
@@ -42,8 +43,13 @@ struct Sampler {
 
     /// From a grid's coordinates, which run from -1 to 1.
     Sample at_normalized(double x, double y, bool align_corners) const {
-        const auto pixels = [align_corners](double at, double size) {
-            return align_corners ? (at + 1) * (size - 1) / 2 : ((at + 1) * size - 1) / 2;
+        const auto pixels = [&](double at, double size) {
+            if (!align_corners) {
+                return ((at + 1) * size - 1) / 2;
+            }
+            // Here a card's halves go away from zero, which matters just outside the image.
+            const double place = (at + 1) * (size - 1) / 2;
+            return bilinear ? place : std::round(place);
         };
         return at(pixels(y, height), pixels(x, width));
     }
@@ -74,58 +80,187 @@ struct Sampler {
     }
 };
 
-bool is_bilinear(std::string_view op, const std::string& mode) {
-    TT_FATAL(mode == "nearest" || mode == "bilinear", "{}: mode must be 'nearest' or 'bilinear', but is '{}'", op,
-             mode);
+bool is_bilinear(const std::string& mode) {
+    CARD_REQUIRES(mode == "nearest" || mode == "bilinear", "mode must be 'nearest' or 'bilinear', but is '{}'", mode);
     return mode == "bilinear";
 }
 
-void require_zero_padding(std::string_view op, const std::string& padding_mode) {
-    TT_FATAL(padding_mode == "zeros", "{}: only the padding_mode 'zeros' is supported, but it is '{}'", op,
-             padding_mode);
+void require_zero_padding(const std::string& padding_mode) {
+    CARD_REQUIRES(padding_mode == "zeros", "only the padding_mode 'zeros' is supported, but it is '{}'", padding_mode);
 }
 
-Sampler sampler_of(std::string_view op, const Tensor& input, const std::string& mode) {
-    require_on_device(op, input);
+Sampler sampler_of(const Tensor& input, const std::string& mode) {
     const Shape& shape = input.logical_shape();
-    TT_FATAL(shape.rank() == 4, "{}: Input tensor must be 4D (N, H, W, C), but is {}", op, shape);
-    return {is_bilinear(op, mode), shape[1], shape[2]};
+    CARD_REQUIRES(shape.rank() == 4, "Input tensor must be 4D (N, H, W, C), but is {}", shape);
+    return {is_bilinear(mode), shape[1], shape[2]};
 }
 
-/// Fills an image of the input's batch and channels from `locate(y, x)`.
+/// Fills each image from `locate(y, x)`.
 template <class Locate>
-Tensor resampled(std::string_view op, const Tensor& input, const Sampler& sampler, HeightWidth size,
-                 const OptionalMemoryConfig& memory, Locate locate) {
-    const Shape& shape = input.logical_shape();
-    const DataType dtype = regrouping_dtype(input.dtype());
-    Tensor output = make_output(op, input, {{shape[0], size[0], size[1], shape[3]}, dtype, Layout::ROW_MAJOR}, memory);
-    launch(op, {input}, output, [sampler, locate, height = size[0]](std::span<const Pages> in, const Pages& out) {
-        produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
-            for (size_t row = 0; row < block.rows; ++row) {
-                const Sample sample =
-                    locate(static_cast<double>(block.matrix % height), static_cast<double>(block.row + row));
-                sampler.read(in[0], block.matrix / height, sample, block.col, block.cols, lanes + row * stride);
-            }
-        });
+void resample(const Pages& images, const Sampler& sampler, const Pages& out, Locate locate) {
+    const uint32_t height = out.shape()[1];
+    produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
+        for (size_t row = 0; row < block.rows; ++row) {
+            const Sample sample =
+                locate(static_cast<double>(block.matrix % height), static_cast<double>(block.row + row));
+            sampler.read(images, block.matrix / height, sample, block.col, block.cols, lanes + row * stride);
+        }
     });
-    return output;
 }
+
+struct Upsample {
+    static constexpr OpInfo kOp{.name = "upsample"};
+    Tensor input_tensor;
+    std::array<float, 2> scale_factor;
+    std::string mode;
+    OptionalMemoryConfig memory_config;
+    OptionalComputeConfig compute_kernel_config;
+    TILEWORK_ARGUMENTS(input_tensor, scale_factor, mode, memory_config, compute_kernel_config)
+
+    Shape result_shape() const {
+        const Sampler sampler = sampler_of(input_tensor, mode);
+        Shape shape = input_tensor.logical_shape();
+        for (int axis = 1; axis <= 2; ++axis) {
+            const float scale = scale_factor[static_cast<size_t>(axis) - 1];
+            const double scaled = scale == std::floor(scale) ? static_cast<double>(shape[axis]) * scale
+                                                             : std::floor(static_cast<float>(shape[axis]) * scale);
+            CARD_REQUIRES(scale > 0 && scaled < 1U << 30,
+                          "a scale factor must be positive and give a size that fits, got {}", scale);
+            CARD_REQUIRES(!sampler.bilinear || scale == std::floor(scale),
+                          "bilinear mode requires integer scale factors, got {}", scale);
+            shape[axis] = static_cast<uint32_t>(scaled);
+        }
+        return shape;
+    }
+
+    Tensor results() const {
+        if (is_bilinear(mode)) {
+            require_floats(kOp.name, input_tensor);
+        }
+        return make_output(kOp.name, input_tensor,
+                           {result_shape(), regrouping_dtype(input_tensor.dtype()), Layout::ROW_MAJOR}, memory_config);
+    }
+
+    Tensor plan(Planner& card) const {
+        const Shape shape = result_shape();
+        return shape.volume() == 0 ? results()
+                                   : plan_upsample(card, input_tensor, shape, scale_factor, is_bilinear(mode),
+                                                   memory_config, compute_kernel_config);
+    }
+
+    void run(const Run& run) const {
+        const Sampler sampler = sampler_of(input_tensor, mode);
+        resample(run[input_tensor], sampler, run.result(), [&](double y, double x) {
+            const auto source = [&](double at, float scale, uint32_t extent) {
+                const double exact =
+                    sampler.bilinear ? (at + 0.5) / scale - 0.5 : std::floor(static_cast<float>(at / scale));
+                return std::clamp(exact, 0.0, extent - 1.0);
+            };
+            return sampler.at(source(y, scale_factor[0], sampler.height), source(x, scale_factor[1], sampler.width));
+        });
+    }
+};
+
+struct Rotate {
+    static constexpr OpInfo kOp{.name = "rotate"};
+    Tensor input_tensor;
+    float angle;
+    std::optional<std::tuple<float, float>> center;
+    float fill;
+    bool expand;
+    std::string interpolation_mode;
+    OptionalMemoryConfig memory_config;
+    TILEWORK_ARGUMENTS(input_tensor, angle, center, fill, expand, interpolation_mode, memory_config)
+
+    Tensor results() const {
+        sampler_of(input_tensor, interpolation_mode);
+        require_floats(kOp.name, input_tensor);
+        CARD_REQUIRES(!expand, "expand=True is not supported");
+        return make_output(kOp.name, input_tensor,
+                           {input_tensor.logical_shape(), regrouping_dtype(input_tensor.dtype()), Layout::ROW_MAJOR},
+                           memory_config);
+    }
+
+    Tensor plan(Planner& card) const {
+        return plan_rotate(card, input_tensor, is_bilinear(interpolation_mode), memory_config);
+    }
+
+    void run(const Run& run) const {
+        Sampler sampler = sampler_of(input_tensor, interpolation_mode);
+        sampler.fill = fill;
+        const double centre_x = (center ? std::get<0>(*center) : sampler.width / 2.0) - 0.5;
+        const double centre_y = (center ? std::get<1>(*center) : sampler.height / 2.0) - 0.5;
+        const double radians = angle * std::numbers::pi / 180;
+        resample(run[input_tensor], sampler, run.result(),
+                 [=, cos = std::cos(radians), sin = std::sin(radians)](double y, double x) {
+                     return sampler.at(centre_y + (x - centre_x) * sin + (y - centre_y) * cos,
+                                       centre_x + (x - centre_x) * cos - (y - centre_y) * sin);
+                 });
+    }
+};
 
 // A precomputed bfloat16 grid holds a coordinate as the bits of an int16.
 Lane coordinate_lane(int64_t at) { return lane_from_bits(static_cast<uint32_t>(at) << 16); }
 int64_t lane_coordinate(Lane lane) { return static_cast<int16_t>(bits_of(lane) >> 16); }
 uint32_t values_in_a_point(bool bilinear, bool precomputed) { return bilinear && precomputed ? 6 : 2; }
 
-struct GridSampling {
-    Sampler sampler;
+struct GridSample {
+    static constexpr OpInfo kOp{.name = "grid_sample"};
+    Tensor input_tensor;
+    Tensor grid;
+    std::string mode;
+    std::string padding_mode;
     bool align_corners;
-    bool precomputed;
+    bool use_precomputed_grid;
+    bool batch_output_channels;
+    OptionalMemoryConfig memory_config;
+    OptionalComputeConfig compute_kernel_config;
+    TILEWORK_ARGUMENTS(input_tensor, grid, mode, padding_mode, align_corners, use_precomputed_grid,
+                       batch_output_channels, memory_config, compute_kernel_config)
 
-    void operator()(std::span<const Pages> in, const Pages& out) const {
-        const Pages& grid = in[1];
-        const uint32_t channels = in[0].width();
-        const uint32_t values = values_in_a_point(sampler.bilinear, precomputed);
-        const uint32_t points = grid.width() / values;
+    Shape result_shape() const {
+        const uint32_t values = values_in_a_point(sampler_of(input_tensor, mode).bilinear, use_precomputed_grid);
+        const Shape& images = input_tensor.logical_shape();
+        Shape shape = grid.logical_shape();
+        CARD_REQUIRES(shape.rank() == 4 && shape[0] == images[0] && shape[3] != 0 && shape[3] % values == 0,
+                      "the grid must be [N, H, W, {} * K] for an input of {}, but is {}", values, images, shape);
+        const uint32_t points = shape[3] / values;
+        shape[3] = images[3];
+        uint32_t& widened = shape[batch_output_channels ? 3 : 2];
+        CARD_REQUIRES(std::in_range<uint32_t>(uint64_t{widened} * points), "the result's size overflows");
+        widened *= points;
+        return shape;
+    }
+
+    Tensor results() const {
+        require_zero_padding(padding_mode);
+        require_floats(kOp.name, input_tensor);
+        require_floats(kOp.name, grid);
+        CARD_REQUIRES(!use_precomputed_grid || grid.dtype() == DataType::BFLOAT16,
+                      "a precomputed grid must be BFLOAT16, but is {}", grid.dtype());
+        return make_output(kOp.name, grid, {result_shape(), regrouping_dtype(input_tensor.dtype()), Layout::ROW_MAJOR},
+                           memory_config);
+    }
+
+    Tensor plan(Planner& card) const {
+        const bool bilinear = is_bilinear(mode);
+        CARD_REQUIRES(
+            bilinear || use_precomputed_grid,
+            "use_precomputed_grid = false is not supported with mode = 'nearest'; see prepare_grid_sample_grid");
+        CARD_REQUIRES(
+            !batch_output_channels || grid.logical_shape()[3] > values_in_a_point(bilinear, use_precomputed_grid),
+            "batch_output_channels=True requires grid batching factor K > 1, but the grid is {}", grid.logical_shape());
+        return plan_grid_sample(card, input_tensor, grid, result_shape(), bilinear, memory_config);
+    }
+
+    void run(const Run& run) const {
+        const Sampler sampler = sampler_of(input_tensor, mode);
+        const Pages& images = run[input_tensor];
+        const Pages& places = run[grid];
+        const Pages& out = run.result();
+        const uint32_t channels = images.width();
+        const uint32_t values = values_in_a_point(sampler.bilinear, use_precomputed_grid);
+        const uint32_t points = places.width() / values;
         produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
             for (uint64_t row = 0; row < block.rows; ++row) {
                 for (uint32_t done = 0; done < block.cols;) {
@@ -135,14 +270,14 @@ struct GridSampling {
                     const auto channel = static_cast<uint32_t>(offset % channels);
                     const uint32_t count = std::min(block.cols - done, channels - channel);
                     std::array<Lane, 6> read{};
-                    grid.read({block.matrix, static_cast<uint32_t>(point / points),
-                               static_cast<uint32_t>(point % points * values), 1, values},
-                              read.data(), values);
-                    const Sample sample = precomputed ? Sample{lane_coordinate(read[0]),
-                                                               lane_coordinate(read[1]),
-                                                               {read[2], read[3], read[4], read[5]}}
-                                                      : sampler.at_normalized(read[0], read[1], align_corners);
-                    sampler.read(in[0], block.matrix / grid.shape()[1], sample, channel, count,
+                    places.read({block.matrix, static_cast<uint32_t>(point / points),
+                                 static_cast<uint32_t>(point % points * values), 1, values},
+                                read.data(), values);
+                    const Sample sample = use_precomputed_grid ? Sample{lane_coordinate(read[0]),
+                                                                        lane_coordinate(read[1]),
+                                                                        {read[2], read[3], read[4], read[5]}}
+                                                               : sampler.at_normalized(read[0], read[1], align_corners);
+                    sampler.read(images, block.matrix / places.shape()[1], sample, channel, count,
                                  lanes + row * stride + done);
                     done += count;
                 }
@@ -152,25 +287,52 @@ struct GridSampling {
 };
 
 struct GridPreparation {
-    Sampler sampler;
+    static constexpr OpInfo kOp{.name = "prepare_grid_sample_grid", .runs_on_host = true};
+    Tensor grid;
+    std::vector<uint32_t> input_shape;
+    std::string mode;
+    std::string padding_mode;
     bool align_corners;
-    bool as_bits;
+    DataType output_dtype;
+    TILEWORK_ARGUMENTS(grid, input_shape, mode, padding_mode, align_corners, output_dtype)
 
-    void operator()(std::span<const Pages> in, const Pages& out) const {
+    Tensor results() const {
+        require_zero_padding(padding_mode);
+        Shape shape = grid.logical_shape();
+        CARD_REQUIRES(shape.rank() == 4 && shape[3] == 2, "the grid must be [N, H, W, 2], but is {}", shape);
+        CARD_REQUIRES(input_shape.size() == 4 && std::max(input_shape[1], input_shape[2]) < INT16_MAX,
+                      "input_shape must be [N, H, W, C] with H and W below 32767, but is {}", Shape(input_shape));
+        CARD_REQUIRES(output_dtype == DataType::BFLOAT16,
+                      "Currently only BFLOAT16 is supported for the grid output dtype, not {}", output_dtype);
+        CARD_REQUIRES(grid.dtype() == DataType::FLOAT32 && grid.layout() == Layout::ROW_MAJOR,
+                      "the grid must be row-major FLOAT32, but is {}", grid.tensor_spec());
+        shape[3] = values_in_a_point(is_bilinear(mode), true);
+        return make_output(kOp.name, grid, {shape, output_dtype, Layout::ROW_MAJOR}, DRAM_MEMORY_CONFIG);
+    }
+
+    Tensor plan(Planner& /*card*/) const {
+        CARD_REFUSES("Grid tensor must be on host, but {} is on the device", grid.logical_shape());
+    }
+
+    void run(const Run& run) const {
+        const Sampler sampler{is_bilinear(mode), input_shape[1], input_shape[2]};
+
+        const Pages& points = run[grid];
+        const Pages& out = run.result();
         // No rounding, which would change a coordinate whose bits look like a NaN.
-        const Pages exact = as_bits ? out.copying_from(out) : out;
+        const Pages exact = out.copying_from(out);
         produce(exact, false, [&](const Block& block, Lane* lanes, size_t stride) {
-            in[0].read({block.matrix, block.row, 0, block.rows, 2}, lanes, stride);
+            points.read({block.matrix, block.row, 0, block.rows, 2}, lanes, stride);
             for (size_t row = 0; row < block.rows; ++row, lanes += stride) {
                 Sample sample = sampler.at_normalized(lanes[0], lanes[1], align_corners);
                 if (!sampler.bilinear && !sampler.contains(sample.y, sample.x)) {
                     sample = {-1, -1, {}};
                 }
-                lanes[0] = as_bits ? coordinate_lane(sample.y) : static_cast<Lane>(sample.y);
-                lanes[1] = as_bits ? coordinate_lane(sample.x) : static_cast<Lane>(sample.x);
+                lanes[0] = coordinate_lane(sample.y);
+                lanes[1] = coordinate_lane(sample.x);
                 for (int i = 0; i < 4; ++i) {
                     const float weight = sampler.contains(sample.y + i / 2, sample.x + i % 2) ? sample.weights[i] : 0;
-                    lanes[2 + i] = as_bits ? static_cast<float>(bfloat16(weight)) : weight;
+                    lanes[2 + i] = static_cast<float>(bfloat16(weight));
                 }
             }
         });
@@ -185,9 +347,7 @@ namespace ttnn::TILEWORK_CURRENT {
 using namespace tilework;
 
 Tensor upsample(const Tensor& input, const ScaleFactor& scale_factor, const std::string& mode,
-                const OptionalMemoryConfig& memory_config, const OptionalComputeConfig& /*compute_kernel_config*/) {
-    constexpr std::string_view op = "upsample";
-    const Sampler sampler = sampler_of(op, input, mode);
+                const OptionalMemoryConfig& memory_config, const OptionalComputeConfig& compute_kernel_config) {
     const auto scales = std::visit(
         [](const auto& given) -> std::array<float, 2> {
             if constexpr (requires { given[0]; }) {
@@ -197,97 +357,26 @@ Tensor upsample(const Tensor& input, const ScaleFactor& scale_factor, const std:
             }
         },
         scale_factor);
-    HeightWidth size{sampler.height, sampler.width};
-    for (size_t axis = 0; axis < size.size(); ++axis) {
-        const float scale = scales[axis];
-        const double scaled = scale == std::floor(scale) ? static_cast<double>(size[axis]) * scale
-                                                         : std::floor(static_cast<float>(size[axis]) * scale);
-        TT_FATAL(scale > 0 && scaled < 1U << 30,
-                 "{}: a scale factor must be positive and give a size that fits, got {}", op, scale);
-        TT_FATAL(!sampler.bilinear || scale == std::floor(scale),
-                 "{}: bilinear mode requires integer scale factors, got {}", op, scale);
-        size[axis] = static_cast<uint32_t>(scaled);
-    }
-    if (sampler.bilinear) {
-        require_floats(op, input);
-    }
-    return resampled(op, input, sampler, size, memory_config, [sampler, scales](double y, double x) {
-        const auto source = [&](double at, float scale, uint32_t extent) {
-            const double exact =
-                sampler.bilinear ? (at + 0.5) / scale - 0.5 : std::floor(static_cast<float>(at / scale));
-            return std::clamp(exact, 0.0, extent - 1.0);
-        };
-        return sampler.at(source(y, scales[0], sampler.height), source(x, scales[1], sampler.width));
-    });
+    return launch(Upsample{input, scales, mode, memory_config, compute_kernel_config});
 }
 
 Tensor grid_sample(const Tensor& input, const Tensor& grid, const std::string& mode, const std::string& padding_mode,
                    bool align_corners, bool use_precomputed_grid, bool batch_output_channels,
-                   const OptionalMemoryConfig& memory_config, const OptionalComputeConfig& /*compute_kernel_config*/) {
-    constexpr std::string_view op = "grid_sample";
-    const Sampler sampler = sampler_of(op, input, mode);
-    require_zero_padding(op, padding_mode);
-    for (const Tensor* operand : {&input, &grid}) {
-        require_on_device(op, *operand);
-        require_floats(op, *operand);
-        TT_FATAL(operand->layout() == Layout::ROW_MAJOR,
-                 "{}: the input and the grid must be in ROW_MAJOR layout, but {} is not", op, operand->logical_shape());
-    }
-    Shape shape = grid.logical_shape();
-    const uint32_t values = values_in_a_point(sampler.bilinear, use_precomputed_grid);
-    TT_FATAL(shape.rank() == 4 && shape[0] == input.logical_shape()[0] && shape[3] != 0 && shape[3] % values == 0,
-             "{}: the grid must be [N, H, W, {} * K] for an input of {}, but is {}", op, values, input.logical_shape(),
-             shape);
-    TT_FATAL(!use_precomputed_grid || grid.dtype() == DataType::BFLOAT16,
-             "{}: a precomputed grid must be BFLOAT16, but is {}", op, grid.dtype());
-    const uint32_t points = shape[3] / values;
-    shape[3] = input.logical_shape()[3];
-    uint32_t& widened = shape[batch_output_channels ? 3 : 2];
-    TT_FATAL(std::in_range<uint32_t>(uint64_t{widened} * points), "{}: the result's size overflows", op);
-    widened *= points;
-    const MemoryConfig beside_grid(grid.memory_config().memory_layout(), grid.memory_config().buffer_type());
-    Tensor output =
-        make_output(op, grid, {shape, input.dtype(), Layout::ROW_MAJOR}, memory_config.value_or(beside_grid));
-    launch(op, {input, grid}, output, GridSampling{sampler, align_corners, use_precomputed_grid});
-    return output;
+                   const OptionalMemoryConfig& memory_config, const OptionalComputeConfig& compute_kernel_config) {
+    return launch(GridSample{input, grid, mode, padding_mode, align_corners, use_precomputed_grid,
+                             batch_output_channels, memory_config, compute_kernel_config});
 }
 
 Tensor prepare_grid_sample_grid(const Tensor& grid, const std::vector<uint32_t>& input_shape, const std::string& mode,
                                 const std::string& padding_mode, bool align_corners,
                                 const OptionalDataType& output_dtype) {
-    constexpr std::string_view op = "prepare_grid_sample_grid";
-    require_zero_padding(op, padding_mode);
-    require_floats(op, grid);
-    Shape shape = grid.logical_shape();
-    TT_FATAL(shape.rank() == 4 && shape[3] == 2, "{}: the grid must be [N, H, W, 2], but is {}", op, shape);
-    TT_FATAL(input_shape.size() == 4 && std::max(input_shape[1], input_shape[2]) < INT16_MAX,
-             "{}: input_shape must be [N, H, W, C] with H and W below 32767, but is {}", op, Shape(input_shape));
-    const DataType dtype = output_dtype.value_or(DataType::BFLOAT16);
-    TT_FATAL(dtype == DataType::BFLOAT16 || dtype == DataType::FLOAT32,
-             "{}: output_dtype must be BFLOAT16 or FLOAT32, but is {}", op, dtype);
-    const Sampler sampler{is_bilinear(op, mode), input_shape[1], input_shape[2]};
-    shape[3] = values_in_a_point(sampler.bilinear, true);
-    Tensor output = make_output(op, grid, {shape, dtype, Layout::ROW_MAJOR}, DRAM_MEMORY_CONFIG);
-    launch(op, {grid}, output, GridPreparation{sampler, align_corners, dtype == DataType::BFLOAT16});
-    return output;
+    return launch(GridPreparation{grid, input_shape, mode, padding_mode, align_corners,
+                                  output_dtype.value_or(DataType::BFLOAT16)});
 }
 
 Tensor rotate(const Tensor& input, float angle, const std::optional<std::tuple<float, float>>& center, float fill,
               bool expand, const std::string& interpolation_mode, const OptionalMemoryConfig& memory_config) {
-    constexpr std::string_view op = "rotate";
-    Sampler sampler = sampler_of(op, input, interpolation_mode);
-    sampler.fill = fill;
-    require_floats(op, input);
-    TT_FATAL(input.layout() == Layout::ROW_MAJOR, "{}: Input tensor must be in ROW_MAJOR layout", op);
-    TT_FATAL(!expand, "{}: expand=True is not supported", op);
-    const double centre_x = (center ? std::get<0>(*center) : sampler.width / 2.0) - 0.5;
-    const double centre_y = (center ? std::get<1>(*center) : sampler.height / 2.0) - 0.5;
-    const double radians = angle * std::numbers::pi / 180;
-    return resampled(op, input, sampler, {sampler.height, sampler.width}, memory_config,
-                     [=, cos = std::cos(radians), sin = std::sin(radians)](double y, double x) {
-                         return sampler.at(centre_y + (x - centre_x) * sin + (y - centre_y) * cos,
-                                           centre_x + (x - centre_x) * cos - (y - centre_y) * sin);
-                     });
+    return launch(Rotate{input, angle, center, fill, expand, interpolation_mode, memory_config});
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT

@@ -1,6 +1,6 @@
 #include "tilework/ops/reduction/card_sum.hpp"
 
-#include "tilework/device/blocks.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/tile/card_rows.hpp"
 
 namespace tilework {

@@ -1,8 +1,9 @@
 #include "tilework/ops/reduction/fold.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/per_thread.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/tile/product.hpp"
 
 namespace tilework {
@@ -74,7 +75,7 @@ private:
         const Index origin = matrix_position(kept_, result.matrix);
         const uint64_t bottom = down_ ? in_.height() : result.row + result.rows;
         const uint32_t width = across_ ? in_.width() : result.cols;
-        thread_local std::vector<std::byte*> tiles;
+        auto& tiles = per_thread<std::vector<std::byte*>, struct FoldedTiles>();
         for (uint64_t folded = 0; folded < matrix_count(folded_); ++folded) {
             Index position = matrix_position(folded_, folded);
             std::ranges::transform(position, origin, position.begin(), std::plus());

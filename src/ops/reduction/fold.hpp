@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tilework/device/pages.hpp"
+#include "tilework/memory/pages.hpp"
 #include "tilework/tile/elementwise.hpp"
 
 namespace tilework {

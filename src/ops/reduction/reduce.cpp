@@ -26,15 +26,28 @@ Fold fold_for(Reduction reduction, DataType dtype, float scalar) {
             lane_of("reduce", largest ? lowest : highest, dtype)};
 }
 
-void fold_tensor(std::string_view op, const Tensor& input, const Shape& kept, const Fold& fold, const Tensor& output) {
-    launch(op, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
+/// One pass of a reduction.
+struct FoldPass {
+    static constexpr OpInfo kOp{.name = "reduce"};
+    std::string_view op;
+    Tensor input;
+    Shape kept;
+    Fold fold;
+    Tensor output;
+    TILEWORK_ARGUMENTS(op, input, kept, fold, output)
+
+    std::string_view name() const { return op; }
+    Tensor results() const { return overwritten(output); }
+    Tensor plan(Planner& /*card*/) const { return output; }
+    void run(const Run& run) const {
+        const Pages& out = run.result();
         if (out.card() != nullptr && fold.combine == BinaryOpType::ADD) {
-            sum_as_card(inputs[0], out, fold);
+            sum_as_card(run[input], out, fold);
         } else {
-            fold_into(inputs[0], kept, out, fold);
+            fold_into(run[input], kept, out, fold);
         }
-    });
-}
+    }
+};
 
 }  // namespace
 
@@ -44,11 +57,21 @@ Axes axes_of(std::string_view op, const ReductionDims& dims, const Shape& shape)
         const int* single = std::get_if<int>(&*dims);
         for (const int dim : single != nullptr ? SmallVector<int>{*single} : std::get<SmallVector<int>>(*dims)) {
             const uint32_t axis = axis_of(op, dim, shape);
-            TT_FATAL(!axes[axis], "{}: dimension {} of {} is named twice", op, dim, shape);
+            CARD_REQUIRES(!axes[axis], "{}: dimension {} of {} is named twice", op, dim, shape);
             axes.set(axis);
         }
     }
     return axes.none() ? axes.set() : axes;
+}
+
+std::vector<uint32_t> listed_axes(Axes axes, const Shape& shape) {
+    std::vector<uint32_t> found;
+    for (uint32_t axis = 0; axis < shape.rank(); ++axis) {
+        if (axes[axis]) {
+            found.push_back(axis);
+        }
+    }
+    return found;
 }
 
 Shape reduced_shape(const Shape& shape, Axes axes, bool keepdim) {
@@ -82,20 +105,20 @@ void reduce_into(std::string_view op, Reduction reduction, const Tensor& input, 
     Tensor source = input;
     if (in_two_steps) {
         source = exact_tensor(reduced_shape(shape, last, !may_turn));
-        fold_tensor(op, input, reduced_shape(shape, last, true), fold, source);
+        launch(FoldPass{op, input, reduced_shape(shape, last, true), fold, source});
     }
 
     fold.factor = scalar;
     fold.divisor = reduction == Reduction::Mean ? static_cast<float>(count) : 1;
     const Shape kept = reduced_shape(source.logical_shape(), axes, true);
     if (const auto with_ones = reshaped_view(output, kept)) {
-        fold_tensor(op, source, kept, fold, *with_ones);
+        launch(FoldPass{op, source, kept, fold, *with_ones});
     } else if (may_turn && (axes & last).any() && !in_two_steps &&
                output.logical_shape().from_end(1) == shape.from_end(2)) {
-        fold_tensor(op, source, kept, fold, output);
+        launch(FoldPass{op, source, kept, fold, output});
     } else {
         const Tensor results = exact_tensor(kept);
-        fold_tensor(op, source, kept, fold, results);
+        launch(FoldPass{op, source, kept, fold, results});
         reshape_into(op, results, output);
     }
 }

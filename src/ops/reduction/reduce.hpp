@@ -6,11 +6,11 @@
 
 namespace tilework {
 
-enum class Reduction : uint8_t { Sum, Mean, Max, Min, Product };
-
 using Axes = std::bitset<kMaxRank>;
 
 Axes axes_of(std::string_view op, const ReductionDims& dims, const Shape& shape);
+/// The axes that a shape has, from the first on.
+std::vector<uint32_t> listed_axes(Axes axes, const Shape& shape);
 Shape reduced_shape(const Shape& shape, Axes axes, bool keepdim);
 
 /// How many values each result stands for.

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "tilework/device/pages.hpp"
+#include "tilework/memory/pages.hpp"
 
 // Attention for some rows of queries, a stretch of keys at a time, so that no whole row of scores ever exists.
 

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
 // Choosing among scores. NaN counts as the largest, and among equals the lowest position comes first.
@@ -34,3 +35,70 @@ Tensor manual_seed(const std::variant<uint32_t, Tensor>& seeds, MeshDevice* devi
                    const std::optional<CoreRangeSet>& sub_core_grids = std::nullopt);
 
 }  // namespace ttnn::TILEWORK_CURRENT
+
+namespace tilework {
+
+struct TopK {
+    static constexpr OpInfo kOp{
+        .name = "topk",
+        .doc = "The k largest or smallest values along a dimension, in order, and their positions.",
+        .required = 1,
+        .positional = 5};
+    Tensor input_tensor;
+    uint32_t k = 32;
+    int dim = -1;
+    bool largest = true;
+    bool sorted = true;
+    OptionalMemoryConfig memory_config{};
+    std::optional<CoreRangeSet> sub_core_grids{};
+    OptionalTensor indices_tensor{};
+    std::optional<std::tuple<Tensor, Tensor>> output_tensor{};
+    bool stable = false;
+    TILEWORK_ARGUMENTS(input_tensor, k, dim, largest, sorted, memory_config, sub_core_grids, indices_tensor,
+                       output_tensor, stable)
+
+    DataType index_dtype() const;
+    Tensors results() const;
+    Tensors plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+struct Moe {
+    static constexpr OpInfo kOp{.name = "moe",
+                                .doc = "Expert 0's share of softmax(topk(x + expert_mask) + topk_mask), for each row.",
+                                .required = 3,
+                                .positional = 4};
+    Tensor input_tensor;
+    Tensor expert_mask_tensor;
+    Tensor topk_mask_tensor;
+    uint16_t k = 32;
+    OptionalMemoryConfig memory_config{};
+    OptionalTensor output_tensor{};
+    TILEWORK_ARGUMENTS(input_tensor, expert_mask_tensor, topk_mask_tensor, k, memory_config, output_tensor)
+
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+struct Sampling {
+    static constexpr OpInfo kOp{.name = "sampling",
+                                .doc = "Draws an index for each user by top-k and then top-p. temp is 1 / temperature.",
+                                .required = 5,
+                                .positional = 5};
+    Tensor input_values_tensor;
+    Tensor input_indices_tensor;
+    Tensor k;
+    Tensor p;
+    Tensor temp;
+    std::optional<uint32_t> seed{};
+    std::optional<CoreRangeSet> sub_core_grids{};
+    OptionalTensor output_tensor{};
+    TILEWORK_ARGUMENTS(input_values_tensor, input_indices_tensor, k, p, temp, seed, sub_core_grids, output_tensor)
+
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+}  // namespace tilework

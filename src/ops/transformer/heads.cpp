@@ -1,120 +1,140 @@
 #include "tilework/ops/transformer/heads.hpp"
 
-#include "tilework/ops/common.hpp"
-#include "tilework/ops/movement/permute.hpp"
+#include "tilework/base/math.hpp"
 #include "tilework/ops/transformer/head_moves.hpp"
-#include "tilework/tensor/copy.hpp"
+#include "tilework/ops/transformer/head_ops.hpp"
+#include "tilework/ops/transformer/nlp_heads.hpp"
 
 namespace tilework {
 namespace {
 
-constexpr std::string_view kSplitHeads = "split_query_key_value_and_split_heads";
-
-Tensor heads_from(const Tensor& input, HeadPlaces places, uint32_t heads, uint32_t head_size,
-                  const OptionalMemoryConfig& memory) {
-    const Shape& shape = input.logical_shape();
-    Tensor output =
-        make_output(kSplitHeads, input, {{shape[0], heads, shape[1], head_size}, input.dtype(), Layout::TILE}, memory);
-    split_heads_into(kSplitHeads, input, places, output);
-    return output;
+/// Of the queries, the keys and the values.
+std::array<HeadOrder, 3> head_orders(const SplitHeads& call) {
+    const uint32_t sections = call.kv_sections();
+    if (!call.input.has_2d_shards() || call.kv_heads == 0) {
+        const uint32_t keys = call.input_kv ? 0 : call.heads;
+        return {{{0}, {keys}, {keys + (sections - 1) * call.kv_heads}}};
+    }
+    const uint32_t group = call.input_kv ? 0 : call.heads / call.kv_heads;
+    const uint32_t period = group + sections;
+    return {{call.input_kv ? HeadOrder{0} : HeadOrder{0, group, period}, {group, 1, period}, {period - 1, 1, period}}};
 }
 
 }  // namespace
 
-void split_heads_into(std::string_view op, const Tensor& input, HeadPlaces places, const Tensor& output) {
-    require_apart(op, input, output);
-    launch(op, {input}, output, [=](std::span<const Pages> inputs, const Pages& out) {
-        produce_copy(inputs[0], out, std::nullopt, [&](Block block, Lane* lanes, size_t stride) {
-            const auto head = static_cast<uint32_t>(block.matrix % out.shape()[1]);
-            block.col += (places.first + head / places.run * places.period + head % places.run) * out.width();
-            block.matrix /= out.shape()[1];
-            inputs[0].read(block, lanes, stride);
-        });
-    });
+std::array<OptionalTensor, 3> supplied_heads(std::string_view op,
+                                             const std::optional<std::vector<OptionalTensor>>& outputs) {
+    if (!outputs || outputs->empty()) {
+        return {};
+    }
+    CARD_REQUIRES(outputs->size() == 3, "{}: output_tensors must be three, but are {}", op, outputs->size());
+    return {(*outputs)[0], (*outputs)[1], (*outputs)[2]};
 }
 
-void join_heads_into(std::string_view op, const std::vector<Tensor>& inputs, const Tensor& output) {
-    launch(op, inputs, output, [](std::span<const Pages> parts, const Pages& out) {
-        const uint32_t heads = parts[0].shape()[1];
-        const uint32_t size = parts[0].width();
-        produce_copy(parts[0], out, std::nullopt, [&](const Block& block, Lane* lanes, size_t stride) {
-            for (uint32_t done = 0; done < block.cols;) {
-                const uint32_t head = (block.col + done) / size;
-                const uint32_t col = (block.col + done) % size;
-                const uint32_t cols = std::min(block.cols - done, size - col);
-                parts[head / heads].read({block.matrix * heads + head % heads, block.row, col, block.rows, cols},
-                                         lanes + done, stride);
-                done += cols;
-            }
-        });
-    });
+uint32_t SplitHeads::head_size() const {
+    const uint32_t width = input.logical_shape()[-1];
+    const uint64_t in_input = heads + (input_kv ? 0 : uint64_t{kv_sections()} * kv_heads);
+    CARD_REQUIRES(heads != 0 && (kv_heads != 0 || (is_experimental && !input_kv)),
+                  "num_heads ({}) and num_kv_heads ({}) must be greater than 0", heads, kv_heads);
+    CARD_REQUIRES(width != 0 && width % in_input == 0,
+                  "Unsupported input shape {}: it must be divisible into {} heads of whole tiles",
+                  input.logical_shape(), in_input);
+    const auto size = static_cast<uint32_t>(width / in_input);
+    CARD_REQUIRES(is_experimental || size % kTileSide == 0,
+                  "Invalid head size: {}. The head size must be a multiple of the tile width (32).", size);
+    TT_FATAL(size % kTileSide == 0, "{} has heads of size {}, which a card would mix up: they must be whole tiles",
+             input.logical_shape(), size);
+    return size;
+}
+
+QueryKeyValueTensors SplitHeads::results() const {
+    const size_t rank = is_experimental ? 4 : 3;
+    const Shape& shape = input.logical_shape();
+    require_floats_of_rank("the input", input, rank);
+    CARD_REQUIRES(matrix_count(shape) == shape[0], "Unsupported input shape {}: it must be [B, 1, S, width]", shape);
+    const uint32_t size = head_size();
+    if (input_kv) {
+        const Shape& kv = input_kv->logical_shape();
+        require_floats_of_rank("the KV tensor", *input_kv, rank);
+        CARD_REQUIRES(input_kv->dtype() == input.dtype(),
+                      "KV tensor dtype must be same as Q tensor dtype, but they are {} and {}", input_kv->dtype(),
+                      input.dtype());
+        CARD_REQUIRES(kv[0] == shape[0] && matrix_count(kv) == shape[0] && kv[-2] == shape[-2],
+                      "Dimension mismatch: KV tensor {} must match Q tensor {} in batch and sequence length", kv,
+                      shape);
+        CARD_REQUIRES(kv[-1] == uint64_t{kv_sections()} * kv_heads * size,
+                      "{} does not hold {} key and value heads of size {}", kv, kv_heads, size);
+    }
+    CARD_REQUIRES(!input.has_2d_shards() || kv_heads == 0 || heads % kv_heads == 0,
+                  "{} query heads do not divide among {} key heads", heads, kv_heads);
+
+    const auto result = [&](size_t place, const Shape& made) {
+        require_apart(name(), input, outputs[place]);
+        require_apart(name(), input_kv.value_or(input), outputs[place]);
+        return make_output(name(), input, {made, input.dtype(), Layout::TILE}, memory_for(made), outputs[place]);
+    };
+    const Shape values{shape[0], kv_heads, shape[-2], size};
+    return {result(0, {shape[0], heads, shape[-2], size}),
+            result(1, transposes_key ? Shape{shape[0], kv_heads, size, shape[-2]} : values), result(2, values)};
+}
+
+void SplitHeads::run(const Run& run) const {
+    const std::array<HeadOrder, 3> orders = head_orders(*this);
+    copy_heads(run[input], orders[0], run.result(0), false);
+    if (kv_heads != 0) {
+        const Pages& kv = run[input_kv ? *input_kv : input];
+        copy_heads(kv, orders[1], run.result(1), transposes_key);
+        copy_heads(kv, orders[2], run.result(2), false);
+    }
+}
+
+Tensor JoinHeads::results() const {
+    require_floats_of_rank("the input, [B, heads, S, head size],", input, 4);
+    const Shape& shape = input.logical_shape();
+    const uint64_t width = uint64_t{shape[1]} * shape[3];
+    const Shape joined = is_experimental ? Shape(std::array<uint64_t, 4>{shape[0], 1, shape[2], width})
+                                         : Shape(std::array<uint64_t, 3>{shape[0], shape[2], width});
+    return make_output(name(), input, {joined, input.dtype(), Layout::TILE}, result_memory());
+}
+
+void JoinHeads::run(const Run& run) const {
+    const Pages& in = run[input];
+    const uint32_t heads = in.shape()[1];
+    const uint32_t size = in.width();
+    if (run.is_checked() && size % kTileSide != 0 && heads > 1) {
+        run.diverges(fmt::format("a card joins whole tiles, and so keeps the padding of these heads of size {}", size),
+                     "pad the heads to a multiple of 32, or use permute and reshape");
+    }
+    join_heads({&in, 1}, run.result());
 }
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::transformer {
+namespace ttnn::TILEWORK_CURRENT {
 
 using namespace tilework;
 
-std::tuple<Tensor, Tensor, Tensor> split_query_key_value_and_split_heads(
+std::tuple<Tensor, Tensor, Tensor> transformer::split_query_key_value_and_split_heads(
     const Tensor& input, const OptionalTensor& kv_input, uint32_t num_heads, std::optional<uint32_t> num_kv_heads,
     bool transpose_key, const OptionalMemoryConfig& memory_config) {
-    const Tensor& kv = kv_input ? *kv_input : input;
-    for (const Tensor* operand : {&input, &kv}) {
-        require_on_device(kSplitHeads, *operand);
-        require_tiled(kSplitHeads, *operand);
-        TT_FATAL(operand->logical_shape().rank() == 3, "{}: an input must be [B, S, width], but is {}", kSplitHeads,
-                 operand->logical_shape());
-    }
-    const uint32_t kv_heads = num_kv_heads.value_or(num_heads);
-    const uint64_t input_heads = num_heads + (kv_input ? 0 : uint64_t{2} * kv_heads);
-    const uint32_t width = input.logical_shape()[2];
-    TT_FATAL(num_heads != 0 && kv_heads != 0 && width % input_heads == 0,
-             "{}: {} does not divide into {} query heads and {} each for keys and values", kSplitHeads,
-             input.logical_shape(), num_heads, kv_heads);
-    const auto head_size = static_cast<uint32_t>(width / input_heads);
-    TT_FATAL(!kv_input || kv.logical_shape()[2] == uint64_t{2} * kv_heads * head_size,
-             "{}: {} does not hold {} key and value heads of size {}", kSplitHeads, kv.logical_shape(), kv_heads,
-             head_size);
-
-    TT_FATAL(head_size % kTileSide == 0,
-             "{}: Invalid head size: {}. The head size must be a multiple of the tile width (32).", kSplitHeads,
-             head_size);
-    TT_FATAL(kv.logical_shape()[0] == input.logical_shape()[0] && kv.logical_shape()[1] == input.logical_shape()[1],
-             "{}: Dimension mismatch: KV tensor {} must match Q tensor {} in batch and sequence length", kSplitHeads,
-             kv.logical_shape(), input.logical_shape());
-
-    HeadPlaces queries{0};
-    HeadPlaces keys{kv_input ? 0 : num_heads};
-    HeadPlaces values{keys.first + kv_heads};
-    if (input.is_sharded()) {
-        TT_FATAL(!kv_input, "{}: KV tensor should not be provided when the input tensor is sharded", kSplitHeads);
-        TT_FATAL(num_heads % kv_heads == 0, "{}: {} query heads do not divide among {} key heads", kSplitHeads,
-                 num_heads, kv_heads);
-        const uint32_t group = num_heads / kv_heads;
-        queries = {0, group, group + 2};
-        keys = {group, 1, group + 2};
-        values = {group + 1, 1, group + 2};
-    }
-    const Tensor key = heads_from(kv, keys, kv_heads, head_size, transpose_key ? DRAM_MEMORY_CONFIG : memory_config);
-    return {heads_from(input, queries, num_heads, head_size, memory_config),
-            transpose_key ? transpose(key, -2, -1,
-                                      memory_config.value_or(kv.is_sharded() ? DRAM_MEMORY_CONFIG : kv.memory_config()))
-                          : key,
-            heads_from(kv, values, kv_heads, head_size, memory_config)};
+    return launch(
+        SplitHeads{false, input, kv_input, num_heads, num_kv_heads.value_or(num_heads), transpose_key, memory_config});
 }
 
-Tensor concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
-    constexpr std::string_view op = "concatenate_heads";
-    require_on_device(op, input);
-    require_tiled(op, input);
-    const Shape& shape = input.logical_shape();
-    TT_FATAL(shape.rank() == 4, "{}: the input must be [B, heads, S, head size], but is {}", op, shape);
-    TT_FATAL(shape[3] % kTileSide == 0, "{}: Head size must be a multiple of 32 but was found to be {}", op, shape[3]);
-    const Shape joined(std::array<uint64_t, 3>{shape[0], shape[2], uint64_t{shape[1]} * shape[3]});
-    Tensor output = make_output(op, input, {joined, input.dtype(), Layout::TILE}, memory_config);
-    join_heads_into(op, {input}, output);
-    return output;
+Tensor transformer::concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
+    return launch(JoinHeads{false, input, memory_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::transformer
+std::tuple<Tensor, Tensor, Tensor> experimental::nlp_create_qkv_heads(
+    const Tensor& input, const OptionalTensor& input_kv, uint32_t num_heads, std::optional<uint32_t> num_kv_heads,
+    bool transpose_k_heads, bool kv_tied, const OptionalMemoryConfig& memory_config,
+    const std::optional<std::vector<OptionalTensor>>& output_tensors) {
+    return launch(SplitHeads{true, input, input_kv, num_heads, num_kv_heads.value_or(num_heads), transpose_k_heads,
+                             memory_config, kv_tied, supplied_heads(SplitHeads::kOp.name, output_tensors)});
+}
+
+Tensor experimental::nlp_concat_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
+    return launch(JoinHeads{true, input, memory_config});
+}
+
+}  // namespace ttnn::TILEWORK_CURRENT

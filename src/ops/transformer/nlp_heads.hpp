@@ -8,6 +8,7 @@ namespace ttnn::TILEWORK_CURRENT::experimental {
 
 /// Cuts [B, 1, S, query heads, then key heads, then value heads] into three [B, heads, S, head size]. In a sharded
 /// input, each key head and its value head follow their own query heads. With `kv_tied`, the keys are the values.
+/// With no key heads, the keys and values are empty.
 std::tuple<Tensor, Tensor, Tensor> nlp_create_qkv_heads(
     const Tensor& input, const OptionalTensor& input_kv, uint32_t num_heads,
     std::optional<uint32_t> num_kv_heads = std::nullopt, bool transpose_k_heads = true, bool kv_tied = false,

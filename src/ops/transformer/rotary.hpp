@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
 // x * cos + rotated(x) * sin, where row r of the caches serves row r of the input.
@@ -20,3 +21,47 @@ Tensor rotary_embedding_llama(const Tensor& input, const Tensor& cos_cache, cons
                               const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
 }  // namespace ttnn::TILEWORK_CURRENT::experimental
+
+namespace tilework {
+
+struct HalvesRotation {
+    static constexpr OpInfo kOp{.name = "rotary_embedding",
+                                .doc = "x * cos + rotate_half(x) * sin, in the input's padded shape.",
+                                .required = 3,
+                                .positional = 4};
+    Tensor input_tensor;
+    Tensor cos_cache;
+    Tensor sin_cache;
+    std::optional<uint32_t> token_index{};
+    OptionalMemoryConfig memory_config{};
+    OptionalComputeConfig compute_kernel_config{};
+    TILEWORK_ARGUMENTS(input_tensor, cos_cache, sin_cache, token_index, memory_config, compute_kernel_config)
+
+    CardMath math() const;
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+struct LlamaRotation {
+    static constexpr OpInfo kOp{.name = "rotary_embedding_llama",
+                                .doc = "x * cos + (x @ trans_mat, a tile at a time) * sin.",
+                                .required = 4,
+                                .positional = 4};
+    Tensor input_tensor;
+    Tensor cos_cache;
+    Tensor sin_cache;
+    Tensor trans_mat;
+    bool is_decode_mode = false;
+    OptionalMemoryConfig memory_config{};
+    OptionalComputeConfig compute_kernel_config{};
+    TILEWORK_ARGUMENTS(input_tensor, cos_cache, sin_cache, trans_mat, is_decode_mode, memory_config,
+                       compute_kernel_config)
+
+    CardMath math() const;
+    Tensor results() const;
+    Tensor plan(Planner& card) const;
+    void run(const Run& run) const;
+};
+
+}  // namespace tilework

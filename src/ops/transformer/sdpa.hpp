@@ -7,7 +7,7 @@
 
 namespace ttnn::TILEWORK_CURRENT::operations::transformer {
 
-/// How a card would share out attention. It is checked as on a card, and changes no result.
+/// How a card would share out attention. It decides what fits in L1, and changes no result.
 struct SDPAProgramConfig {
     CoreCoord compute_with_storage_grid_size{};
     std::optional<CoreRangeSet> sub_core_grids = std::nullopt;

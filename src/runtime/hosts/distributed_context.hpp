@@ -92,7 +92,7 @@ public:
     using Bytes = ttsl::Span<std::byte>;
     static constexpr int SPLIT_COLOR_UNDEFINED = -1;
 
-    /// Joins the processes that mpirun started; without mpirun there is one rank. Later calls do nothing.
+    /// Joins the processes that a launcher started; without one there is one rank. Later calls do nothing.
     static void create(int argc, char** argv);
     static bool is_initialized();
     /// Calls `create` if need be.

@@ -182,7 +182,7 @@ public:
     }
     bool supports_fault_tolerance() const override { return false; }
     void revoke_and_shrink() override {
-        TT_THROW("revoke_and_shrink is not implemented: a job ends when one of its ranks does");
+        TILEWORK_LACKS("revoke_and_shrink is not implemented: a job ends when one of its ranks does");
     }
     bool is_revoked() override { return false; }
 

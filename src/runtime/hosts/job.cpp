@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "tilework/base/error.hpp"
+#include "tilework/base/launcher.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/runtime/hosts/group.hpp"
@@ -16,8 +17,6 @@ namespace tilework::hosts {
 namespace {
 
 using namespace multihost;
-
-constexpr uint64_t kMostRanks = 1 << 20;
 
 /// Ends the process if it lives too long. mpirun does not notice a rank that exits with success before any rank has
 /// joined, and MPI_Init cannot be interrupted.
@@ -40,22 +39,36 @@ private:
     std::jthread watcher_;
 };
 
-std::shared_ptr<Channel> join_launched(int ranks) {
+std::shared_ptr<Channel> join_launched(const Launch& launch) {
+    TT_FATAL(launch.has_pmi,
+             "srun started this process as task {} of several, but without PMI, so the tasks cannot find each other "
+             "and each would work alone: use srun --mpi=pmix, or mpirun",
+             launch.rank);
     auto* const join = reinterpret_cast<JoinJob*>(dlsym(load_mpi(), "tilework_join_job"));
     TT_FATAL(join != nullptr, "the MPI plug-in is damaged: {}", dlerror());
     std::shared_ptr<Channel> channel;
     const JoinDeadline deadline(whole_number_variable("TILEWORK_JOIN_TIMEOUT", 1, 1'000'000).value_or(300));
     join(channel);
-    TT_FATAL(std::cmp_equal(channel->members().size(), ranks),
-             "the launcher started {} ranks, but MPI finds {}: use the mpirun of the MPI that Tilework was built with",
-             ranks, channel->members().size());
+    // An MPI that does not speak the launcher's protocol makes each process a job of its own.
+    const size_t found = channel->members().size();
+    constexpr std::string_view kAdvice =
+        "use the mpirun of the Open MPI that Tilework was built with, or srun --mpi=pmix";
+    TT_FATAL(launch.ranks.value_or(found) == found, "the launcher started {} ranks, but MPI finds {}: {}",
+             launch.ranks.value_or(found), found, kAdvice);
+    TT_FATAL(found > 1 || launch.rank.empty() || launch.rank == "0",
+             "the launcher started this process as rank {}, but MPI finds no other: {}", launch.rank, kAdvice);
     return channel;
 }
 
+/// As in `srun --pty bash`, where a program must run whatever MPI there is.
+bool is_lone_task(const Launch& launch) { return launch.ranks == 1 && !launch.is_by_mpirun; }
+
 Job join_job() {
-    const auto ranks = launched_ranks();
-    const auto own_part = whole_number_variable("TT_RUN_SUBCONTEXT_ID", 0, ranks.value_or(1) - 1);
-    Job job{.everyone = context_over(ranks ? join_launched(*ranks) : nullptr), .own_part = own_part, .parts = {}};
+    const std::optional<Launch> launch = launch_of_process();
+    Job job{.everyone = context_over(launch && !is_lone_task(*launch) ? join_launched(*launch) : nullptr),
+            .own_part = {},
+            .parts = {}};
+    job.own_part = whole_number_variable("TT_RUN_SUBCONTEXT_ID", 0, *job.everyone->size() - 1);
     int mine = job.own_part.value_or(0);
     std::vector<int> part_of(*job.everyone->size());
     job.everyone->all_gather(std::as_writable_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(part_of)));
@@ -92,21 +105,14 @@ const Job& job() {
     return joined(the_world());
 }
 
-std::optional<int> launched_ranks() {
-    const auto ranks = whole_number_variable("OMPI_COMM_WORLD_SIZE", 1, kMostRanks);
-    // Under another MPI's launcher each rank would believe itself alone.
-    return ranks ? ranks : whole_number_variable("PMI_SIZE", 1, kMostRanks);
-}
-
 void* load_mpi() {
     const std::filesystem::path plugin = install_prefix() / "lib/tilework_mpi.so";
     TT_FATAL(std::filesystem::exists(plugin),
-             "running under mpirun needs Open MPI, and this Tilework was built without it: "
+             "joining other ranks needs Open MPI, and this Tilework was built without it: "
              "apt-get install libopenmpi-dev openmpi-bin, then build it again");
     void* const library = dlopen(plugin.c_str(), RTLD_NOW);
     TT_FATAL(library != nullptr,
-             "running under mpirun needs Open MPI, which cannot be loaded ({}): apt-get install openmpi-bin",
-             dlerror());
+             "joining other ranks needs Open MPI, which cannot be loaded ({}): apt-get install openmpi-bin", dlerror());
     return library;
 }
 

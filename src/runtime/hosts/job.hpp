@@ -6,7 +6,7 @@
 
 namespace tilework::hosts {
 
-/// Everything that mpirun started. TT_RUN_SUBCONTEXT_ID divides it into parts, each a world to its own ranks.
+/// Everything that the launcher started. TT_RUN_SUBCONTEXT_ID divides it into parts, each a world to its own ranks.
 struct Job {
     multihost::ContextPtr everyone;
     std::optional<int> own_part;
@@ -16,9 +16,6 @@ struct Job {
 
 /// Joins it if need be.
 const Job& job();
-
-/// How many ranks a launcher says that it started; nothing without a launcher. This never loads MPI.
-std::optional<int> launched_ranks();
 
 /// The plug-in that links MPI. Throws, saying what to install, if it cannot be loaded.
 void* load_mpi();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tilework/tensix/compute/engine.hpp"
+#include "tilework/tile/absorbing_product.hpp"
 #include "tilework/tile/card_packing.hpp"
 #include "tilework/tile/matrix_engine.hpp"
 
@@ -14,7 +15,8 @@ BinaryRoutine matrix_engine_routine(Engine& engine, TwBinaryOp op, LaneKind kind
         engine.processor.fail("the matrix engine adds, subtracts and multiplies tiles; it cannot {}",
                               name_of(static_cast<BinaryOpType>(op)));
     }
-    return binary_routine(static_cast<BinaryOpType>(op), kind);
+    return op == TW_BINARY_MUL && kind == LaneKind::Float ? absorbing_product
+                                                          : binary_routine(static_cast<BinaryOpType>(op), kind);
 }
 
 }  // namespace
@@ -94,7 +96,7 @@ TW_CALL void tw_transpose_dst(const char* call, uint32_t dst, uint32_t modes) {
 TW_CALL void tw_binary_tiles(const char* call, TwBinaryOp op, TwBroadcast broadcast, uint32_t row, uint32_t cb_a,
                              uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::MatrixTiles);
+    engine.processor.count(Counter::MatrixTiles);
     const Operand& a = engine.operand(cb_a);
     const Operand& b = engine.operand(cb_b);
     if ((a.kind() == LaneKind::Float) != (b.kind() == LaneKind::Float)) {
@@ -137,7 +139,7 @@ TW_CALL void tw_binary_tiles(const char* call, TwBinaryOp op, TwBroadcast broadc
 TW_CALL void tw_binary_with_dst(const char* call, TwBinaryOp op, uint32_t dst_is_first, uint32_t cb, uint32_t tile,
                                 uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::MatrixTiles);
+    engine.processor.count(Counter::MatrixTiles);
     const Operand& operand = engine.operand(cb);
     engine.check<&Configuration::expect_binary_with_dst>(call, op, dst_is_first != 0, operand);
     TileLanes other;

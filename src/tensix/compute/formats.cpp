@@ -1,10 +1,10 @@
-// The formats that kernels can name and tensors cannot. They are rare, so their codecs go value by value.
+// The formats that kernels read otherwise than the host does, or that tensors cannot have.
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "tilework/tensix/compute/operand.hpp"
+#include "tilework/tile/scalar_codec.hpp"
 
 namespace tilework::compute {
 namespace {
@@ -35,7 +35,7 @@ struct HalfFloat {
     }
 };
 
-/// The card stores Int8 as a sign and a magnitude.
+/// The unpacker takes Int8 for a sign and a magnitude.
 struct SignedByte {
     using Stored = uint8_t;
     static constexpr LaneKind kKind = LaneKind::Signed;
@@ -45,42 +45,6 @@ struct SignedByte {
         const int value = std::clamp(std::bit_cast<int>(lane), -127, 127);
         return static_cast<Stored>(value < 0 ? 0x80 - value : value);
     }
-};
-
-template <class Format>
-struct ScalarCodec {
-    using Stored = Format::Stored;
-    static constexpr size_t kGroupBytes = kFaceSide * sizeof(Stored);
-
-    static void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte* /*upcoming*/) {
-        for (size_t i = 0; i < count; ++i) {
-            Stored stored;
-            std::memcpy(&stored, values + i * sizeof(Stored), sizeof(Stored));
-            to[i] = Format::widen(stored);
-        }
-    }
-    static void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte* /*upcoming*/) {
-        for (size_t i = 0; i < count; ++i) {
-            const Stored stored = Format::narrow(from[i]);
-            std::memcpy(values + i * sizeof(Stored), &stored, sizeof(Stored));
-        }
-    }
-    static void unpack_tile(const std::byte* tile, uint32_t first_row, uint32_t rows, Lane* to, size_t stride,
-                            const std::byte* /*upcoming*/) {
-        for (uint32_t i = 0; i < 2 * rows; ++i) {
-            unpack_run(tile + face_row_index(first_row + i / 2, i % 2) * kGroupBytes, kFaceSide,
-                       to + i / 2 * stride + size_t{i % 2} * kFaceSide, nullptr);
-        }
-    }
-    static void pack_tile(std::byte* tile, uint32_t first_row, uint32_t rows, const Lane* from, size_t stride,
-                          const std::byte* /*upcoming*/) {
-        for (uint32_t i = 0; i < 2 * rows; ++i) {
-            pack_run(tile + face_row_index(first_row + i / 2, i % 2) * kGroupBytes, kFaceSide,
-                     from + i / 2 * stride + size_t{i % 2} * kFaceSide, nullptr);
-        }
-    }
-
-    static constexpr Codec kCodec{Format::kKind, unpack_tile, pack_tile, unpack_run, pack_run};
 };
 
 }  // namespace
@@ -95,6 +59,7 @@ const Codec* kernel_codec_of(DataFormat format) {
         case Int32:
         case UInt32:
         case UInt16:
+        case Fp8_e4m3:
         case UInt8: return &codec_of(format);
         case Tf32: return &codec_of(Float32);
         case RawUInt32: return &codec_of(UInt32);

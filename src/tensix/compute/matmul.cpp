@@ -29,7 +29,7 @@ void multiply_integer_tiles(const Lane* left, const Lane* right, Lane* sums) {
 TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst,
                        uint32_t transpose, uint32_t cols, uint32_t rows, uint32_t a_row_stride) {
     Engine& engine = Engine::in_mid_product(TILEWORK_CALLER);
-    engine.processor.count(Work::MatrixTiles, uint64_t{rows} * cols);
+    engine.processor.count(Counter::MatrixTiles, uint64_t{rows} * cols);
     const Operand& a = engine.operand(cb_a);
     const Operand& b = engine.operand(cb_b);
     if (uint64_t{rows} * cols > engine.dst.capacity()) {

@@ -59,7 +59,7 @@ void Packer::push_back(uint32_t cb, uint32_t pages) {
 }
 
 void Packer::pack(const PackTarget& target, TileView tile) {
-    processor_.count(Work::PackedTiles);
+    processor_.count(Counter::PackedTiles);
     if (queue_.empty()) {
         pack_now(target, settings_, tile);
         return;

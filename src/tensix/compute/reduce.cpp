@@ -176,7 +176,7 @@ Operand float_operand(Engine& engine, uint32_t cb) {
 TW_CALL void tw_reduce_tile(const char* call, TwPool pool, TwReduce dim, uint32_t cb, uint32_t scaler_cb, uint32_t tile,
                             uint32_t scaler_tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::MatrixTiles);
+    engine.processor.count(Counter::MatrixTiles);
     const Operand in = float_operand(engine, cb);
     const Operand scaler = float_operand(engine, scaler_cb);
     engine.check<&Configuration::expect_reduction>(call, pool, dim, in, scaler);
@@ -200,7 +200,7 @@ TW_CALL void tw_stage_rows(const char* call, uint32_t cb, uint32_t scaler_cb, ui
 
 TW_CALL void tw_reduce_staged(TwPool pool, TwReduce dim, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::MatrixTiles);
+    engine.processor.count(Counter::MatrixTiles);
     StagedRows& staged = engine.staged;
     if (staged.taken == staged.tiles) {
         engine.processor.fail("reduce_tile_math has no tile to reduce: unpack_tilizeA_B_block supplied {}",

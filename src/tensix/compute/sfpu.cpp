@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "tilework/tensix/compute/engine.hpp"
+#include "tilework/tile/absorbing_product.hpp"
 #include "tilework/tile/card_packing.hpp"
+#include "tilework/tile/casts.hpp"
 #include "tilework/tile/elementwise.hpp"
 
 namespace tilework::compute {
@@ -71,7 +73,7 @@ void round_results(const Engine& engine, TwLanes lanes, Lane* tile, uint32_t fac
 
 void store_vector(Engine& engine, uint32_t vector, const void* lanes, uint32_t kept) {
     const DstTile tile = engine.dst.accumulator(vector / 32, DstUser::EitherThread);
-    engine.processor.count(Work::VectorRows);
+    engine.processor.count(Counter::VectorRows);
     const VectorPlace place(vector);
     place.for_each_lane(
         tile, [=](Lane& held, size_t at) { held = lane_from_bits(static_cast<const uint32_t*>(lanes)[at] & kept); });
@@ -82,8 +84,8 @@ void store_vector(Engine& engine, uint32_t vector, const void* lanes, uint32_t k
 
 /// result = op(a, b) on some faces.
 void combine_tiles(Engine& engine, TwBinaryOp op, TwLanes lanes, TileView a, TileView b, const DstTile& result,
-                   uint32_t faces) {
-    const BinaryRoutine routine = defined_routine(engine, binary_routine, op, lanes);
+                   uint32_t faces, bool zero_absorbs = false) {
+    const BinaryRoutine routine = zero_absorbs ? absorbing_product : defined_routine(engine, binary_routine, op, lanes);
     if (a.unwritten || b.unwritten || result.unwritten) {
         const LaneSet changed = lanes_of_faces(faces);
         Unwritten unwritten = unwritten_after(op, static_cast<LaneKind>(lanes), a, b).inside(changed);
@@ -93,13 +95,6 @@ void combine_tiles(Engine& engine, TwBinaryOp op, TwLanes lanes, TileView a, Til
     for_lanes_of_faces(faces,
                        [&](size_t at, size_t count) { routine(a.lanes + at, b.lanes + at, result.lanes + at, count); });
     round_results(engine, lanes, result.lanes, faces);
-}
-
-void clamp_integers(Lane* tile, LaneKind kind, int64_t lowest, int64_t highest) {
-    std::transform(tile, tile + kTileLanes, tile, [=](Lane lane) {
-        const int64_t value = kind == LaneKind::Signed ? int64_t{std::bit_cast<int32_t>(lane)} : int64_t{bits_of(lane)};
-        return lane_from_bits(static_cast<uint32_t>(std::clamp(value, lowest, highest)));
-    });
 }
 
 }  // namespace
@@ -141,7 +136,7 @@ TW_CALL void tw_dst_store_origins(uint32_t vector, const void* origins) {
 
 TW_CALL void tw_dst_depends(uint32_t out, TwDependence how, uint32_t a, uint32_t b, uint32_t c) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     if (engine.processor.listener() == nullptr) {
         return;
     }
@@ -166,7 +161,7 @@ TW_CALL void tw_dst_depends(uint32_t out, TwDependence how, uint32_t a, uint32_t
 
 TW_CALL void tw_sfpu_unary(TwUnaryOp op, TwLanes lanes, uint32_t dst, float first, float second, uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     const UnaryRoutine routine = defined_routine(engine, unary_routine, op, lanes);
     Lane* tile = engine.dst.input(dst).lanes;
     for_lanes_of_faces(faces, [&](size_t at, size_t count) { routine(tile + at, count, first, second); });
@@ -175,19 +170,21 @@ TW_CALL void tw_sfpu_unary(TwUnaryOp op, TwLanes lanes, uint32_t dst, float firs
 
 TW_CALL void tw_sfpu_binary(TwBinaryOp op, TwLanes lanes, uint32_t a, uint32_t b, uint32_t out, uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     const auto operand = [&](uint32_t tile) {
         return op == TW_BINARY_ADD && tile == out ? engine.dst.accumulator(tile) : engine.dst.input(tile);
     };
     const DstTile left = operand(a);
     const DstTile right = operand(b);
-    combine_tiles(engine, op, lanes, left.view(), right.view(), engine.dst.accumulator(out), faces);
+    const bool zero_absorbs =
+        op == TW_BINARY_MUL && lanes == TW_FLOAT && !engine.processor.kernel().source.compute.fp32_dest_acc_en;
+    combine_tiles(engine, op, lanes, left.view(), right.view(), engine.dst.accumulator(out), faces, zero_absorbs);
 }
 
 TW_CALL void tw_sfpu_scalar(TwBinaryOp op, TwLanes lanes, uint32_t dst, uint32_t bits, uint32_t scalar_is_first,
                             uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     const DstTile tile = op == TW_BINARY_ADD ? engine.dst.accumulator(dst) : engine.dst.input(dst);
     TileLanes repeated;
     repeated.fill(lane_from_bits(bits));
@@ -199,7 +196,7 @@ TW_CALL void tw_sfpu_scalar(TwBinaryOp op, TwLanes lanes, uint32_t dst, uint32_t
 
 TW_CALL void tw_sfpu_broadcast(TwBinaryOp op, TwBroadcast broadcast, uint32_t dst, uint32_t repeated) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     const DstTile tile = engine.dst.input(dst);
     const DstTile line = engine.dst.input(repeated);
     TileLanes lanes;
@@ -216,7 +213,7 @@ TW_CALL void tw_sfpu_map(TwUnaryOp op, float* lanes) {
 
 TW_CALL void tw_sfpu_typecast(uint32_t dst, uint32_t from_format, uint32_t to_format) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     const auto to = static_cast<DataFormat>(to_format);
     const Codec* source = kernel_codec_of(static_cast<DataFormat>(from_format));
     const Codec* target = kernel_codec_of(to);
@@ -224,13 +221,8 @@ TW_CALL void tw_sfpu_typecast(uint32_t dst, uint32_t from_format, uint32_t to_fo
         engine.processor.fail("typecast_tile from data format {} to {} is not emulated", from_format, to_format);
     }
     Lane* tile = engine.dst.input(dst).lanes;
-    if (to == DataFormat::UInt16 && source->kind == LaneKind::Float) {
-        unary_routine(UnaryOpType::ROUND, LaneKind::Float)(tile, kTileLanes, 0, 0);  // the one cast that rounds
-    }
-    convert_lanes(tile, kTileLanes, source->kind, target->kind);
-    if (to == DataFormat::UInt16) {
-        clamp_integers(tile, source->kind == LaneKind::Signed ? LaneKind::Signed : LaneKind::Unsigned, 0, UINT16_MAX);
-    } else if (target->kind == LaneKind::Float && target->pack_run != nullptr) {
+    cast_lanes(tile, kTileLanes, source->kind, to);
+    if (target->kind == LaneKind::Float && target->pack_run != nullptr) {
         std::array<std::byte, sizeof(TileLanes)> stored;
         target->pack_run(stored.data(), kTileLanes, tile, nullptr);
         target->unpack_run(stored.data(), kTileLanes, tile, nullptr);

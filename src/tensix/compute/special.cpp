@@ -21,7 +21,7 @@ double special_function(TwSpecial function, int order, double x) {
 
 TW_CALL void tw_sfpu_special(TwSpecial function, uint32_t dst, uint32_t order) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Work::VectorRows, kTileSide);
+    engine.processor.count(Counter::VectorRows, kTileSide);
     Lane* tile = engine.dst.input(dst).lanes;
     std::transform(tile, tile + kTileLanes, tile,
                    [=](Lane x) { return static_cast<Lane>(special_function(function, static_cast<int>(order), x)); });

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "tilework/device/core_coord.hpp"
+#include "tilework/card/core_coord.hpp"
 
 namespace tilework {
 
@@ -40,7 +40,7 @@ struct RuntimeArgsData {
     size_t rt_args_count = 0;
 
     uint32_t& at(size_t index) const {
-        TT_FATAL(index < rt_args_count, "there is no runtime argument {}: {} were set", index, rt_args_count);
+        CARD_REQUIRES(index < rt_args_count, "there is no runtime argument {}: {} were set", index, rt_args_count);
         return rt_args_data[index];
     }
     uint32_t& operator[](size_t index) const { return at(index); }

@@ -24,12 +24,13 @@ void require_free_processor(const ProgramState& program, const KernelSource& sou
         if (shared.empty()) {
             continue;
         }
-        TT_FATAL(other.kind != source.kind, "CreateKernel: {} needs the {} of cores {}, which already runs {}",
-                 name_of(source), kProcessors.at(static_cast<size_t>(source.kind)), shared, name_of(other));
-        TT_FATAL(!(dedicated_noc && program.kernels[i].dedicated_noc && other.noc == source.noc),
-                 "CreateKernel: Illegal NOC usage: {} and {} both use NoC {} on cores {}, which hangs a card. Give one "
-                 "the other NoC, or both DM_DYNAMIC_NOC",
-                 name_of(other), name_of(source), source.noc, shared);
+        CARD_REQUIRES(other.kind != source.kind, "CreateKernel: {} needs the {} of cores {}, which already runs {}",
+                      name_of(source), kProcessors.at(static_cast<size_t>(source.kind)), shared, name_of(other));
+        CARD_REQUIRES(
+            !(dedicated_noc && program.kernels[i].dedicated_noc && other.noc == source.noc),
+            "CreateKernel: Illegal NOC usage: {} and {} both use NoC {} on cores {}, which hangs a card. Give one "
+            "the other NoC, or both DM_DYNAMIC_NOC",
+            name_of(other), name_of(source), source.noc, shared);
     }
 }
 
@@ -38,8 +39,8 @@ CbSpec cb_spec_of(const CoreRangeSet& cores, const CircularBufferConfig& config,
     for (uint8_t index = 0; index < uint8_t{NUM_CIRCULAR_BUFFERS}; ++index) {
         if (const auto format = config.data_formats()[index]) {
             const uint32_t page_size = config.page_sizes()[index].value_or(0);
-            TT_FATAL(page_size != 0, "CreateCircularBuffer: index {} has a format but no page size; call set_page_size",
-                     index);
+            CARD_REQUIRES(page_size != 0,
+                          "CreateCircularBuffer: index {} has a format but no page size; call set_page_size", index);
             const Tile tile = config.tiles()[index].value_or(Tile());
             spec.indices.push_back({index, *format, page_size, tile.get_height(), tile.get_width()});
         }
@@ -66,12 +67,12 @@ ProgramSpec& ProgramState::spec_for(const ChipSpec& chip) {
     const uint32_t most = chip.arch == ARCH::BLACKHOLE ? 64 : 32;
     for (const CbSpec& cb : spec.cbs) {
         for (const CbIndexSpec& index : cb.indices) {
-            TT_FATAL(index.index < most, "there is no circular buffer {}: a core of {} has {}", index.index, chip.arch,
-                     most);
+            CARD_REQUIRES(index.index < most, "there is no circular buffer {}: a core of {} has {}", index.index,
+                          chip.arch, most);
             // Size and page size are updated one at a time, so only now must they agree.
-            TT_FATAL(cb.total_size % index.page_size == 0,
-                     "Total circular buffer size {} B must be divisible by page size {} B, in circular buffer {}",
-                     cb.total_size, index.page_size, index.index);
+            CARD_REQUIRES(cb.total_size % index.page_size == 0,
+                          "Total circular buffer size {} B must be divisible by page size {} B, in circular buffer {}",
+                          cb.total_size, index.page_size, index.index);
         }
     }
     if (compiled_for != chip) {
@@ -82,8 +83,8 @@ ProgramSpec& ProgramState::spec_for(const ChipSpec& chip) {
 }
 
 KernelHandle add_kernel(Program& program, KernelSource source, const CoreRangeSet& cores, const KernelConfig& config) {
-    TT_FATAL(!std::holds_alternative<EthernetConfig>(config),
-             "CreateKernel: {} is an Ethernet kernel, and Ethernet cores are not emulated", name_of(source));
+    TILEWORK_REQUIRES(!std::holds_alternative<EthernetConfig>(config),
+                      "CreateKernel: {} is an Ethernet kernel, and Ethernet cores are not emulated", name_of(source));
     bool dedicated_noc = false;
     if (const auto* mover = std::get_if<DataMovementConfig>(&config)) {
         take_compile_options(source, *mover);
@@ -112,8 +113,8 @@ KernelHandle add_kernel(Program& program, KernelSource source, const CoreRangeSe
 
 uint32_t add_semaphore(Program& program, const CoreRangeSet& cores, std::optional<uint32_t> id, uint32_t initial_value,
                        CoreType core_type) {
-    TT_FATAL(core_type == CoreType::WORKER || core_type == CoreType::TENSIX,
-             "CreateSemaphore: only worker cores are emulated, not Ethernet ones");
+    CARD_REQUIRES(core_type == CoreType::WORKER || core_type == CoreType::TENSIX,
+                  "CreateSemaphore: only worker cores are emulated, not Ethernet ones");
     std::vector<SemaphoreSpec>& semaphores = program.state().spec.semaphores;
     const auto is_taken = [&](uint32_t candidate) {
         return std::ranges::any_of(semaphores, [&](const SemaphoreSpec& other) {
@@ -124,9 +125,9 @@ uint32_t add_semaphore(Program& program, const CoreRangeSet& cores, std::optiona
     while (!id && is_taken(chosen)) {
         ++chosen;
     }
-    TT_FATAL(chosen < TW_SEMAPHORE_COUNT, "CreateSemaphore: cores {} cannot have semaphore {}: a core has {}", cores,
-             chosen, uint32_t{TW_SEMAPHORE_COUNT});
-    TT_FATAL(!is_taken(chosen), "CreateSemaphore: some of cores {} already have semaphore {}", cores, chosen);
+    CARD_REQUIRES(chosen < TW_SEMAPHORE_COUNT, "CreateSemaphore: cores {} cannot have semaphore {}: a core has {}",
+                  cores, chosen, uint32_t{TW_SEMAPHORE_COUNT});
+    CARD_REQUIRES(!is_taken(chosen), "CreateSemaphore: some of cores {} already have semaphore {}", cores, chosen);
     semaphores.push_back({cores, chosen, initial_value});
     return chosen;
 }
@@ -148,8 +149,8 @@ uint64_t Program::get_id() const { return state().spec.id; }
 size_t Program::num_kernels() const { return state().kernels.size(); }
 
 tilework::ProgramState& Program::state() const {
-    TT_FATAL(state_ != nullptr,
-             "the program was moved from; one that is in a workload is reached through get_programs()");
+    CARD_REQUIRES(state_ != nullptr,
+                  "the program was moved from; one that is in a workload is reached through get_programs()");
     return *state_;
 }
 
@@ -172,10 +173,11 @@ CBHandle CreateCircularBuffer(Program& program, const tilework::AnyCores& cores,
     tilework::ProgramState& state = program.state();
     for (const tilework::CbSpec& other : state.spec.cbs) {
         for (const tilework::CbIndexSpec& used : other.indices) {
-            TT_FATAL(!config.data_formats()[used.index] || !other.cores.intersects(cores.set),
-                     "Invalid circular buffer index: Cannot add circular buffer at index {}, another circular buffer "
-                     "already exists on cores {}",
-                     used.index, other.cores.intersection(cores.set));
+            CARD_REQUIRES(
+                !config.data_formats()[used.index] || !other.cores.intersects(cores.set),
+                "Invalid circular buffer index: Cannot add circular buffer at index {}, another circular buffer "
+                "already exists on cores {}",
+                used.index, other.cores.intersection(cores.set));
         }
     }
     state.spec.cbs.push_back(tilework::cb_spec_of(
@@ -187,7 +189,7 @@ CBHandle CreateCircularBuffer(Program& program, const tilework::AnyCores& cores,
 
 const CircularBufferConfig& GetCircularBufferConfig(Program& program, CBHandle cb) {
     const auto& cbs = program.state().cbs;
-    TT_FATAL(cb < cbs.size(), "the program has no circular buffer with handle {}: it has {}", cb, cbs.size());
+    CARD_REQUIRES(cb < cbs.size(), "the program has no circular buffer with handle {}: it has {}", cb, cbs.size());
     return cbs[cb];
 }
 

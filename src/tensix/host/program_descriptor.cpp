@@ -27,8 +27,8 @@ KernelConfig config_of(const KernelDescriptor& kernel) {
 CircularBufferConfig config_of(const CBDescriptor& cb) {
     std::map<uint8_t, DataFormat> formats;
     for (const CBFormatDescriptor& index : cb.format_descriptors) {
-        TT_FATAL(formats.emplace(index.buffer_index, index.data_format).second,
-                 "CBDescriptor: index {} is described twice", index.buffer_index);
+        CARD_REQUIRES(formats.emplace(index.buffer_index, index.data_format).second,
+                      "CBDescriptor: index {} is described twice", index.buffer_index);
     }
     CircularBufferConfig config(cb.total_size, formats);
     for (const CBFormatDescriptor& index : cb.format_descriptors) {
@@ -38,7 +38,7 @@ CircularBufferConfig config_of(const CBDescriptor& cb) {
         }
     }
     if (cb.buffer != nullptr) {
-        TT_FATAL(cb.buffer->is_allocated(), "CBDescriptor: the buffer that it lies on was deallocated");
+        CARD_REQUIRES(cb.buffer->is_allocated(), "CBDescriptor: the buffer that it lies on was deallocated");
         config.set_globally_allocated_address(*cb.buffer);
     }
     return config;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tilework/device/mesh_coord.hpp"
+#include "tilework/card/mesh_coord.hpp"
 #include "tilework/tensix/host/program.hpp"
 
 // A program described by aggregates, which is how generic_op takes one.

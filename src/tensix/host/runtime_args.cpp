@@ -6,7 +6,8 @@ namespace {
 
 KernelSpec& kernel_of(const Program& program, KernelHandle kernel) {
     std::vector<KernelSpec>& kernels = program.state().spec.kernels;
-    TT_FATAL(kernel < kernels.size(), "the program has no kernel with handle {}: it has {}", kernel, kernels.size());
+    CARD_REQUIRES(kernel < kernels.size(), "the program has no kernel with handle {}: it has {}", kernel,
+                  kernels.size());
     return kernels[kernel];
 }
 
@@ -17,16 +18,16 @@ std::vector<uint32_t> values_of(std::initializer_list<Word> words) {
 }
 
 void require_argument_room(const KernelSpec& kernel, size_t on_a_core, size_t common) {
-    TT_FATAL(on_a_core + common <= max_runtime_args,
-             "Too many runtime args: {} would have {} on a core and {} common ones, but Max allowable is {}",
-             name_of(kernel.source), on_a_core, common, max_runtime_args);
+    CARD_REQUIRES(on_a_core + common <= max_runtime_args,
+                  "Too many runtime args: {} would have {} on a core and {} common ones, but Max allowable is {}",
+                  name_of(kernel.source), on_a_core, common, max_runtime_args);
 }
 
 /// In place, since views point into `stored`.
 void store_arguments(KernelSpec& kernel, std::vector<uint32_t>& stored, std::span<const uint32_t> args) {
-    TT_FATAL(stored.empty() || stored.size() == args.size(),
-             "Illegal Runtime Args: Number of runtime args cannot be modified from {} to {}, for {}", stored.size(),
-             args.size(), name_of(kernel.source));
+    CARD_REQUIRES(stored.empty() || stored.size() == args.size(),
+                  "Illegal Runtime Args: Number of runtime args cannot be modified from {} to {}, for {}",
+                  stored.size(), args.size(), name_of(kernel.source));
     stored.resize(args.size());
     std::ranges::copy(args, stored.begin());
     kernel.arguments_set_at = std::max(kernel.arguments_set_at, Buffer::next_serial());
@@ -82,8 +83,8 @@ void SetRuntimeArgs(const Program& program, KernelHandle kernel, const tilework:
 
 void SetRuntimeArgs(const Program& program, KernelHandle kernel, const std::vector<CoreCoord>& cores,
                     const std::vector<std::vector<uint32_t>>& args) {
-    TT_FATAL(cores.size() == args.size(), "SetRuntimeArgs: there are {} cores, but {} lists of arguments", cores.size(),
-             args.size());
+    CARD_REQUIRES(cores.size() == args.size(), "SetRuntimeArgs: there are {} cores, but {} lists of arguments",
+                  cores.size(), args.size());
     for (size_t i = 0; i < cores.size(); ++i) {
         tilework::set_on_core(tilework::kernel_of(program, kernel), cores[i], args[i]);
     }
@@ -105,8 +106,8 @@ void SetCommonRuntimeArgs(const Program& program, KernelHandle kernel, std::init
 
 RuntimeArgsData& GetRuntimeArgs(const Program& program, KernelHandle kernel, const CoreCoord& core) {
     tilework::KernelSpec& spec = tilework::kernel_of(program, kernel);
-    TT_FATAL(spec.cores.contains(core), "GetRuntimeArgs: {} is not placed on core {}, only on {}",
-             tilework::name_of(spec.source), core, spec.cores);
+    CARD_REQUIRES(spec.cores.contains(core), "GetRuntimeArgs: {} is not placed on core {}, only on {}",
+                  tilework::name_of(spec.source), core, spec.cores);
     std::vector<uint32_t>& args = spec.runtime_args[core];
     return tilework::views_of(program, kernel)[core.x][core.y] = {args.data(), args.size()};
 }

@@ -12,6 +12,8 @@ constexpr uint32_t kInDram = 2;
 // shape in pages, and each shard's bank in 16 bits.
 TensorAccessorArgs::TensorAccessorArgs(const Buffer& buffer) {
     const tilework::Placement& placement = buffer.placement();
+    TILEWORK_REQUIRES(!placement.has_nd_shards(),
+                      "TensorAccessorArgs: N-dimensional shards are not implemented in kernels");
     const std::vector<uint32_t>& banks = placement.shard_banks();
     words_ = {(banks.empty() ? 0 : kSharded) | (buffer.is_dram() ? kInDram : 0),
               static_cast<uint32_t>(buffer.aligned_page_size())};

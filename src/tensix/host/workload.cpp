@@ -26,8 +26,8 @@ namespace distributed {
 
 void MeshWorkload::add_program(const MeshCoordinateRange& chips, Program&& program) {
     for (const auto& [taken, other] : programs_) {
-        TT_FATAL(!taken.intersects(chips), "add_program: {} overlaps {}, which already has a program in this workload",
-                 chips, taken);
+        CARD_REQUIRES(!taken.intersects(chips),
+                      "add_program: {} overlaps {}, which already has a program in this workload", chips, taken);
     }
     programs_.emplace(chips, std::move(program));
 }

@@ -1,6 +1,7 @@
 #include "tilework/train/autograd/auto_context.hpp"
 
-#include "tilework/runtime/fabric.hpp"
+#include "tilework/card/fabric.hpp"
+#include "tilework/train/utils/memory_tracker.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
 namespace autograd {
@@ -46,6 +47,7 @@ void AutoContext::open_device(const ttnn::MeshShape& mesh_shape, const std::vect
     const FabricLoan fabric;
     device_ = ttnn::MeshDevice::create({mesh_shape, std::nullopt, device_ids});
     mesh_shape_ = mesh_shape;
+    tilework::track_memory_of(device_);
 }
 
 void AutoContext::close_device() {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tilework/train/autograd/tensor.hpp"
+#include "tilework/train/core/system_utils.hpp"
 #include "tilework/train/distributed/parallelism.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT::distributed::multihost {
@@ -49,9 +50,13 @@ public:
     /// These open a mesh of `get_mesh_shape()` if none is open.
     ttnn::current::MeshDevice& get_device() { return *get_device_ptr(); }
     std::shared_ptr<ttnn::current::MeshDevice> get_device_ptr();
+    bool is_device_open() const { return device_ != nullptr; }
     ttnn::current::MeshShape get_mesh_shape() const { return mesh_shape_; }
     /// The shape for the next mesh that opens without being given one.
     void set_mesh_shape(const ttnn::current::MeshShape& mesh_shape);
+
+    core::TTProfiler& get_profiler() { return profiler_; }
+    void close_profiler() { profiler_.disable(); }
 
     /// It lasts until the mesh is closed.
     void initialize_parallelism_context(const DistributedConfig& config);
@@ -59,7 +64,7 @@ public:
     const ParallelismContext& get_parallelism_context() const;
 
     using Ranks = std::shared_ptr<tt::tt_metal::current::distributed::multihost::DistributedContext>;
-    /// Joins the processes that mpirun started; without mpirun there is one.
+    /// Joins the processes that mpirun or srun started; otherwise there is one.
     void initialize_distributed_context(int argc, char** argv);
     Ranks get_distributed_context() const;
     void initialize_socket_manager(ttnn::current::distributed::SocketType socket_type);
@@ -74,6 +79,7 @@ private:
     std::mt19937 generator_{seed_};
     GradMode gradient_mode_ = GradMode::ENABLED;
     Graph graph_;
+    core::TTProfiler profiler_;
     ttnn::current::MeshShape mesh_shape_{1, 1};
     std::shared_ptr<ttnn::current::MeshDevice> device_;
     std::optional<ParallelismContext> parallelism_;

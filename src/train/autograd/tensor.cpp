@@ -1,28 +1,11 @@
 #include "tilework/train/autograd/tensor.hpp"
 
-#include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/ops/eltwise/binary.hpp"
 #include "tilework/train/autograd/auto_context.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
 namespace autograd {
-
-void AutocastTensor::set_tensor(const ttnn::Tensor& tensor) {
-    full_ = tensor;
-    half_.reset();
-}
-
-const ttnn::Tensor& AutocastTensor::get_tensor(PreferredPrecision precision) const {
-    if (precision == PreferredPrecision::FULL || !full_.is_allocated() || full_.dtype() != ttnn::DataType::FLOAT32) {
-        return full_;
-    }
-    if (!half_) {
-        half_ = full_.device() != nullptr ? ttnn::typecast(full_, ttnn::DataType::BFLOAT16)
-                                          : ttnn::to_dtype(full_, ttnn::DataType::BFLOAT16);
-    }
-    return *half_;
-}
 
 void Tensor::set_grad(const ttnn::Tensor& grad) {
     TT_FATAL(!grad.is_allocated() || grad.logical_shape() == get_shape(),
@@ -35,6 +18,7 @@ void Tensor::add_grad(const ttnn::Tensor& grad) {
         TT_FATAL(grad.logical_shape() == get_shape(), "add_grad: the gradient is {} but the value is {}",
                  grad.logical_shape(), get_shape());
         grad_ = is_grad_initialized() ? ttnn::add(grad_, grad) : grad;
+        mark_as_weight();
     }
 }
 

@@ -3,26 +3,11 @@
 #include <memory>
 #include <optional>
 
+#include "tilework/train/autograd/autocast_tensor.hpp"
 #include "tilework/train/autograd/graph.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
 namespace autograd {
-
-enum class PreferredPrecision : uint8_t { HALF, FULL };
-
-/// A value as it was set and, if that is float32, a bfloat16 copy made when it is first asked for.
-class AutocastTensor {
-public:
-    AutocastTensor() = default;
-    explicit AutocastTensor(ttnn::current::Tensor tensor) : full_(std::move(tensor)) {}
-
-    void set_tensor(const ttnn::current::Tensor& tensor);
-    const ttnn::current::Tensor& get_tensor(PreferredPrecision precision = PreferredPrecision::HALF) const;
-
-private:
-    ttnn::current::Tensor full_;
-    mutable std::optional<ttnn::current::Tensor> half_;
-};
 
 /// A value with its gradient, and the node of the op that made it.
 class Tensor : public std::enable_shared_from_this<Tensor> {
@@ -31,13 +16,26 @@ public:
     explicit Tensor(const ttnn::current::Tensor& value, bool requires_grad = false)
         : value_(value), requires_grad_(requires_grad) {}
 
-    /// Call it too after writing to the FULL value in place, since it is what drops the HALF copy.
-    void set_value(const ttnn::current::Tensor& value) { value_.set_tensor(value); }
+    void set_value(const ttnn::current::Tensor& value) {
+        value_.set_tensor(value);
+        is_known_alike_ = false;
+    }
     const ttnn::current::Tensor& get_value(PreferredPrecision precision = PreferredPrecision::HALF) const {
         return value_.get_tensor(precision);
     }
-    const ttnn::current::Shape& get_shape() const { return get_value(PreferredPrecision::FULL).logical_shape(); }
+    const ttnn::current::Shape& get_shape() const { return value_.unsettled().logical_shape(); }
     uint32_t get_rank() const { return get_shape().rank(); }
+
+    const AutocastTensor& autocast() const { return value_; }
+    AutocastTensor& autocast() { return value_; }
+
+    /// Whether it is a model's weight: a module or an optimizer has it, or a backward pass has reached it. A tensor
+    /// that only carries a number through `synchronize_gradients` is not.
+    bool is_weight() const { return is_weight_; }
+    void mark_as_weight() { is_weight_ = true; }
+    /// Whether the ranks have compared it since its value was set.
+    bool is_known_alike() const { return is_known_alike_; }
+    void set_known_alike(bool is_known) { is_known_alike_ = is_known; }
 
     /// A gradient may share its memory with another tensor's, so replace it and never write to it in place.
     /// Setting a default-constructed one clears it.
@@ -62,6 +60,8 @@ private:
     AutocastTensor value_;
     ttnn::current::Tensor grad_;
     bool requires_grad_ = false;
+    bool is_weight_ = false;
+    bool is_known_alike_ = false;
     std::optional<NodeId> node_;
 };
 

@@ -18,6 +18,8 @@ struct Training {
     schedulers::LRSchedulerBase* scheduler = nullptr;
     datasets::BatchOrder* loader = nullptr;
     bool random_state = true;
+    /// A model's tensors that are not parameters. A file that has none leaves them as they are.
+    serialization::NamedParameters buffers{};
 };
 
 /// Any text that the caller wants back.
@@ -26,7 +28,8 @@ using Notes = std::map<std::string, std::string>;
 /// A failure or a kill leaves the file that was there.
 void save(const std::filesystem::path& file, const Training& training, const Notes& notes = {});
 
-/// Throws, and changes nothing, if the file is damaged, newer than this library, or of another model.
+/// Writes into the tensors in place. Throws, and changes nothing, if the file is damaged, newer than this library, or
+/// of another model.
 Notes load(const std::filesystem::path& file, const Training& training);
 
 Notes read_notes(const std::filesystem::path& file);

@@ -1,7 +1,6 @@
 #include "tilework/train/checkpoints/safetensors.hpp"
 
 #include <cstring>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "tilework/base/atomic_file.hpp"
@@ -34,18 +33,23 @@ constexpr std::array<StoredType, 13> kStoredTypes{{{Element::Bool, "BOOL", 1},
 constexpr const char* kMetadata = "__metadata__";
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's limit
 
-void read_bytes(std::ifstream& in, uint64_t offset, void* to, size_t count) {
-    in.seekg(static_cast<std::streamoff>(offset)).read(static_cast<char*>(to), static_cast<std::streamsize>(count));
-    TT_FATAL(in.good(), "it cannot be read: {}", std::strerror(errno));
+}  // namespace
+
+void SafetensorsFile::read(const Array& array, uint64_t offset, std::span<std::byte> to) const {
+    read_bytes(array.start + offset, to.data(), to.size());
 }
 
-Safetensors read_contents(std::ifstream& in, const std::string& header, uint64_t start, uint64_t available) {
-    Safetensors contents;
+void SafetensorsFile::read_bytes(uint64_t offset, void* to, size_t count) const {
+    in_.seekg(static_cast<std::streamoff>(offset)).read(static_cast<char*>(to), static_cast<std::streamsize>(count));
+    TT_FATAL(in_.good(), "it cannot be read: {}", in_.eof() ? "it has become shorter" : std::strerror(errno));
+}
+
+void SafetensorsFile::list_arrays(const std::string& header, uint64_t start, uint64_t available) {
     uint64_t unused = available;
     const nlohmann::json entries = nlohmann::json::parse(header);
     for (const auto& [name, entry] : entries.items()) {
         if (name == kMetadata) {
-            entry.get_to(contents.metadata);
+            entry.get_to(metadata);
             continue;
         }
         const auto* type = std::ranges::find(kStoredTypes, entry.at("dtype").get<std::string>(), &StoredType::name);
@@ -59,14 +63,10 @@ Safetensors read_contents(std::ifstream& in, const std::string& header, uint64_t
         TT_FATAL(begin <= end && size <= unused && size % type->size == 0 && size / type->size == shape.volume(),
                  "it is damaged: bytes {} to {} cannot hold '{}', a {} of {}", begin, end, name, shape, type->name);
         unused -= size;
-        StoredArray& array = contents.arrays[name] = {type->element, shape, std::vector<std::byte>(size)};
-        read_bytes(in, start + begin, array.bytes.data(), size);
+        arrays[name] = {type->element, shape, start + begin, size};
     }
     TT_FATAL(unused == 0, "it is damaged: {} of its bytes belong to no array", unused);
-    return contents;
 }
-
-}  // namespace
 
 std::string_view stored_name_of(Element element) {
     return std::ranges::find(kStoredTypes, element, &StoredType::element)->name;
@@ -104,23 +104,23 @@ void write_safetensors(const std::filesystem::path& file, const Safetensors& con
     replace_file(file, parts);
 }
 
-Safetensors read_safetensors(const std::filesystem::path& file) {
+SafetensorsFile::SafetensorsFile(const std::filesystem::path& file) {
     std::error_code failure;
     const uint64_t size = std::filesystem::file_size(file, failure);
     TT_FATAL(!failure, "it cannot be read: {}", failure.message());
     uint64_t length = 0;
     TT_FATAL(size >= sizeof(length), "it is cut short, or no safetensors file: it has {} bytes", size);
-    std::ifstream in(file, std::ios::binary);
-    read_bytes(in, 0, &length, sizeof(length));
+    in_.open(file, std::ios::binary);
+    read_bytes(0, &length, sizeof(length));
     TT_FATAL(length <= kLongestHeader, "it is not a safetensors file");
     const uint64_t start = sizeof(length) + length;
     TT_FATAL(start <= size, "it is cut short: its header ends at byte {}, but there are {}", start, size);
     std::string header(length, ' ');
-    read_bytes(in, sizeof(length), header.data(), length);
+    read_bytes(sizeof(length), header.data(), length);
     // The parser would take it for the end.
     TT_FATAL(header.find('\0') == std::string::npos, "it is damaged: its header has a zero byte");
     try {
-        return read_contents(in, header, start, size - start);
+        list_arrays(header, start, size - start);
     } catch (const nlohmann::json::exception& error) {
         // Its other messages quote the file, which need not be text.
         TT_THROW("it is damaged: its header is not that of a safetensors file (JSON error {})", error.id);

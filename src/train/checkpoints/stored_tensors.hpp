@@ -9,7 +9,13 @@ namespace tilework {
 /// explains, each chip's, along a new first dimension.
 StoredArray stored_form(const Tensor& tensor);
 
-/// The inverse: a new tensor that lies as `like` does. Throws unless the array is of its whole shape.
-Tensor restored_like(const Tensor& like, const StoredArray& array);
+/// Throws unless the array is of the tensor's whole shape, and of its kind of number.
+void require_fit(const Tensor& tensor, const SafetensorsFile::Array& array);
+
+/// The inverse of `stored_form`, for an array that fits. It reads a few rows at a time.
+void fill_from(const SafetensorsFile& file, const SafetensorsFile::Array& array, const Tensor& tensor);
+
+/// A new tensor that lies as `like` does, in the array's precision.
+Tensor restored_like(const Tensor& like, const SafetensorsFile& file, const SafetensorsFile::Array& array);
 
 }  // namespace tilework

@@ -3,19 +3,20 @@
 #include <cmath>
 #include <set>
 
-#include "tilework/device/blocks.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/memory/blocks.hpp"
 #include "tilework/ops/ccl/ccl.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/tile/elementwise.hpp"
 #include "tilework/tile/updates.hpp"
 #include "tilework/train/autograd/auto_context.hpp"
+#include "tilework/train/ops/support.hpp"
 
 namespace tilework {
 namespace {
 
-constexpr std::string_view kClip = "clip_grad_norm";
+constexpr const char* kClip = "clip_grad_norm";
 constexpr Block kFirstValue{0, 0, 0, 1, 1};
 
 /// Adds up powers of magnitudes or, for the infinity norm, keeps the largest. Both pass a NaN on.
@@ -37,12 +38,28 @@ double power_sum(const Lane* lanes, size_t count, float p) {
     return total;
 }
 
-Tensor joint_norm(const std::vector<Tensor>& grads, float p) {
-    const Tensor norm =
-        make_output(kClip, grads.front(), {Shape{1, 1, 1, 1}, DataType::FLOAT32, Layout::TILE}, DRAM_MEMORY_CONFIG);
-    launch(kClip, grads, norm, [p](std::span<const Pages> inputs, const Pages& output) {
+struct JointNorm {
+    static constexpr OpInfo kOp{.name = kClip};
+    Tensors grads;
+    float p;
+    TILEWORK_ARGUMENTS(grads, p)
+
+    Tensor results() const { return tiled_output(kClip, grads.front(), {1, 1, 1, 1}, DataType::FLOAT32); }
+
+    /// A core takes whole gradients.
+    Tensor plan(Planner& card) const {
+        Tensor norm = results();
+        const Tensor& largest = *std::ranges::max_element(grads, {}, &Tensor::physical_volume);
+        card.program("MorehClipGradNormStep1Operation", card.cores_for(grads.size()))
+            .tiles(4, DataType::FLOAT32)
+            .does({.vector_tiles = largest.physical_volume() / constants::TILE_HW});
+        return norm;
+    }
+
+    void run(const Run& run) const {
         double total = 0;
-        for (const Pages& grad : inputs) {
+        for (const Tensor& tensor : grads) {
+            const Pages& grad = run[tensor];
             const auto grid = BlockGrid::of_about(kBlockLanes, grad.shape(), grad.tiled());
             std::vector<double> parts(grid.size());
             run_ranges(grid.size(), grid.lanes(), [&](size_t begin, size_t end) {
@@ -62,19 +79,18 @@ Tensor joint_norm(const std::vector<Tensor>& grads, float p) {
         }
         const Scratch result(kTileSide);
         std::fill_n(result.data(), kTileSide, static_cast<float>(std::isinf(p) ? total : std::pow(total, 1.0 / p)));
-        output.write(kFirstValue, result.data(), kTileSide);
-    });
-    return norm;
-}
+        run.result().write(kFirstValue, result.data(), kTileSide);
+    }
+};
 
 /// What has the norm of a parameter's whole gradient: that itself or, if a mapper cut the parameter, its parts' norms.
 Tensor whole_gradient_terms(const autograd::Tensor& parameter, float p) {
-    const auto& spread = parameter.get_value(autograd::PreferredPrecision::FULL).storage().spread;
+    const auto& spread = parameter.autocast().unsettled().storage().spread;
     std::optional<Tensor> norms;
     for (uint32_t axis = 0; spread != nullptr && axis < spread->dims.size(); ++axis) {
         if (spread->dims[axis] && spread->distribution[axis] > 1) {
             const bool along_mesh_axes = spread->dims.size() > 1;
-            norms = ttnn::all_gather(norms ? *norms : joint_norm({parameter.get_grad()}, p), -1,
+            norms = ttnn::all_gather(norms ? *norms : launch(JointNorm{{parameter.get_grad()}, p}), -1,
                                      along_mesh_axes ? ccl::Axis(axis) : std::nullopt);
         }
     }
@@ -84,24 +100,34 @@ Tensor whole_gradient_terms(const autograd::Tensor& parameter, float p) {
 /// The small term is PyTorch's.
 float clipping_factor(float norm, float max_norm) { return std::min(max_norm / (norm + 1e-6F), 1.0F); }
 
-Tensor clipped(const Tensor& grad, const Tensor& norm, float max_norm) {
-    const Tensor result = make_output(kClip, grad, {grad.logical_shape(), grad.dtype(), grad.layout()}, std::nullopt);
-    launch(kClip, {grad, norm}, result, [max_norm](std::span<const Pages> inputs, const Pages& output) {
+struct ClipGradient {
+    static constexpr OpInfo kOp{.name = kClip};
+    Tensor grad;
+    Tensor norm;
+    float max_norm;
+    TILEWORK_ARGUMENTS(grad, norm, max_norm)
+
+    Tensor results() const {
+        return make_output(kClip, grad, {grad.logical_shape(), grad.dtype(), grad.layout()}, std::nullopt);
+    }
+    Tensor plan(Planner& card) const { return plan_pass(card, *this, "MorehClipGradNormStep3Operation", grad, 2); }
+    void run(const Run& run) const {
+        const Pages& in = run[grad];
+        const Pages& output = run.result();
         Lane found = 0;
-        inputs[1].read(kFirstValue, &found, 1);
+        run[norm].read(kFirstValue, &found, 1);
         const auto grid = BlockGrid::of_about(kBlockLanes, output.shape(), output.tiled());
         const std::vector<Lane> factors(grid.stride(), clipping_factor(found, max_norm));
         const BinaryRoutine multiply = binary_routine(BinaryOpType::MUL, LaneKind::Float);
         grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            inputs[0].read(block, lanes, grid.stride());
+            in.read(block, lanes, grid.stride());
             for (Lane* row = lanes; row != lanes + block.rows * grid.stride(); row += grid.stride()) {
                 multiply(row, factors.data(), row, block.cols);
             }
             output.write(block, lanes, grid.stride());
         });
-    });
-    return result;
-}
+    }
+};
 
 }  // namespace
 
@@ -138,7 +164,7 @@ autograd::TensorPtr clip_grad_norm(const serialization::NamedParameters& paramet
         grads.push_back(tilework::whole_gradient_terms(*parameter, p_norm_type));
     }
 
-    const ttnn::Tensor norm = tilework::joint_norm(grads, p_norm_type);
+    const ttnn::Tensor norm = tilework::launch(tilework::JointNorm{grads, p_norm_type});
     bool is_within = true;
     for (const ttnn::Tensor& on_chip : tt::tt_metal::distributed::get_device_tensors(norm)) {
         const float found = on_chip.to_vector<float>().front();
@@ -149,7 +175,7 @@ autograd::TensorPtr clip_grad_norm(const serialization::NamedParameters& paramet
     }
     if (!is_within) {
         for (const auto& [name, parameter] : chosen) {
-            parameter->set_grad(tilework::clipped(parameter->get_grad(), norm, max_norm));
+            parameter->set_grad(tilework::launch(tilework::ClipGradient{parameter->get_grad(), norm, max_norm}));
         }
     }
     return autograd::create_tensor(norm);

@@ -47,4 +47,11 @@ ttnn::Tensor zeros_like(const ttnn::Tensor& tensor) { return ttnn::zeros_like(te
 
 ttnn::Tensor ones_like(const ttnn::Tensor& tensor) { return ttnn::ones_like(tensor); }
 
+std::vector<std::span<std::byte>> get_bytes_from_cpu_tensor(const ttnn::Tensor& tensor) {
+    TT_FATAL(tensor.device() == nullptr, "get_bytes_from_cpu_tensor: the tensor is on a device");
+    std::vector<std::span<std::byte>> parts;
+    std::ranges::transform(tensor.storage().host_shards, std::back_inserter(parts), &tilework::HostBuffer::view_bytes);
+    return parts;
+}
+
 }  // namespace ttml::TILEWORK_CURRENT::core

@@ -32,6 +32,9 @@ tilework::Tensor empty(const tilework::Shape& shape, tilework::MeshDevice* devic
 tilework::Tensor zeros_like(const tilework::Tensor& tensor);
 tilework::Tensor ones_like(const tilework::Tensor& tensor);
 
+/// The memory of each chip's part.
+std::vector<std::span<std::byte>> get_bytes_from_cpu_tensor(const tilework::Tensor& tensor);
+
 template <class T = float, tilework::DataType Dtype = tilework::DataType::BFLOAT16>
 tilework::Tensor from_vector(const std::vector<T>& values, const tilework::Shape& shape, tilework::MeshDevice* device,
                              tilework::Layout layout = tilework::Layout::TILE,

@@ -1,6 +1,7 @@
 #include "tilework/train/distributed/comm_ops.hpp"
 
 #include "tilework/ops/ccl/lines.hpp"
+#include "tilework/ops/core/conversion.hpp"
 #include "tilework/train/autograd/graph_utils.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
@@ -36,6 +37,20 @@ using autograd::TensorPtr;
 using tilework::differentiable;
 using tilework::float_value;
 
+namespace {
+
+/// Each chip's part. Unlike mesh_partition, tt-train also cuts through tiles.
+ttnn::Tensor own_part(const ttnn::Tensor& tensor, int dim, Axis cluster_axis) {
+    const uint32_t parts = tilework::Lines(tensor, cluster_axis).length();
+    if (tensor.layout() != ttnn::Layout::TILE || tensor.logical_shape()[dim] / parts % tilework::kTileSide == 0) {
+        return ttnn::mesh_partition(tensor, dim, cluster_axis);
+    }
+    const ttnn::Tensor rows = ttnn::to_layout(tensor, ttnn::Layout::ROW_MAJOR);
+    return ttnn::to_layout(ttnn::mesh_partition(rows, dim, cluster_axis), ttnn::Layout::TILE);
+}
+
+}  // namespace
+
 TensorPtr all_reduce(const TensorPtr& tensor, bool noop_backward, Axis cluster_axis) {
     return differentiable(ttnn::all_reduce(float_value("all_reduce", tensor), cluster_axis), {tensor},
                           [=](const ttnn::Tensor& grad) {
@@ -48,7 +63,7 @@ TensorPtr all_gather(const TensorPtr& tensor, int dim, Axis cluster_axis, GradOu
                           [=](const ttnn::Tensor& grad) {
                               tensor->add_grad(grad_output_type == GradOutputType::SHARDED
                                                    ? ttnn::reduce_scatter(grad, dim, cluster_axis)
-                                                   : ttnn::mesh_partition(grad, dim, cluster_axis));
+                                                   : own_part(grad, dim, cluster_axis));
                           });
 }
 
@@ -60,13 +75,13 @@ TensorPtr reduce_scatter(const TensorPtr& tensor, int dim, Axis cluster_axis) {
 
 TensorPtr scatter(const TensorPtr& tensor, int dim, Axis cluster_axis) {
     return differentiable(
-        ttnn::mesh_partition(float_value("scatter", tensor), dim, cluster_axis), {tensor},
+        own_part(float_value("scatter", tensor), dim, cluster_axis), {tensor},
         [=](const ttnn::Tensor& grad) { tensor->add_grad(ttnn::all_gather(grad, dim, cluster_axis)); });
 }
 
 TensorPtr broadcast(const TensorPtr& tensor, Axis cluster_axis) {
     const ttnn::Tensor& value = float_value("broadcast", tensor);
-    const bool alone = tilework::Lines("broadcast", value, cluster_axis).length() == 1;
+    const bool alone = tilework::Lines(value, cluster_axis).length() == 1;
     return differentiable(value, {tensor}, [=](const ttnn::Tensor& grad) {
         tensor->add_grad(alone ? grad : ttnn::all_reduce(grad, cluster_axis));
     });

@@ -11,7 +11,7 @@ namespace {
 
 /// A replicated parameter, seen as `shape` and cut along `dim`.
 autograd::TensorPtr cut_parameter(const autograd::Tensor& whole, const Shape& shape, int dim, ccl::Axis axis) {
-    const Tensor& value = whole.get_value(autograd::PreferredPrecision::FULL);
+    const Tensor& value = whole.autocast().as_set();
     const auto values = tt::tt_metal::distributed::get_device_tensors(value).front().to_vector<float>();
     const auto mapper = ttnn::distributed::shard_tensor_to_mesh_mapper(*value.device(), dim, axis);
     return autograd::create_tensor(mapper->distribute("tensor parallelism",
@@ -64,7 +64,7 @@ RowParallelLinear::RowParallelLinear(const LinearLayer& whole, bool input_is_par
 TensorPtr RowParallelLinear::operator()(const TensorPtr& tensor) {
     const TensorPtr share = input_is_parallel_ ? tensor : ops::distributed::scatter(tensor, -1, axis_);
     const TensorPtr sum =
-        ops::distributed::all_reduce(ops::linear_op(share, parameter("weight"), nullptr), true, axis_);
+        ops::distributed::all_reduce(ops::linear_op(share, parameter("weight"), nullptr), input_is_parallel_, axis_);
     const TensorPtr bias = bias_in(*this);
     return bias != nullptr ? ops::add(sum, bias) : sum;
 }

@@ -4,7 +4,7 @@
 #include "tilework/train/modules/layers.hpp"
 
 // Linear layers whose weight is split along the mesh's axis `shard_dim` or, with none, over all its chips. From the
-// same seed, each is the same function as a LinearLayer, with the same gradients.
+// same seed, each is the same function as a LinearLayer.
 
 namespace ttml::TILEWORK_CURRENT {
 namespace modules::distributed {
@@ -14,7 +14,8 @@ using ttnn::current::ccl::Axis;
 /// Each chip takes its share of the input's features, and the chips' products are summed.
 class RowParallelLinear : public ModuleBase {
 public:
-    /// With `input_is_parallel`, each chip is given only its share.
+    /// With `input_is_parallel`, each chip is given only its share, and must get the whole gradient of the result.
+    /// Without it the chips' gradients of the result are summed, as upstream's are.
     RowParallelLinear(uint32_t in_features, uint32_t out_features, bool has_bias = true, bool input_is_parallel = false,
                       Axis shard_dim = {});
     RowParallelLinear(const LinearLayer& whole, bool input_is_parallel, Axis shard_dim);

@@ -7,7 +7,7 @@ namespace tilework {
 std::string wire_format_of(const Tensor& tensor) {
     return fmt::format("{} {} {} (padded to {}) on {} chip(s){}", tensor.logical_shape(), tensor.dtype(),
                        tensor.layout(), tensor.padded_shape(), tensor.shard_count(),
-                       tensor.memory_config().is_sharded() ? " in " + describe(tensor.memory_config()) : "");
+                       tensor.memory_config().has_2d_shards() ? " in " + describe(tensor.memory_config()) : "");
 }
 
 }  // namespace tilework

@@ -10,7 +10,8 @@ ttnn::current::Tensor synchronize_tensor(const ttnn::current::Tensor& tensor,
                                          const ttsl::SmallVector<uint32_t>& cluster_axes);
 
 /// Replaces each gradient by its mean over the chips that see other data, and over `ranks` unless that is null. Those
-/// chips are along the parallelism context's data and context axes; with no context, they are all the chips.
+/// chips are along the parallelism context's data and context axes; with no context, they are all the chips. An axis
+/// along which a weight is cut is left out. Throws if a weight that was set since the last call differs between ranks.
 void synchronize_gradients(const serialization::NamedParameters& parameters,
                            const std::shared_ptr<DistributedContext>& ranks);
 

@@ -1,12 +1,15 @@
 #include "tilework/train/distributed/transformers.hpp"
 
 #include "tilework/train/autograd/auto_context.hpp"
+#include "tilework/train/distributed/ring_attention.hpp"
 
 namespace tilework {
 namespace {
 
 using modules::distributed::ColumnParallelLinear;
 using modules::distributed::RowParallelLinear;
+
+bool cuts_only_sequences() { return context_axis() && !autograd::ctx().get_parallelism_context().is_tp_enabled(); }
 
 ccl::Axis tensor_parallel_axis() {
     if (!autograd::ctx().is_parallelism_context_initialized()) {
@@ -47,6 +50,9 @@ void split_layers(modules::ModuleBase& module, ccl::Axis axis) {
 
 /// `heads` are of keys and values, which divide those of queries.
 void split_over_chips(modules::ModuleBase& module, std::optional<uint32_t> heads = std::nullopt) {
+    if (cuts_only_sequences()) {
+        return;
+    }
     const ccl::Axis axis = tensor_parallel_axis();
     const uint32_t chips = chips_along(module.get_name(), axis);
     TT_FATAL(heads.value_or(0) % chips == 0, "{}: {} heads of keys and values do not divide among {} chips",
@@ -54,8 +60,13 @@ void split_over_chips(modules::ModuleBase& module, std::optional<uint32_t> heads
     split_layers(module, axis);
 }
 
+}  // namespace
+
 void split_model(modules::ModuleBase& model, uint32_t heads, models::common::transformer::WeightTyingType tying) {
     split_over_chips(model, heads);
+    if (!model.named_modules().contains("fc") || cuts_only_sequences()) {
+        return;
+    }
     const ccl::Axis axis = tensor_parallel_axis();
     const auto& last = dynamic_cast<const modules::LinearLayer&>(*model.named_modules().at("fc"));
     if (tying == decltype(tying)::Disabled && last.get_weight()->get_shape()[-2] % chips_along("fc", axis) == 0) {
@@ -63,7 +74,6 @@ void split_model(modules::ModuleBase& model, uint32_t heads, models::common::tra
     }
 }
 
-}  // namespace
 }  // namespace tilework
 
 namespace ttml::TILEWORK_CURRENT {

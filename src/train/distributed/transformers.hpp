@@ -82,3 +82,10 @@ inline std::shared_ptr<DistributedLlama> create(const LlamaConfig& config) {
 
 }  // namespace models::distributed::llama
 }  // namespace ttml::TILEWORK_CURRENT
+
+namespace tilework {
+
+/// Splits a transformer's linear layers. `heads` are of keys and values.
+void split_model(modules::ModuleBase& model, uint32_t heads, models::common::transformer::WeightTyingType tying);
+
+}  // namespace tilework

@@ -3,6 +3,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/train/autograd/graph_utils.hpp"
 #include "tilework/train/init/initializers.hpp"
+#include "tilework/train/serialization/pretrained.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
 namespace models {
@@ -75,9 +76,14 @@ void initialize_weights_gpt2(modules::ModuleBase& model) {
 
 }  // namespace common::transformer
 
+void BaseTransformer::load_from_safetensors(const std::filesystem::path& /*model_path*/) {
+    TT_THROW("load_from_safetensors: the model '{}' does not define it", get_name());
+}
+
 autograd::TensorPtr BaseTransformer::run_blocks(const std::string& prefix, common::transformer::RunnerType runner,
-                                                autograd::TensorPtr x, const autograd::TensorPtr& mask) const {
-    for (size_t i = 0; named_modules().contains(prefix + std::to_string(i)); ++i) {
+                                                autograd::TensorPtr x, const autograd::TensorPtr& mask,
+                                                size_t first) const {
+    for (size_t i = first; named_modules().contains(prefix + std::to_string(i)); ++i) {
         const auto forward = [block = named_modules().at(prefix + std::to_string(i))](
                                  const autograd::TensorPtr& input, const autograd::TensorPtr& visible) {
             return (*block)(input, visible);
@@ -115,6 +121,10 @@ autograd::TensorPtr Transformer::operator()(const autograd::TensorPtr& tokens, c
         child("ln_fc")(run_blocks("gpt_block_", runner_, child("pos_emb")(child("tok_emb")(tokens)), mask)));
 }
 
+void Transformer::load_from_safetensors(const std::filesystem::path& model_path) {
+    load_gpt2_weights(parameters(), model_path);
+}
+
 }  // namespace gpt2
 
 namespace llama {
@@ -135,6 +145,7 @@ Llama::Llama(const LlamaConfig& config) : runner_(config.runner_type), vocab_siz
     create_name("llama");
     add_vocabulary(*this, config.vocab_size, config.embedding_dim, config.weight_tying);
     const ops::RotaryEmbeddingParams rope = rope_params_of(config);
+    head_dim_ = rope.head_dim;
     for (uint32_t i = 0; i < config.num_blocks; ++i) {
         register_module(std::make_shared<modules::LlamaBlock>(config.embedding_dim, config.num_heads, config.num_groups,
                                                               rope, config.dropout_prob, config.intermediate_dim),
@@ -146,6 +157,25 @@ Llama::Llama(const LlamaConfig& config) : runner_(config.runner_type), vocab_siz
 
 autograd::TensorPtr Llama::operator()(const autograd::TensorPtr& tokens, const autograd::TensorPtr& mask) {
     return child("fc")(child("ln_fc")(run_blocks("llama_block_", runner_, child("tok_emb")(tokens), mask)));
+}
+
+autograd::TensorPtr Llama::operator()(const autograd::TensorPtr& tokens, const autograd::OptionalTensorPtr& mask,
+                                      const modules::KvCachePtr& kv_cache, uint32_t new_tokens) {
+    if (kv_cache == nullptr) {
+        return (*this)(tokens, autograd::TensorPtr(mask));
+    }
+    autograd::TensorPtr x = child("tok_emb")(tokens);
+    uint32_t layer = 0;
+    for (; named_modules().contains(fmt::format("llama_block_{}", layer)); ++layer) {
+        x = child_of<modules::LlamaBlock>(fmt::format("llama_block_{}", layer))(x, mask, kv_cache, layer, new_tokens);
+    }
+    TT_FATAL(layer == kv_cache->num_layers(), "Llama: it has {} blocks, but the cache has {} layers", layer,
+             kv_cache->num_layers());
+    return child("fc")(child("ln_fc")(x));
+}
+
+void Llama::load_from_safetensors(const std::filesystem::path& model_path) {
+    load_llama_weights(parameters(), model_path, head_dim_);
 }
 
 }  // namespace llama

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <filesystem>
+
 #include "tilework/train/modules/blocks.hpp"
+#include "tilework/train/ops/optional.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
 namespace models {
@@ -29,11 +32,13 @@ public:
     autograd::TensorPtr operator()(const autograd::TensorPtr& tokens) override {
         return (*this)(tokens, autograd::TensorPtr());
     }
+    /// Hugging Face's weights, from a file or a folder of them.
+    virtual void load_from_safetensors(const std::filesystem::path& model_path);
 
 protected:
-    /// Runs the children called `prefix` and a number, in order from 0.
+    /// Runs the children called `prefix` and a number, in order from `first`.
     autograd::TensorPtr run_blocks(const std::string& prefix, common::transformer::RunnerType runner,
-                                   autograd::TensorPtr x, const autograd::TensorPtr& mask) const;
+                                   autograd::TensorPtr x, const autograd::TensorPtr& mask, size_t first = 0) const;
 };
 
 namespace gpt2 {
@@ -65,6 +70,7 @@ public:
     explicit Transformer(const TransformerConfig& config);
     using BaseTransformer::operator();
     autograd::TensorPtr operator()(const autograd::TensorPtr& tokens, const autograd::TensorPtr& mask) override;
+    void load_from_safetensors(const std::filesystem::path& model_path) override;
 
 private:
     RunnerType runner_;
@@ -107,11 +113,16 @@ public:
     explicit Llama(const LlamaConfig& config);
     using BaseTransformer::operator();
     autograd::TensorPtr operator()(const autograd::TensorPtr& tokens, const autograd::TensorPtr& mask) override;
+    /// For inference: the first `new_tokens` follow those in the cache, and join them.
+    autograd::TensorPtr operator()(const autograd::TensorPtr& tokens, const autograd::OptionalTensorPtr& mask,
+                                   const modules::KvCachePtr& kv_cache, uint32_t new_tokens);
+    void load_from_safetensors(const std::filesystem::path& model_path) override;
     uint32_t get_original_vocab_size() const { return vocab_size_; }
 
 private:
     RunnerType runner_;
     uint32_t vocab_size_;
+    uint32_t head_dim_ = 0;
 };
 
 inline std::shared_ptr<Llama> create(const LlamaConfig& config) { return std::make_shared<Llama>(config); }

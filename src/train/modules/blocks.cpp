@@ -1,6 +1,7 @@
 #include "tilework/train/modules/blocks.hpp"
 
 #include "tilework/base/math.hpp"
+#include "tilework/train/distributed/ring_attention.hpp"
 #include "tilework/train/ops/ops.hpp"
 
 // Attention counts its heads from the widths that reach it, so linear layers that are split over chips can override
@@ -50,15 +51,27 @@ GroupedQueryAttention::GroupedQueryAttention(const GQAConfig& config)
     register_module(std::make_shared<RotaryEmbedding>(config.rope_params), "embedding");
 }
 
-autograd::TensorPtr GroupedQueryAttention::operator()(const autograd::TensorPtr& x, const autograd::TensorPtr& mask) {
+autograd::TensorPtr GroupedQueryAttention::operator()(const autograd::TensorPtr& x, const autograd::TensorPtr& mask,
+                                                      const KvCachePtr& kv_cache, uint32_t layer_idx,
+                                                      uint32_t new_tokens) {
     const autograd::TensorPtr qs = child("q_linear")(x);
     const autograd::TensorPtr kvs = child("kv_linear")(x);
     auto [query, key, value] =
         ops::grouped_heads_creation(qs, kvs, qs->get_shape()[-1] / head_dim_, kvs->get_shape()[-1] / 2 / head_dim_);
-    query = child("embedding")(query);
-    key = child("embedding")(key);
+    if (kv_cache == nullptr) {
+        query = child("embedding")(query);
+        key = child("embedding")(key);
+    } else {
+        TT_FATAL(mask != nullptr, "attention: with a cache it needs a mask, whose width says how many keys there are");
+        auto& rotate = child_of<RotaryEmbedding>("embedding");
+        query = rotate(query, kv_cache->get_cache_position());
+        kv_cache->update(layer_idx, rotate(key, kv_cache->get_cache_position())->get_value(), value->get_value(),
+                         new_tokens);
+        key = leading_rows(autograd::create_tensor(kv_cache->get_k_cache(layer_idx)), mask->get_shape()[-1]);
+        value = leading_rows(autograd::create_tensor(kv_cache->get_v_cache(layer_idx)), mask->get_shape()[-1]);
+    }
     return child("dropout")(
-        child("out_linear")(ops::heads_fusion(ops::scaled_dot_product_attention(query, key, value, mask))));
+        child("out_linear")(ops::heads_fusion(ops::distributed::ring_attention_sdpa(query, key, value, mask))));
 }
 
 GPTMLP::GPTMLP(uint32_t embedding_size, float dropout_prob) {
@@ -111,8 +124,13 @@ LlamaBlock::LlamaBlock(uint32_t embedding_size, uint32_t num_heads, uint32_t num
                     "attention");
 }
 
-autograd::TensorPtr LlamaBlock::operator()(const autograd::TensorPtr& input, const autograd::TensorPtr& mask) {
-    const autograd::TensorPtr x = ops::add(child("attention")(child("attention_norm")(input), mask), input);
+autograd::TensorPtr LlamaBlock::operator()(const autograd::TensorPtr& input, const autograd::TensorPtr& mask,
+                                           const KvCachePtr& kv_cache, uint32_t layer_idx, uint32_t new_tokens) {
+    const autograd::TensorPtr normal = child("attention_norm")(input);
+    const autograd::TensorPtr x = ops::add(kv_cache == nullptr ? child("attention")(normal, mask)
+                                                               : child_of<GroupedQueryAttention>("attention")(
+                                                                     normal, mask, kv_cache, layer_idx, new_tokens),
+                                           input);
     return ops::add(child("mlp")(child("mlp_norm")(x)), x);
 }
 

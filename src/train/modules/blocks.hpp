@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilework/train/modules/kv_cache.hpp"
 #include "tilework/train/modules/layers.hpp"
 
 // The parts of transformers. With a null mask, attention is causal.
@@ -26,11 +27,19 @@ struct GQAConfig {
     bool bias_linears = false;
 };
 
+enum class InferenceMode : uint8_t { PREFILL, DECODE };
+using KvCachePtr = std::shared_ptr<models::common::transformer::KvCache>;
+
 class GroupedQueryAttention : public ModuleBase {
 public:
     explicit GroupedQueryAttention(const GQAConfig& config);
     using ModuleBase::operator();
-    autograd::TensorPtr operator()(const autograd::TensorPtr& x, const autograd::TensorPtr& mask) override;
+    autograd::TensorPtr operator()(const autograd::TensorPtr& x, const autograd::TensorPtr& mask) override {
+        return (*this)(x, mask, nullptr, 0, 0);
+    }
+    /// With a cache, the first `new_tokens` rows join it, and the keys are as many of its rows as the mask is wide.
+    autograd::TensorPtr operator()(const autograd::TensorPtr& x, const autograd::TensorPtr& mask,
+                                   const KvCachePtr& kv_cache, uint32_t layer_idx, uint32_t new_tokens);
 
 private:
     uint32_t head_dim_;
@@ -62,7 +71,11 @@ public:
                const ops::RotaryEmbeddingParams& rope_params, float dropout_prob = 0,
                std::optional<uint32_t> intermediate_dim = std::nullopt);
     using ModuleBase::operator();
-    autograd::TensorPtr operator()(const autograd::TensorPtr& input, const autograd::TensorPtr& mask) override;
+    autograd::TensorPtr operator()(const autograd::TensorPtr& input, const autograd::TensorPtr& mask) override {
+        return (*this)(input, mask, nullptr, 0, 0);
+    }
+    autograd::TensorPtr operator()(const autograd::TensorPtr& input, const autograd::TensorPtr& mask,
+                                   const KvCachePtr& kv_cache, uint32_t layer_idx, uint32_t new_tokens);
 };
 
 }  // namespace modules

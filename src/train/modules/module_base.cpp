@@ -46,6 +46,7 @@ void ModuleBase::register_tensor(const autograd::TensorPtr& tensor, const std::s
     TT_FATAL(tensors_.emplace(name, tensor).second, "register_tensor: '{}' already has a tensor called '{}'", name_,
              name);
     tensor->set_requires_grad(true);
+    tensor->mark_as_weight();
 }
 
 void ModuleBase::override_tensor(const autograd::TensorPtr& tensor, const std::string& name) {
@@ -53,6 +54,7 @@ void ModuleBase::override_tensor(const autograd::TensorPtr& tensor, const std::s
     TT_FATAL(tensors_.contains(name), "override_tensor: '{}' has no tensor called '{}'", name_, name);
     tensors_[name] = tensor;
     tensor->set_requires_grad(true);
+    tensor->mark_as_weight();
 }
 
 void ModuleBase::register_module(const ModuleBasePtr& module, const std::string& name) {

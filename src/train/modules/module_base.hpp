@@ -63,6 +63,12 @@ public:
 protected:
     /// A forward pass that finds its parts by name sees what has overridden them.
     ModuleBase& child(const std::string& name) const { return *modules_.at(name); }
+    template <class Module>
+    Module& child_of(const std::string& name) const {
+        auto* found = dynamic_cast<Module*>(&child(name));
+        TT_FATAL(found != nullptr, "{}: this needs the built-in '{}', which was replaced", name_, name);
+        return *found;
+    }
     /// Null if there is none.
     autograd::TensorPtr parameter(const std::string& name) const;
 

@@ -20,3 +20,12 @@ autograd::TensorPtr scaled_dot_product_attention_composite(const autograd::Tenso
 
 }  // namespace ops
 }  // namespace ttml::TILEWORK_CURRENT
+
+namespace tilework {
+
+// The two passes, on plain tensors. `causal` counts only with no mask.
+Tensor attention_result(const Tensor& q, const Tensor& k, const Tensor& v, const OptionalTensor& mask, bool causal);
+std::array<Tensor, 3> attention_gradients(const Tensor& q, const Tensor& k, const Tensor& v, const OptionalTensor& mask,
+                                          bool causal, const Tensor& grad);
+
+}  // namespace tilework

@@ -5,8 +5,9 @@
 #include <limits>
 
 #include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
-#include "tilework/device/workers.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/memory/blocks.hpp"
+#include "tilework/ops/transformer/attend.hpp"
 #include "tilework/tile/gradients.hpp"
 #include "tilework/tile/product.hpp"
 #include "tilework/tile/rows.hpp"
@@ -113,11 +114,13 @@ public:
         });
     }
 
-private:
+    bool has_gaps() const { return std::ranges::any_of(rows_, &Row::has_gaps); }
+
     uint64_t mask_matrix(uint64_t head) const {
         return broadcast_matrix(inputs_.mask->shape(), inputs_.query.shape(), head);
     }
 
+private:
     const AttentionInputs& inputs_;
     std::vector<Row> rows_;
 };
@@ -177,8 +180,8 @@ size_t cost_of_head(const AttentionInputs& inputs) {
 }
 
 /// A group's heads add to its keys' and values' gradients one after another, so one task takes them all.
-void group_backward(const AttentionInputs& inputs, const Visibility& visibility, const Pages& grad, const Pages& out,
-                    uint64_t group) {
+void group_backward(const AttentionInputs& inputs, const Visibility& visibility, const Pages& grad,
+                    const AttentionGrads& out, uint64_t group) {
     const uint32_t length = inputs.key.height();
     const uint32_t key_size = inputs.key.width();
     const uint32_t value_size = inputs.value.width();
@@ -218,7 +221,7 @@ void group_backward(const AttentionInputs& inputs, const Visibility& visibility,
             query_grad.clear(rows, key_size);
             keys.multiply(score_grad, query_grad, rows, count, key_size);
             scale_lanes(query_grad.row(0), rows * query_grad.stride(), band.scale);
-            out.write({head, top, 0, rows, key_size}, query_grad.row(0), query_grad.stride());
+            out.query.write({head, top, 0, rows, key_size}, query_grad.row(0), query_grad.stride());
 
             queries.load(inputs.query, head, top, rows);
             transpose_lanes(score_grad.row(0), score_grad.stride(), transposed.row(0), transposed.stride(), rows,
@@ -226,36 +229,45 @@ void group_backward(const AttentionInputs& inputs, const Visibility& visibility,
             queries.multiply(transposed, key_grad, count, rows, key_size);
         }
     }
-    const uint64_t key_matrix = matrix_count(inputs.query.shape()) + group;
     scale_lanes(key_grad.row(0), length * key_grad.stride(), band.scale);
-    out.write({key_matrix, 0, 0, length, key_size}, key_grad.row(0), key_grad.stride());
-    out.write({key_matrix + matrix_count(inputs.key.shape()), 0, 0, length, value_size}, value_grad.row(0),
-              value_grad.stride());
+    out.key.write({group, 0, 0, length, key_size}, key_grad.row(0), key_grad.stride());
+    out.value.write({group, 0, 0, length, value_size}, value_grad.row(0), value_grad.stride());
 }
 
 }  // namespace
 
-void attention_forward(const AttentionInputs& inputs, const Pages& out) {
+void attention_forward(const AttentionInputs& inputs, FunctionRef<const Pages&()> additive_mask, const Pages& out) {
+    // Enough rows that each key is widened once for most sequences, and few enough that their sums stay in the cache.
+    constexpr uint32_t kTaskRows = 512;
     const Visibility visibility(inputs);
+    const Pages* added = visibility.has_gaps() ? &additive_mask() : nullptr;
+    const uint32_t heads = inputs.query.shape()[1];
+    const float scale = 1 / std::sqrt(static_cast<float>(inputs.query.width()));
     run_ranges(matrix_count(out.shape()), cost_of_head(inputs), [&](size_t begin, size_t end) {
+        std::vector<KeyRange> visible;
         for (uint64_t head = begin; head < end; ++head) {
-            const uint64_t group = head / heads_per_group(inputs);
-            const BandWeights band(inputs, visibility, group);
-            const Panels values(inputs.value.height(), out.width());
-            const Sheet sums(kBand, out.width());
-            values.load(inputs.value, group, 0, inputs.value.height());
-            for (uint32_t top = 0; top < out.height(); top += kBand) {
-                const uint32_t rows = std::min(kBand, out.height() - top);
-                const uint32_t count = band.compute(head, top, rows);
-                sums.clear(rows, out.width());
-                values.multiply(band.weights, sums, rows, count, out.width());
-                out.write({head, top, 0, rows, out.width()}, sums.row(0), sums.stride());
+            const std::array user{static_cast<uint32_t>(head / heads)};
+            const auto group = static_cast<uint32_t>(head % heads / heads_per_group(inputs));
+            for (uint32_t top = 0; top < out.height(); top += kTaskRows) {
+                const uint32_t rows = std::min(kTaskRows, out.height() - top);
+                visible.resize(rows);
+                for (uint32_t row = 0; row < rows; ++row) {
+                    visible[row] = {0, visibility.of(head, top + row).end};
+                }
+                attend({&inputs.query,
+                        {head, top, 0, rows, inputs.query.width()},
+                        visible,
+                        {},
+                        added,
+                        added != nullptr ? visibility.mask_matrix(head) : 0,
+                        scale},
+                       {&inputs.key, &inputs.value, group, group, user}, out, {head, top, 0, rows, out.width()});
             }
         }
     });
 }
 
-void attention_backward(const AttentionInputs& inputs, const Pages& grad, const Pages& out) {
+void attention_backward(const AttentionInputs& inputs, const Pages& grad, const AttentionGrads& out) {
     const Visibility visibility(inputs);
     run_ranges(matrix_count(inputs.key.shape()), cost_of_head(inputs) * heads_per_group(inputs),
                [&](size_t begin, size_t end) {

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "tilework/device/pages.hpp"
+#include "tilework/base/function_ref.hpp"
+#include "tilework/memory/pages.hpp"
 
-// Attention and its gradients for one chip, a band of 32 queries at a time. No weights are kept between the passes.
+// Attention for one chip, by TT-NN's routine, and its gradients, a band of 32 queries at a time. No weights are kept
+// between the passes.
 
 namespace tilework {
 
@@ -14,9 +16,16 @@ struct AttentionInputs {
     bool causal;        // if there is no mask
 };
 
-void attention_forward(const AttentionInputs& inputs, const Pages& out);
+struct AttentionGrads {
+    const Pages& query;
+    const Pages& key;
+    const Pages& value;
+};
 
-/// `out` is a stack: the matrices of the query's gradient, then the key's, then the value's, each at the top left.
-void attention_backward(const AttentionInputs& inputs, const Pages& grad, const Pages& out);
+/// `additive_mask` gives the mask as terms of the scores. It is called only if the mask hides a key before one that it
+/// shows.
+void attention_forward(const AttentionInputs& inputs, FunctionRef<const Pages&()> additive_mask, const Pages& out);
+
+void attention_backward(const AttentionInputs& inputs, const Pages& grad, const AttentionGrads& out);
 
 }  // namespace tilework

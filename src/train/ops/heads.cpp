@@ -18,11 +18,40 @@ const Tensor& sequences_of(std::string_view op, const autograd::TensorPtr& tenso
     return value;
 }
 
+/// As TT-NN's ops, but for heads of any size.
+struct TakeHeads {
+    static constexpr OpInfo kOp{.name = "split_heads"};
+    Tensor input;
+    uint32_t first;
+    uint32_t heads;
+    uint32_t size;
+    TILEWORK_ARGUMENTS(input, first, heads, size)
+
+    Tensor results() const {
+        return tiled_output(kOp.name, input, {input.logical_shape()[0], heads, input.logical_shape()[2], size});
+    }
+    Tensor plan(Planner& card) const { return plan_pass(card, *this, "NlpCreateHeadsDeviceOperation", input, 1); }
+    void run(const Run& run) const { copy_heads(run[input], {first}, run.result(), false); }
+};
+
+struct FuseHeads {
+    static constexpr OpInfo kOp{.name = "join_heads"};
+    Tensors parts;
+    TILEWORK_ARGUMENTS(parts)
+
+    Tensor results() const {
+        const Shape& shape = parts[0].logical_shape();
+        const uint64_t width = parts.size() * shape[1] * shape[3];
+        return tiled_output(kOp.name, parts[0], Shape(std::array<uint64_t, 4>{shape[0], 1, shape[2], width}));
+    }
+    Tensor plan(Planner& card) const {
+        return plan_pass(card, *this, "NLPConcatHeadsDeviceOperation", parts[0], parts.size());
+    }
+    void run(const Run& run) const { join_heads(pages_of(run, parts), run.result()); }
+};
+
 Tensor heads_of(const Tensor& input, uint32_t first, uint32_t heads, uint32_t size) {
-    const Shape& shape = input.logical_shape();
-    Tensor output = tiled_output("split_heads", input, {shape[0], heads, shape[2], size});
-    split_heads_into("split_heads", input, {first}, output);
-    return output;
+    return launch(TakeHeads{input, first, heads, size});
 }
 
 /// Adds the gradients of `parts`, side by side, to that of the tensor that they were cut from.
@@ -34,9 +63,7 @@ void add_heads_grad(const autograd::TensorPtr& whole, std::initializer_list<auto
     for (const autograd::TensorPtr& part : parts) {
         grads.push_back(part->is_grad_initialized() ? part->get_grad() : ttnn::zeros_like(part->get_value()));
     }
-    const Tensor joined = tiled_output("join_heads", grads[0], whole->get_shape());
-    join_heads_into("join_heads", grads, joined);
-    whole->add_grad(joined);
+    whole->add_grad(launch(FuseHeads{std::move(grads)}));
 }
 
 /// Makes all three the results of one node.
@@ -91,9 +118,8 @@ autograd::TensorPtr heads_fusion(const autograd::TensorPtr& x) {
     const Tensor& input = float_value("heads_fusion", x);
     const Shape shape = input.logical_shape();
     TT_FATAL(shape.rank() == 4, "heads_fusion: the input must be [B, heads, S, D], but is {}", shape);
-    const Tensor output = tiled_output("heads_fusion", input, {shape[0], 1, shape[2], shape[1] * shape[3]});
-    join_heads_into("heads_fusion", {input}, output);
-    return differentiable(output, {x}, [=](const Tensor& grad) { x->add_grad(heads_of(grad, 0, shape[1], shape[3])); });
+    return differentiable(launch(FuseHeads{{input}}), {x},
+                          [=](const Tensor& grad) { x->add_grad(heads_of(grad, 0, shape[1], shape[3])); });
 }
 
 }  // namespace ops

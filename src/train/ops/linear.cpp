@@ -2,52 +2,76 @@
 
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/matmul/gemm.hpp"
+#include "tilework/ops/matmul/matmul.hpp"
 #include "tilework/ops/movement/reshape.hpp"
+#include "tilework/train/core/compute_kernel_config.hpp"
 #include "tilework/train/ops/binary.hpp"
 #include "tilework/train/ops/support.hpp"
 #include "tilework/train/ops/unary.hpp"
+
+namespace tilework {
+namespace {
+
+Tensor in_shape(const Tensor& tensor, const Shape& shape) {
+    return tensor.logical_shape() == shape ? tensor : ttnn::reshape(tensor, shape);
+}
+
+/// Unlike TT-NN's own, an operand of a lower rank may meet a batch.
+Tensor product_of(const Tensor& a, const Tensor& b, Transposition transposed) {
+    const size_t rank = std::max(a.logical_shape().rank(), b.logical_shape().rank());
+    const auto operand = [&](const Tensor& tensor) {
+        const bool needs_rank = matrix_count(b.logical_shape()) != 1;
+        return in_dram_tiles(needs_rank ? in_shape(tensor, tensor.logical_shape().to_rank(rank)) : tensor);
+    };
+    return ttnn::matmul(operand(a), operand(b), transposed.a, transposed.b, std::nullopt, DataType::BFLOAT16,
+                        std::nullopt, std::nullopt, core::ComputeKernelConfig::matmul());
+}
+
+/// The sum over the matrices of a^T b, as one product whose depth runs through them all.
+Tensor summed_product(const Tensor& a, const Tensor& b, const Shape& shape) {
+    const auto as_matrix = [](const Tensor& tensor) {
+        const Shape& stack = tensor.logical_shape();
+        return ttnn::reshape(
+            tensor, Shape(std::array<uint64_t, 2>{matrix_count(stack) * stack.from_end(2), stack.from_end(1)}));
+    };
+    return in_shape(product_of(as_matrix(a), as_matrix(b), {true, false}), shape);
+}
+
+void add_linear_grads(const autograd::TensorPtr& tensor, const autograd::TensorPtr& weight,
+                      const autograd::TensorPtr& bias, const Tensor& w, const Tensor& x, const Tensor& grad) {
+    add_summed_grad(tensor, [&] { return in_shape(product_of(grad, w, {false, false}), x.logical_shape()); });
+    add_summed_grad(weight, [&] { return summed_product(grad, x, w.logical_shape()); });
+    add_summed_grad(bias, [&] { return grad; });
+}
+
+}  // namespace
+
+void add_product_grads(const autograd::TensorPtr& a, const autograd::TensorPtr& b, const Tensor& x, const Tensor& y,
+                       bool transpose_a, bool transpose_b, const Tensor& grad) {
+    add_summed_grad(a, [&] {
+        return transpose_a ? product_of(y, grad, {transpose_b, true}) : product_of(grad, y, {false, !transpose_b});
+    });
+    add_summed_grad(b, [&] {
+        if (!transpose_a && matrix_count(y.logical_shape()) == 1) {
+            return summed_product(transpose_b ? grad : x, transpose_b ? x : grad, y.logical_shape());
+        }
+        return transpose_b ? product_of(grad, x, {true, transpose_a}) : product_of(x, grad, {!transpose_a, false});
+    });
+}
+
+}  // namespace tilework
 
 namespace ttml::TILEWORK_CURRENT {
 namespace ops {
 
 using namespace tilework;
 
-namespace {
-
-Tensor in_tiles(const Tensor& tensor) { return ttnn::to_layout(tensor, Layout::TILE); }
-
-/// The operands have been checked, and `shape` is the result's.
-Tensor product_of(std::string_view op, const Tensor& a, const Tensor& b, Transposition transposed, const Shape& shape,
-                  const OptionalTensor& bias = std::nullopt) {
-    Tensor output = tiled_output(op, a, shape);
-    std::vector<Tensor> inputs{a, in_tiles(b)};
-    if (bias) {
-        inputs.push_back(*bias);
-    }
-    launch(op, inputs, output, [transposed](std::span<const Pages> pages, const Pages& out) {
-        multiply_matrices({pages[0], pages[1], pages.size() > 2 ? &pages[2] : nullptr, out, transposed,
-                           UnaryChain("linear", {}, DataType::FLOAT32)});
-    });
-    return output;
+void ttnn_linear_backward(const autograd::TensorPtr& tensor, const autograd::TensorPtr& weight,
+                          const autograd::TensorPtr& bias, const autograd::TensorPtr& out) {
+    TT_FATAL(out != nullptr && out->is_grad_initialized(), "linear_backward: the result has no gradient");
+    add_linear_grads(tensor, weight, bias, float_value("linear", weight), float_value("linear", tensor),
+                     out->get_grad());
 }
-
-/// The sum over the matrices of a^T b, as one product whose depth runs through them all.
-Tensor summed_product(std::string_view op, const Tensor& a, const Tensor& b, const Shape& shape) {
-    const auto as_matrix = [](const Tensor& tensor) {
-        const Shape& stack = tensor.logical_shape();
-        return ttnn::reshape(
-            tensor, Shape(std::array<uint64_t, 2>{matrix_count(stack) * stack.from_end(2), stack.from_end(1)}));
-    };
-    return product_of(op, as_matrix(a), as_matrix(b), {true, false}, shape);
-}
-
-Shape with_matrices(Shape shape, uint32_t height, uint32_t width) {
-    shape[-2] = height;
-    shape[-1] = width;
-    return shape;
-}
-
-}  // namespace
 
 autograd::TensorPtr linear_op(const autograd::TensorPtr& tensor, const autograd::TensorPtr& weight,
                               const autograd::OptionalTensorPtr& bias) {
@@ -61,53 +85,23 @@ autograd::TensorPtr linear_op(const autograd::TensorPtr& tensor, const autograd:
     shape[-1] = w.logical_shape()[-2];
     OptionalTensor b;
     if (bias != nullptr) {
-        require_row("linear", "the bias", b.emplace(float_value("linear", bias)), shape[-1]);
+        require_row("linear", "the bias", b.emplace(in_dram_tiles(float_value("linear", bias))), shape[-1]);
     }
-    return differentiable(
-        product_of("linear", x, w, {false, true}, shape, b), {tensor, weight, bias}, [=](const Tensor& grad) {
-            add_summed_grad(tensor,
-                            [&] { return product_of("linear_backward", grad, w, {false, false}, x.logical_shape()); });
-            add_summed_grad(weight,
-                            [&] { return summed_product("linear_weight_backward", grad, x, w.logical_shape()); });
-            add_summed_grad(bias, [&] { return grad; });
-        });
+    const Tensor result =
+        ttnn::linear(in_dram_tiles(x), in_dram_tiles(w), b, false, true, std::nullopt, DataType::BFLOAT16, std::nullopt,
+                     std::nullopt, core::ComputeKernelConfig::matmul());
+    return differentiable(in_shape(result, shape), {tensor, weight, bias},
+                          [=](const Tensor& grad) { add_linear_grads(tensor, weight, bias, w, x, grad); });
 }
 
 autograd::TensorPtr matmul_op(const autograd::TensorPtr& a, const autograd::TensorPtr& b, bool transpose_a,
                               bool transpose_b) {
     const Tensor& x = float_value("matmul", a);
     const Tensor& y = float_value("matmul", b);
-    const Shape& left = x.logical_shape();
-    const Shape& right = y.logical_shape();
-    TT_FATAL(left.rank() >= 2 && right.rank() >= 2 && left[transpose_a ? -2 : -1] == right[transpose_b ? -1 : -2],
-             "matmul: the inner dimensions differ: a is {}{} and b is {}{}", left, transpose_a ? " transposed" : "",
-             right, transpose_b ? " transposed" : "");
-    const size_t rank = std::max(left.rank(), right.rank());
-    const Shape left_batch = with_matrices(left.to_rank(rank), 1, 1);
-    const Shape right_batch = with_matrices(right.to_rank(rank), 1, 1);
-    TT_FATAL(left_batch == right_batch || left_batch.volume() == 1 || right_batch.volume() == 1,
-             "matmul: the batch dimensions must be equal, or one operand's all 1, but a is {} and b is {}", left,
-             right);
-    const Shape shape = with_matrices(left_batch.volume() == 1 ? right_batch : left_batch, left[transpose_a ? -1 : -2],
-                                      right[transpose_b ? -2 : -1]);
-
-    return differentiable(
-        product_of("matmul", x, y, {transpose_a, transpose_b}, shape), {a, b}, [=](const Tensor& grad) {
-            constexpr std::string_view op = "matmul_backward";
-            add_summed_grad(a, [&] {
-                const Shape each = with_matrices(shape, x.logical_shape()[-2], x.logical_shape()[-1]);
-                return transpose_a ? product_of(op, y, grad, {transpose_b, true}, each)
-                                   : product_of(op, grad, y, {false, !transpose_b}, each);
-            });
-            add_summed_grad(b, [&] {
-                if (!transpose_a && matrix_count(y.logical_shape()) == 1) {
-                    return summed_product(op, transpose_b ? grad : x, transpose_b ? x : grad, y.logical_shape());
-                }
-                const Shape each = with_matrices(shape, y.logical_shape()[-2], y.logical_shape()[-1]);
-                return transpose_b ? product_of(op, grad, x, {true, transpose_a}, each)
-                                   : product_of(op, x, grad, {!transpose_a, false}, each);
-            });
-        });
+    TT_FATAL(x.logical_shape().rank() >= 2 && y.logical_shape().rank() >= 2,
+             "matmul: the operands must be matrices, but a is {} and b is {}", x.logical_shape(), y.logical_shape());
+    return differentiable(product_of(x, y, {transpose_a, transpose_b}), {a, b},
+                          [=](const Tensor& grad) { add_product_grads(a, b, x, y, transpose_a, transpose_b, grad); });
 }
 
 autograd::TensorPtr swiglu(const autograd::TensorPtr& tensor, const autograd::TensorPtr& w1,

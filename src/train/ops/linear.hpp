@@ -9,6 +9,11 @@ namespace ops {
 autograd::TensorPtr linear_op(const autograd::TensorPtr& tensor, const autograd::TensorPtr& weight,
                               const autograd::OptionalTensorPtr& bias = nullptr);
 
+/// Adds to the three gradients from that of `out`. On a card the two differ in their kernels.
+void ttnn_linear_backward(const autograd::TensorPtr& tensor, const autograd::TensorPtr& weight,
+                          const autograd::TensorPtr& bias, const autograd::TensorPtr& out);
+inline constexpr auto& moreh_linear_backward = ttnn_linear_backward;
+
 /// The operands' batch dimensions are equal, or one's are all 1.
 autograd::TensorPtr matmul_op(const autograd::TensorPtr& a, const autograd::TensorPtr& b, bool transpose_a = false,
                               bool transpose_b = false);
@@ -19,3 +24,11 @@ autograd::TensorPtr swiglu(const autograd::TensorPtr& tensor, const autograd::Te
 
 }  // namespace ops
 }  // namespace ttml::TILEWORK_CURRENT
+
+namespace tilework {
+
+/// The backward pass of `matmul_op`, for the values `x` and `y` that the operands had.
+void add_product_grads(const autograd::TensorPtr& a, const autograd::TensorPtr& b, const Tensor& x, const Tensor& y,
+                       bool transpose_a, bool transpose_b, const Tensor& grad);
+
+}  // namespace tilework

@@ -1,5 +1,6 @@
 #include "tilework/train/ops/losses.hpp"
 
+#include "tilework/ops/creation/creation.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/tile/gradients.hpp"
 #include "tilework/tile/rows.hpp"
@@ -30,13 +31,27 @@ Shape one_per_row(Shape shape) {
     return shape;
 }
 
-Tensor row_losses(const char* op, Scores scores, const Tensor& prediction, const Tensor& target) {
-    Tensor output = tiled_output(op, prediction, one_per_row(prediction.logical_shape()), DataType::FLOAT32);
-    launch(op, {prediction, target}, output, [=](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<uint32_t> classes = checked_indices(op, pages[1], pages[0].shape(), -1);
-        const BlockGrid grid = BlockGrid::of_rows(pages[0].shape());
+struct RowLosses {
+    static constexpr OpInfo kOp{.name = "cross_entropy_loss"};
+    Scores scores;
+    Tensor prediction;
+    Tensor target;
+    TILEWORK_ARGUMENTS(scores, prediction, target)
+
+    std::string_view name() const { return scores == Scores::Logits ? kOp.name : "nll_loss"; }
+    Tensor results() const {
+        return tiled_output(name(), prediction, one_per_row(prediction.logical_shape()), DataType::FLOAT32);
+    }
+    Tensor plan(Planner& card) const {
+        return plan_pass(card, *this, "CrossEntropyForwardDeviceOperation", prediction, 3);
+    }
+    void run(const Run& run) const {
+        const Pages& in = run[prediction];
+        const Pages& out = run.result();
+        const std::vector<uint32_t> classes = checked_indices(name(), run[target], in.shape(), -1);
+        const BlockGrid grid = BlockGrid::of_rows(in.shape());
         grid.for_each(1, [&](const Block& block, Lane* lanes) {
-            pages[0].read(block, lanes, grid.stride());
+            in.read(block, lanes, grid.stride());
             for (size_t row = 0; row < block.rows; ++row) {
                 Lane* line = lanes + row * grid.stride();
                 const double total = scores == Scores::Logits ? log_sum_exp_row(line, block.cols) : 0;
@@ -44,20 +59,31 @@ Tensor row_losses(const char* op, Scores scores, const Tensor& prediction, const
             }
             out.write({block.matrix, block.row, 0, block.rows, 1}, lanes, grid.stride());
         });
-    });
-    return output;
-}
+    }
+};
 
-Tensor row_losses_grad(Scores scores, const Tensor& prediction, const Tensor& target, const Tensor& grad) {
-    constexpr const char* kOp = "class_loss_backward";
-    Tensor output = tiled_output(kOp, prediction, prediction.logical_shape());
-    launch(kOp, {prediction, target, grad}, output, [=](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<uint32_t> classes = checked_indices(kOp, pages[1], out.shape(), -1);
+struct RowLossesGrad {
+    static constexpr OpInfo kOp{.name = "class_loss_backward"};
+    Scores scores;
+    Tensor prediction;
+    Tensor target;
+    Tensor grad;
+    TILEWORK_ARGUMENTS(scores, prediction, target, grad)
+
+    Tensor results() const { return tiled_output(kOp.name, prediction, prediction.logical_shape()); }
+    Tensor plan(Planner& card) const {
+        return plan_pass(card, *this, "CrossEntropyBackwardDeviceOperation", prediction, 4);
+    }
+    void run(const Run& run) const {
+        const Pages& in = run[prediction];
+        const Pages& slopes = run[grad];
+        const Pages& out = run.result();
+        const std::vector<uint32_t> classes = checked_indices(kOp.name, run[target], out.shape(), -1);
         const BlockGrid grid = BlockGrid::of_rows(out.shape());
         grid.for_each(1, [&](const Block& block, Lane* lanes) {
             const Scratch factors(block.rows);
-            pages[2].read({block.matrix, block.row, 0, block.rows, 1}, factors.data(), 1);
-            pages[0].read(block, lanes, grid.stride());
+            slopes.read({block.matrix, block.row, 0, block.rows, 1}, factors.data(), 1);
+            in.read(block, lanes, grid.stride());
             for (size_t row = 0; row < block.rows; ++row) {
                 Lane* line = lanes + row * grid.stride();
                 if (scores == Scores::Logits) {
@@ -70,9 +96,8 @@ Tensor row_losses_grad(Scores scores, const Tensor& prediction, const Tensor& ta
             }
             out.write(block, lanes, grid.stride());
         });
-    });
-    return output;
-}
+    }
+};
 
 autograd::TensorPtr class_loss(const char* op, Scores scores, const autograd::TensorPtr& prediction,
                                const autograd::TensorPtr& target, ReduceType reduce) {
@@ -91,10 +116,11 @@ autograd::TensorPtr class_loss(const char* op, Scores scores, const autograd::Te
     TT_FATAL(
         given.volume() == one_per_row(shape).volume() && (given.rank() < 2 || shape.rank() < 2 || given[0] == shape[0]),
         "{}: the target must be [B, S] for a prediction [B, 1, S, classes], but they are {} and {}", op, given, shape);
-    return reduced(
-        differentiable(row_losses(op, scores, x, classes), {prediction},
-                       [=](const Tensor& grad) { prediction->add_grad(row_losses_grad(scores, x, classes, grad)); }),
-        reduce);
+    return reduced(differentiable(launch(RowLosses{scores, x, classes}), {prediction},
+                                  [=](const Tensor& grad) {
+                                      prediction->add_grad(launch(RowLossesGrad{scores, x, classes, grad}));
+                                  }),
+                   reduce);
 }
 
 }  // namespace
@@ -128,3 +154,16 @@ autograd::TensorPtr nll_loss(const autograd::TensorPtr& prediction, const autogr
 
 }  // namespace ops
 }  // namespace ttml::TILEWORK_CURRENT
+
+namespace tilework {
+
+Tensor cross_entropy_gradient(const Tensor& logits, const Tensor& classes, float scale) {
+    require_on_device("cross_entropy_bw", logits);
+    const Shape rows = ttml::ops::one_per_row(logits.logical_shape());
+    TT_FATAL(classes.logical_volume() == rows.volume(), "cross_entropy_bw: the logits are {}, but the classes are {}",
+             logits.logical_shape(), classes.logical_shape());
+    return launch(ttml::ops::RowLossesGrad{ttml::ops::Scores::Logits, logits, classes,
+                                           ttnn::full(rows, scale, DataType::FLOAT32, Layout::TILE, *logits.device())});
+}
+
+}  // namespace tilework

@@ -22,3 +22,10 @@ autograd::TensorPtr nll_loss(const autograd::TensorPtr& prediction, const autogr
 
 }  // namespace ops
 }  // namespace ttml::TILEWORK_CURRENT
+
+namespace tilework {
+
+/// `scale` times the gradient of each row's cross entropy.
+Tensor cross_entropy_gradient(const Tensor& logits, const Tensor& classes, float scale);
+
+}  // namespace tilework

@@ -1,8 +1,10 @@
 #include "tilework/train/ops/norms.hpp"
 
 #include "tilework/base/math.hpp"
+#include "tilework/ops/normalization/normalization.hpp"
 #include "tilework/tile/elementwise.hpp"
 #include "tilework/tile/rows.hpp"
+#include "tilework/train/core/compute_kernel_config.hpp"
 #include "tilework/train/ops/support.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
@@ -18,62 +20,86 @@ struct NormKind {
     float epsilon;
 };
 
-/// A parameter's one row, or `otherwise` throughout.
-std::vector<Lane> parameter_row(const Pages* pages, uint32_t width, Lane otherwise) {
-    std::vector<Lane> row(round_up(width, kLaneGroup), otherwise);
-    if (pages != nullptr) {
-        pages->read({0, 0, 0, 1, width}, row.data(), row.size());
+/// TT-NN's norm, without the rules of its program: on a card, tt-train has programs of its own.
+struct TrainedNorm {
+    static constexpr OpInfo kOp{.name = "layernorm"};
+    NormKind kind;
+    Tensor x;
+    Tensor gamma;
+    OptionalTensor beta;
+    TILEWORK_ARGUMENTS(kind, x, gamma, beta)
+
+    std::string_view name() const { return kind.op; }
+    Tensor compose() const {
+        const auto none = std::nullopt;
+        const ComputeKernelConfig compute = core::ComputeKernelConfig::precise();
+        return kind.subtract_mean
+                   ? ttnn::layer_norm(x, kind.epsilon, gamma, beta, none, DRAM_MEMORY_CONFIG, none, compute)
+                   : ttnn::rms_norm(x, kind.epsilon, gamma, beta, none, DRAM_MEMORY_CONFIG, none, compute);
     }
-    return row;
-}
+    Tensor plan(Planner& card) const {
+        Tensor result = tiled_output(kind.op, x, x.logical_shape());
+        add_pass(card, kind.subtract_mean ? "MorehLayerNormOperation" : "RMSNormForwardDeviceOperation", x, 4);
+        return result;
+    }
+};
 
-/// The inputs are the tensor, gamma and perhaps beta.
-Tensor normalized(NormKind kind, const std::vector<Tensor>& inputs) {
-    Tensor output = tiled_output(kind.op, inputs[0], inputs[0].logical_shape());
-    launch(kind.op, inputs, output, [kind](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<Lane> gamma = parameter_row(&pages[1], out.width(), 1);
-        const std::vector<Lane> beta = parameter_row(pages.size() > 2 ? &pages[2] : nullptr, out.width(), 0);
-        const Normalization how{kind.subtract_mean, kind.epsilon, gamma.data(), beta.data()};
-        map_rows(
-            pages[0], out, [](const Block&, Lane*, size_t) {},
-            [&](Lane* row) { normalize_row(row, out.width(), how); });
-    });
-    return output;
-}
+struct NormInputGrad {
+    static constexpr OpInfo kOp{.name = "norm_backward"};
+    NormKind kind;
+    Tensor x;
+    Tensor gamma;
+    Tensor grad;
+    TILEWORK_ARGUMENTS(kind, x, gamma, grad)
 
-Tensor norm_input_grad(NormKind kind, const Tensor& x, const Tensor& gamma, const Tensor& grad) {
-    Tensor output = tiled_output("norm_backward", x, x.logical_shape());
-    launch("norm_backward", {x, gamma, grad}, output, [kind](std::span<const Pages> pages, const Pages& out) {
-        const std::vector<Lane> weight = parameter_row(&pages[1], out.width(), 1);
+    Tensor results() const { return tiled_output(kOp.name, x, x.logical_shape()); }
+    Tensor plan(Planner& card) const { return plan_pass(card, *this, "NormBackwardInputGradOperation", x, 4); }
+    void run(const Run& run) const {
+        const Pages& in = run[x];
+        const Pages& slopes = run[grad];
+        const Pages& out = run.result();
+        std::vector<Lane> weight(round_up(out.width(), kLaneGroup), 1);
+        run[gamma].read({0, 0, 0, 1, out.width()}, weight.data(), weight.size());
         const BlockGrid grid = BlockGrid::of_rows(out.shape());
         grid.for_each(2, [&](const Block& block, Lane* values) {
             Lane* grads = values + grid.lanes();
-            pages[0].read(block, values, grid.stride());
-            pages[2].read(block, grads, grid.stride());
+            in.read(block, values, grid.stride());
+            slopes.read(block, grads, grid.stride());
             for (size_t at = 0; at < block.rows * grid.stride(); at += grid.stride()) {
                 normalize_row_backward(values + at, grads + at, block.cols,
                                        {kind.subtract_mean, kind.epsilon, weight.data(), nullptr});
             }
             out.write(block, grads, grid.stride());
         });
-    });
-    return output;
-}
+    }
+};
 
-Tensor norm_gamma_grad(NormKind kind, const Tensor& x, const Shape& shape, const Tensor& grad) {
-    // Each row's term is the norm with that row's gradient for its weight.
-    return sum_of_rows(
-        "norm_gamma_backward", {x, grad}, shape,
-        [kind, zeros = parameter_row(nullptr, shape.from_end(1), 0)](std::span<const Pages> pages, const Block& block,
-                                                                     Lane* values, size_t stride, size_t lanes) {
-            pages[0].read(block, values, stride);
-            pages[1].read(block, values + lanes, stride);
+struct NormGammaGrad {
+    static constexpr OpInfo kOp{.name = "norm_gamma_backward"};
+    NormKind kind;
+    Tensor x;
+    Tensor grad;
+    Shape shape;
+    TILEWORK_ARGUMENTS(kind, x, grad, shape)
+
+    Tensor results() const { return tiled_output(kOp.name, x, shape); }
+    Tensor plan(Planner& card) const { return plan_pass(card, *this, "NormBackwardGammaGradOperation", x, 3); }
+    /// Each row's term is the norm with that row's gradient for its weight.
+    void run(const Run& run) const {
+        const Pages& in = run[x];
+        const Pages& slopes = run[grad];
+        const std::vector<Lane> zeros(round_up(in.width(), kLaneGroup));
+        const auto terms = [&](const Block& block, Lane* values, size_t stride, size_t lanes) {
+            in.read(block, values, stride);
+            slopes.read(block, values + lanes, stride);
             for (size_t at = 0; at < block.rows * stride; at += stride) {
                 normalize_row(values + at, block.cols,
                               {kind.subtract_mean, kind.epsilon, values + lanes + at, zeros.data()});
             }
-        });
-}
+        };
+        sum_rows(in.shape(), terms, run.result());
+    }
+};
 
 autograd::TensorPtr norm(NormKind kind, const autograd::TensorPtr& tensor, const autograd::TensorPtr& gamma,
                          const autograd::TensorPtr& beta) {
@@ -81,13 +107,13 @@ autograd::TensorPtr norm(NormKind kind, const autograd::TensorPtr& tensor, const
     const Tensor& weight = float_value(kind.op, gamma);
     TT_FATAL(kind.epsilon >= 0, "{}: epsilon must not be negative, but is {}", kind.op, kind.epsilon);
     require_row(kind.op, "gamma", weight, x.logical_shape().from_end(1));
-    std::vector<Tensor> inputs{x, weight};
+    OptionalTensor bias;
     if (beta != nullptr) {
-        require_row(kind.op, "beta", inputs.emplace_back(float_value(kind.op, beta)), x.logical_shape().from_end(1));
+        require_row(kind.op, "beta", bias.emplace(float_value(kind.op, beta)), x.logical_shape().from_end(1));
     }
-    return differentiable(normalized(kind, inputs), {tensor, gamma, beta}, [=](const Tensor& grad) {
-        add_summed_grad(tensor, [&] { return norm_input_grad(kind, x, weight, grad); });
-        add_summed_grad(gamma, [&] { return norm_gamma_grad(kind, x, weight.logical_shape(), grad); });
+    return differentiable(launch(TrainedNorm{kind, x, weight, bias}), {tensor, gamma, beta}, [=](const Tensor& grad) {
+        add_summed_grad(tensor, [&] { return launch(NormInputGrad{kind, x, weight, grad}); });
+        add_summed_grad(gamma, [&] { return launch(NormGammaGrad{kind, x, grad, weight.logical_shape()}); });
         add_summed_grad(beta, [&] { return grad; });
     });
 }

@@ -5,6 +5,8 @@
 
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/ops/eltwise/unary.hpp"
+#include "tilework/train/core/tt_tensor_utils.hpp"
+#include "tilework/train/distributed/ring_attention.hpp"
 #include "tilework/train/ops/support.hpp"
 
 namespace ttml::TILEWORK_CURRENT {
@@ -26,26 +28,45 @@ double scaled_frequency(double frequency, const RopeScalingParams& scaling) {
     return std::lerp(frequency / scaling.scaling_factor, frequency, kept);
 }
 
-Tensor rotated(const Tensor& input, const Tensor& cosines, const Tensor& sines, uint32_t position) {
-    const Shape& shape = input.logical_shape();
-    for (const Tensor* table : {&cosines, &sines}) {
-        require_on_device("rope", *table);
-        require_floats("rope", *table);
-        const Shape& known = table->logical_shape();
-        TT_FATAL(shape.rank() >= 2 && shape[-1] % 2 == 0 && known.from_end(1) == shape[-1] &&
-                     uint64_t{position} + shape[-2] <= known.from_end(2),
-                 "rope: an input {} from position {} does not fit tables of {}", shape, position, known);
+struct Rope {
+    static constexpr OpInfo kOp{.name = "rope"};
+    Tensor input;
+    Tensor cosines;
+    Tensor sines;
+    uint32_t position;
+    TILEWORK_ARGUMENTS(input, cosines, sines, position)
+
+    Tensor results() const {
+        const Shape& shape = input.logical_shape();
+        for (const Tensor* table : {&cosines, &sines}) {
+            require_floats(kOp.name, *table);
+            const Shape& known = table->logical_shape();
+            TT_FATAL(shape.rank() >= 2 && shape[-1] % 2 == 0 && known.from_end(1) == shape[-1] &&
+                         uint64_t{position} + shape[-2] <= known.from_end(2),
+                     "an input {} from position {} does not fit tables of {}", shape, position, known);
+        }
+        return tiled_output(kOp.name, input, shape);
     }
-    Tensor output = tiled_output("rope", input, shape);
-    launch("rope", {input, cosines, sines}, output, [position](std::span<const Pages> pages, const Pages& out) {
+
+    Tensor plan(Planner& card) const {
+        Tensor result = results();
+        add_pass(card, "RotaryEmbeddingLlamaDeviceOperation", input, 4).keyed_by(input, cosines, sines);
+        return result;
+    }
+
+    void run(const Run& run) const {
+        const Pages& in = run[input];
+        const Pages& cosine_table = run[cosines];
+        const Pages& sine_table = run[sines];
+        const Pages& out = run.result();
         const BlockGrid grid = BlockGrid::of_about(kBlockLanes, out.shape(), true);
         grid.for_each(3, [&](const Block& block, Lane* x) {
             Lane* cosine = x + grid.lanes();
             Lane* sine = cosine + grid.lanes();
             const Block angles{0, position + block.row, block.col, block.rows, block.cols};
-            pages[0].read(block, x, grid.stride());
-            pages[1].read(angles, cosine, grid.stride());
-            pages[2].read(angles, sine, grid.stride());
+            in.read(block, x, grid.stride());
+            cosine_table.read(angles, cosine, grid.stride());
+            sine_table.read(angles, sine, grid.stride());
             for (size_t i = 0; i < block.rows * grid.stride(); i += 2) {
                 const Lane first = x[i];
                 x[i] = first * cosine[i] - x[i + 1] * sine[i];
@@ -53,9 +74,8 @@ Tensor rotated(const Tensor& input, const Tensor& cosines, const Tensor& sines, 
             }
             out.write(block, x, grid.stride());
         });
-    });
-    return output;
-}
+    }
+};
 
 }  // namespace
 
@@ -78,17 +98,32 @@ RotaryEmbeddingParams build_rope_params(uint32_t sequence_length, uint32_t head_
         }
     }
     MeshDevice* device = &autograd::ctx().get_device();
-    const Tensor cosine = ttnn::from_buffer(cosines, shape, DataType::BFLOAT16, device, Layout::TILE);
-    const Tensor sine = ttnn::from_buffer(sines, shape, DataType::BFLOAT16, device, Layout::TILE);
-    return {cosine, sine, cosine, ttnn::neg(sine), sequence_length, head_dim, theta, rope_scaling_params};
+    const std::optional<uint32_t> axis = context_axis();
+    const auto rows = axis ? ttnn::distributed::shard_tensor_to_mesh_mapper(*device, 2, *axis) : nullptr;
+    const Tensor cosine = core::from_vector(cosines, shape, device, Layout::TILE, rows.get());
+    const Tensor sine = core::from_vector(sines, shape, device, Layout::TILE, rows.get());
+    std::vector<float> turn(constants::TILE_HW);
+    for (size_t i = 0; i < kTileSide; i += 2) {
+        turn[i * kTileSide + i + 1] = 1;
+        turn[(i + 1) * kTileSide + i] = -1;
+    }
+    return {cosine,
+            sine,
+            cosine,
+            ttnn::neg(sine),
+            core::from_vector(turn, {1, 1, kTileSide, kTileSide}, device),
+            cosine.logical_shape()[2],
+            head_dim,
+            theta,
+            rope_scaling_params};
 }
 
 autograd::TensorPtr rope(const autograd::TensorPtr& input, const RotaryEmbeddingParams& rope_params,
                          uint32_t token_position) {
     return differentiable(
-        rotated(float_value("rope", input), rope_params.cos_cache, rope_params.sin_cache, token_position), {input},
+        launch(Rope{float_value("rope", input), rope_params.cos_cache, rope_params.sin_cache, token_position}), {input},
         [=](const Tensor& grad) {
-            input->add_grad(rotated(grad, rope_params.neg_cos_cache, rope_params.neg_sin_cache, token_position));
+            input->add_grad(launch(Rope{grad, rope_params.neg_cos_cache, rope_params.neg_sin_cache, token_position}));
         });
 }
 

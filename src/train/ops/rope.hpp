@@ -19,12 +19,15 @@ struct RotaryEmbeddingParams {
     ttnn::current::Tensor sin_cache{};
     ttnn::current::Tensor neg_cos_cache{};
     ttnn::current::Tensor neg_sin_cache{};
+    /// The tile by which TT-NN's op turns each pair a quarter.
+    ttnn::current::Tensor trans_mat{};
     uint32_t sequence_length = 0;
     uint32_t head_dim = 0;
     float theta = 10000;
     RopeScalingParams rope_scaling_params{};
 };
 
+/// Under context parallelism each chip gets the rows of its own part of the sequence.
 RotaryEmbeddingParams build_rope_params(uint32_t sequence_length, uint32_t head_dim, float theta = 10000,
                                         RopeScalingParams rope_scaling_params = {});
 

@@ -1,33 +1,48 @@
 #include "tilework/train/ops/shapes.hpp"
 
+#include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/ops/movement/windows.hpp"
-#include "tilework/tensor/copy.hpp"
 #include "tilework/tile/gradients.hpp"
 #include "tilework/train/ops/support.hpp"
 
 namespace tilework {
 namespace {
 
-Tensor stretched(const Tensor& input, const Shape& shape, DataType dtype, float scale) {
-    Tensor output = tiled_output("stretch", input, shape, dtype);
-    launch("stretch", {input}, output, [scale](std::span<const Pages> inputs, const Pages& out) {
-        produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
-            OperandSource{.input = 0}.load(inputs, out.shape(), block, lanes, stride);
+/// A broadcast, times a number.
+struct Stretch {
+    static constexpr OpInfo kOp{.name = "stretch"};
+    Tensor input;
+    Shape shape;
+    DataType dtype;
+    float scale;
+    TILEWORK_ARGUMENTS(input, shape, dtype, scale)
+
+    Tensor results() const { return tiled_output(kOp.name, input, shape, dtype); }
+
+    Tensor plan(Planner& card) const {
+        Tensor result = results();
+        add_pass(card, "RepeatDeviceOperation", result, 2).keyed_by(input, result);
+        return result;
+    }
+
+    void run(const Run& run) const {
+        const Pages& in = run[input];
+        produce(run.result(), true, [&](const Block& block, Lane* lanes, size_t stride) {
+            OperandSource{.input = 0}.load({&in, 1}, shape, block, lanes, stride);
             scale_lanes(lanes, block.rows * stride, scale);
         });
-    });
-    return output;
-}
+    }
+};
 
 }  // namespace
 
 autograd::TensorPtr scaled_sum(const autograd::TensorPtr& tensor, const Shape& shape, float scale) {
-    const Tensor& value = tensor->get_value(autograd::PreferredPrecision::FULL);
+    const Tensor& value = tensor->autocast().as_set();
     const DataType dtype = value.dtype() == DataType::FLOAT32 ? DataType::FLOAT32 : DataType::BFLOAT16;
     return differentiable(sum_to_shape(value, shape, scale), {tensor}, [=](const Tensor& grad) {
-        tensor->add_grad(stretched(grad, tensor->get_shape(), dtype, scale));
+        tensor->add_grad(launch(Stretch{grad, tensor->get_shape(), dtype, scale}));
     });
 }
 
@@ -73,7 +88,7 @@ autograd::TensorPtr broadcast_batch(const autograd::TensorPtr& tensor, uint32_t 
         return tensor;
     }
     shape[0] = new_batch_dim;
-    return differentiable(stretched(value, shape, DataType::BFLOAT16, 1), {tensor},
+    return differentiable(launch(Stretch{value, shape, DataType::BFLOAT16, 1}), {tensor},
                           [=](const Tensor& grad) { add_summed_grad(tensor, [&] { return grad; }); });
 }
 

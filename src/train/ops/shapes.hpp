@@ -18,7 +18,7 @@ autograd::TensorPtr reshape(const autograd::TensorPtr& tensor, std::span<const u
 
 namespace tilework {
 
-/// `scale` times the sums over what broadcasting `shape` would repeat, in the tensor's FULL precision.
+/// `scale` times the sums over what broadcasting `shape` would repeat, in the precision that the tensor was given.
 autograd::TensorPtr scaled_sum(const autograd::TensorPtr& tensor, const Shape& shape, float scale);
 
 /// The first rows of each matrix.

@@ -4,6 +4,7 @@
 
 #include "tilework/ops/creation/random.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
+#include "tilework/ops/movement/reshape.hpp"
 #include "tilework/ops/reduction/reduction.hpp"
 #include "tilework/ops/transformer/embedding.hpp"
 #include "tilework/tile/elementwise.hpp"
@@ -16,31 +17,64 @@ using namespace tilework;
 
 namespace {
 
-Tensor embedding_weight_grad(const Tensor& ids, const Tensor& grad, const Shape& shape) {
-    Tensor output = tiled_output("embedding_backward", grad, shape);
-    launch("embedding_backward", {ids, grad}, output, [](std::span<const Pages> pages, const Pages& out) {
+/// TT-NN's op, for ids of any dtype, with a result [B, 1, S, width].
+struct TrainedEmbedding {
+    static constexpr OpInfo kOp{.name = "embedding"};
+    Tensor ids;
+    Tensor table;
+    TILEWORK_ARGUMENTS(ids, table)
+
+    Shape shape() const { return {ids.logical_shape()[0], 1, ids.logical_shape()[-1], table.logical_shape()[-1]}; }
+
+    Tensor compose() const {
+        Tensor output = tiled_output(kOp.name, table, shape());
+        launch(EmbedTokens{.input_tensor = ids,
+                           .weight = table,
+                           .layout = Layout::TILE,
+                           .output_tensor = ttnn::reshape(output, Shape{shape()[0], shape()[2], shape()[3]})});
+        return output;
+    }
+
+    Tensor plan(Planner& card) const {
+        Tensor result = tiled_output(kOp.name, table, shape());
+        add_pass(card, "EmbeddingsDeviceOperation", result, 2);
+        return result;
+    }
+};
+
+struct EmbeddingGrad {
+    static constexpr OpInfo kOp{.name = "embedding_backward"};
+    Tensor ids;
+    Tensor grad;
+    Shape shape;
+    TILEWORK_ARGUMENTS(ids, grad, shape)
+
+    Tensor results() const { return tiled_output(kOp.name, grad, shape); }
+    Tensor plan(Planner& card) const { return plan_pass(card, *this, "EmbeddingBackwardDeviceOperation", grad, 3); }
+    void run(const Run& run) const {
+        const Pages& slopes = run[grad];
+        const Pages& out = run.result();
         // By row of the weight and then by position, which fixes the order of each sum.
         std::vector<std::pair<uint32_t, uint32_t>> uses;
-        for (const uint32_t id : checked_indices("embedding", pages[0], out.shape(), -2)) {
+        for (const uint32_t id : checked_indices(kOp.name, run[ids], out.shape(), -2)) {
             uses.emplace_back(id, uses.size());
         }
         std::ranges::sort(uses);
         const BinaryRoutine add_lanes = binary_routine(BinaryOpType::ADD, LaneKind::Float);
-        const uint32_t length = pages[1].height();
+        const uint32_t length = slopes.height();
         produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
             const Scratch term(stride);
             std::fill_n(lanes, block.rows * stride, 0);
             auto use = std::ranges::lower_bound(uses, std::pair(block.row, 0U));
             for (; use != uses.end() && use->first < block.row + block.rows; ++use) {
                 Lane* total = lanes + (use->first - block.row) * stride;
-                pages[1].read({use->second / length, use->second % length, block.col, 1, block.cols}, term.data(),
-                              stride);
+                slopes.read({use->second / length, use->second % length, block.col, 1, block.cols}, term.data(),
+                            stride);
                 add_lanes(total, term.data(), total, stride);
             }
         });
-    });
-    return output;
-}
+    }
+};
 
 }  // namespace
 
@@ -56,10 +90,8 @@ autograd::TensorPtr embedding_op(const autograd::TensorPtr& tensor, const autogr
     TT_FATAL(at.rank() >= 2 && at.volume() == uint64_t{at[0]} * at[-1],
              "embedding: the ids must be [B, 1, 1, S] or [B, S], but are {}", at);
 
-    const Tensor output = tiled_output("embedding", table, {at[0], 1, at[-1], shape[-1]});
-    embed_into(ids, table, output);
-    return differentiable(output, {weight},
-                          [=](const Tensor& grad) { weight->add_grad(embedding_weight_grad(ids, grad, shape)); });
+    return differentiable(launch(TrainedEmbedding{ids, table}), {weight},
+                          [=](const Tensor& grad) { weight->add_grad(launch(EmbeddingGrad{ids, grad, shape})); });
 }
 
 autograd::TensorPtr sample_op(const autograd::TensorPtr& logits, float temperature, uint32_t seed,

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "tilework/base/random.hpp"
+#include "tilework/ops/backward/gradients.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/reduction/map_lines.hpp"
 #include "tilework/tile/gradients.hpp"
@@ -16,15 +17,12 @@ using namespace tilework;
 
 namespace {
 
-using Slope = void (*)(const Lane* x, Lane* grad, size_t count);
-
 autograd::TensorPtr activation(const char* op, const autograd::TensorPtr& tensor, FusableOp type,
-                               const char* backward_op, Slope slope) {
+                               const char* backward_op) {
     const Tensor& x = float_value(op, tensor);
     return differentiable(ttnn::unary_chain(x, {type}), {tensor}, [=](const Tensor& grad) {
         tensor->add_grad(
-            map_lanes(backward_op, {grad, x}, DataType::BFLOAT16, std::nullopt, std::nullopt,
-                      [slope](Lane* lanes, size_t pitch, size_t count) { slope(lanes + pitch, lanes, count); }));
+            launch(Gradients{&gradient_rule(backward_op), in_dram_tiles(grad), in_dram_tiles(x)}).front().value());
     });
 }
 
@@ -41,62 +39,80 @@ void log_softmax_grad_of_line(std::span<Lane> grad, size_t pitch) {
     std::ranges::transform(grad, weights, grad.begin(), [total](Lane g, Lane weight) { return g - weight * total; });
 }
 
-/// On each chip, its place in the mesh.
-Tensor chip_numbers(const Tensor& like) {
-    Tensor numbers = tiled_output("dropout", like, {1, 1}, DataType::UINT32);
-    access_pages("dropout", numbers, Access::Write, [](const Pages& pages, uint32_t shard) {
-        const std::array<Lane, kLaneGroup> lanes{lane_from_bits(shard)};
-        pages.write({0, 0, 0, 1, 1}, lanes.data(), lanes.size());
-    });
-    return numbers;
-}
+/// With two inputs, its gradient: the first is the result's, and the second the op's input.
+struct LogSoftmax {
+    static constexpr OpInfo kOp{.name = "log_softmax"};
+    Tensors inputs;
+    uint32_t axis;
+    TILEWORK_ARGUMENTS(inputs, axis)
 
-/// The same values drop for the same key, so no mask is kept.
-Tensor dropped(const Tensor& input, const OptionalTensor& chips, uint64_t key, float probability) {
-    Tensor output = tiled_output("dropout", input, input.logical_shape());
-    std::vector<Tensor> inputs{input};
-    if (chips) {
-        inputs.push_back(*chips);
+    std::string_view name() const { return inputs.size() == 1 ? kOp.name : "log_softmax_backward"; }
+
+    Tensor compose() const {
+        Tensor output = tiled_output(name(), inputs[0], inputs[0].logical_shape());
+        map_lines(name(), inputs, axis, output, inputs.size() == 1 ? log_softmax_of_line : log_softmax_grad_of_line);
+        return output;
     }
-    launch("dropout", inputs, output, [=](std::span<const Pages> pages, const Pages& out) {
-        const uint64_t chip_key =
-            scrambled(key + (pages.size() > 1 ? static_cast<uint64_t>(read_numbers(pages[1])[0]) : 0));
+
+    Tensor plan(Planner& card) const {
+        Tensor result = tiled_output(name(), inputs[0], inputs[0].logical_shape());
+        add_pass(card, inputs.size() == 1 ? "MorehSoftmaxOperation" : "MorehSoftmaxBackwardOperation", result,
+                 inputs.size() + 1);
+        return result;
+    }
+};
+
+/// The same values drop for the same seed, so no mask is kept.
+struct TrainedDropout {
+    static constexpr OpInfo kOp{.name = "dropout"};
+    Tensor input;
+    uint64_t seed;
+    float probability;
+    bool differs_by_chip;
+    TILEWORK_ARGUMENTS(input, seed, probability, differs_by_chip)
+
+    Tensor results() const { return tiled_output(kOp.name, input, input.logical_shape()); }
+
+    Tensor plan(Planner& card) const {
+        Tensor result = results();
+        add_pass(card, "DropoutDeviceOperation", input, 2).keyed_by(input, probability, differs_by_chip);
+        return result;
+    }
+
+    void run(const Run& run) const {
+        const Pages& in = run[input];
+        const Pages& out = run.result();
+        const uint64_t chip_key = scrambled(seed + (differs_by_chip ? run.chip() - input.storage().chips.first : 0));
         produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
-            pages[0].read(block, lanes, stride);
+            in.read(block, lanes, stride);
             for (uint32_t row = 0; row < block.rows; ++row) {
                 const uint64_t line = block.matrix * out.height() + block.row + row;
                 drop_lanes(lanes + row * stride, block.cols, scrambled(chip_key + line * kGoldenStep), block.col,
                            probability);
             }
         });
-    });
-    return output;
-}
+    }
+};
 
 }  // namespace
 
 autograd::TensorPtr relu(const autograd::TensorPtr& tensor) {
-    return activation("relu", tensor, FusableOp::RELU, "relu_backward", relu_backward);
+    return activation("relu", tensor, FusableOp::RELU, "relu_bw");
 }
 
 autograd::TensorPtr gelu(const autograd::TensorPtr& tensor) {
-    return activation("gelu", tensor, FusableOp::GELU, "gelu_backward", gelu_backward);
+    return activation("gelu", tensor, FusableOp::GELU, "gelu_bw");
 }
 
 autograd::TensorPtr silu(const autograd::TensorPtr& tensor, bool /*use_composite_bw*/) {
-    return activation("silu", tensor, FusableOp::SILU, "silu_backward", silu_backward);
+    return activation("silu", tensor, FusableOp::SILU, "silu_bw");
 }
 
 autograd::TensorPtr log_softmax(const autograd::TensorPtr& tensor, int dim) {
     const Tensor& value = float_value("log_softmax", tensor);
     const uint32_t axis = axis_of("log_softmax", dim, value.logical_shape());
-    const Tensor output = tiled_output("log_softmax", value, value.logical_shape());
-    map_lines("log_softmax", {value}, axis, output, log_softmax_of_line);
-    return differentiable(output, {tensor}, [=](const Tensor& grad) {
-        const Tensor slopes = tiled_output("log_softmax_backward", value, value.logical_shape());
-        map_lines("log_softmax_backward", {grad, value}, axis, slopes, log_softmax_grad_of_line);
-        tensor->add_grad(slopes);
-    });
+    return differentiable(launch(LogSoftmax{{value}, axis}), {tensor},
+                          [=](const Tensor& grad) { tensor->add_grad(launch(LogSoftmax{{grad, value}, axis})); });
 }
 
 autograd::TensorPtr dropout(const autograd::TensorPtr& tensor, float probability, bool use_per_device_seed) {
@@ -108,10 +124,10 @@ autograd::TensorPtr dropout(const autograd::TensorPtr& tensor, float probability
     }
     const uint64_t high = autograd::ctx().get_generator()();
     const uint64_t key = high << 32 | autograd::ctx().get_generator()();
-    const OptionalTensor chips =
-        use_per_device_seed && value.shard_count() > 1 ? OptionalTensor(chip_numbers(value)) : std::nullopt;
-    return differentiable(dropped(value, chips, key, probability), {tensor},
-                          [=](const Tensor& grad) { tensor->add_grad(dropped(grad, chips, key, probability)); });
+    return differentiable(launch(TrainedDropout{value, key, probability, use_per_device_seed}), {tensor},
+                          [=](const Tensor& grad) {
+                              tensor->add_grad(launch(TrainedDropout{grad, key, probability, use_per_device_seed}));
+                          });
 }
 
 }  // namespace ops

@@ -1,34 +1,93 @@
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
-#include "tilework/device/blocks.hpp"
+#include <ranges>
+
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/creation/creation.hpp"
-#include "tilework/tensor/launch_in_place.hpp"
+#include "tilework/tensor/access.hpp"
+#include "tilework/tile/card_math.hpp"
+#include "tilework/train/autograd/forms.hpp"
 #include "tilework/train/core/clip_grad_norm.hpp"
 #include "tilework/train/core/tt_tensor_utils.hpp"
+#include "tilework/train/ops/support.hpp"
 
 namespace tilework {
 namespace {
 
-const Tensor& master_of(const autograd::TensorPtr& tensor) {
-    return tensor->get_value(autograd::PreferredPrecision::FULL);
-}
+const Tensor& stored_in(const autograd::TensorPtr& tensor) { return tensor->autocast().unsettled(); }
 
-Tensor float32_like(std::string_view op, const Tensor& like) {
-    return spread_as(like,
-                     make_output(op, like, {like.logical_shape(), DataType::FLOAT32, like.layout()}, std::nullopt));
-}
+struct UpdateParameter {
+    static constexpr OpInfo kOp{.name = "AdamW"};
+    Tensors forms;
+    Tensors moments;
+    Tensor grad;
+    UpdateRule rule;
+    TILEWORK_ARGUMENTS(forms, moments, grad, rule)
+
+    bool is_sgd() const { return std::holds_alternative<SgdRule>(rule); }
+    std::string_view name() const { return is_sgd() ? "SGD" : kOp.name; }
+    Tensors results() const { return forms; }
+    Tensors updated() const { return moments; }
+
+    Tensors plan(Planner& card) const {
+        add_pass(card, is_sgd() ? "SGDFusedDeviceOperation" : "AdamWDeviceOperation", forms[0], 2 + moments.size())
+            .keyed_by(forms, moments, grad);
+        return forms;
+    }
+
+    void run(const Run& run) const {
+        const std::vector<Pages> weights = pages_of(run, forms);
+        const std::vector<Pages> kept = pages_of(run, moments);
+        const Pages& slopes = run[grad];
+        const auto grid = BlockGrid::of_about(constants::TILE_HW, weights[0].shape(), weights[0].tiled());
+        grid.for_each(std::max(kFormAreas, 2 + kept.size()), [&](const Block& block, Lane* scratch) {
+            read_forms(weights, grid, block, scratch);
+            Lane* gradients = scratch + grid.lanes();
+            slopes.read(block, gradients, grid.stride());
+            std::array<Lane*, 3> lanes{};  // null for the moments that are not kept
+            for (size_t i = 0; i < kept.size(); ++i) {
+                lanes[i] = scratch + (2 + i) * grid.lanes();
+                kept[i].read(block, lanes[i], grid.stride());
+            }
+            const size_t count = block.rows * grid.stride();
+            if (const auto* sgd = std::get_if<SgdRule>(&rule)) {
+                sgd_update(*sgd, scratch, gradients, lanes[0], count);
+            } else {
+                adamw_update(std::get<AdamWRule>(rule), scratch, gradients, lanes[0], lanes[1], lanes[2], count);
+            }
+            write_forms(weights, grid, block, scratch);
+            for (size_t i = 0; i < kept.size(); ++i) {
+                kept[i].write(block, lanes[i], grid.stride());
+            }
+        });
+    }
+};
 
 }  // namespace
 
-FusedOptimizer::FusedOptimizer(std::string name, serialization::NamedParameters parameters, float lr)
-    : OptimizerBase(std::move(parameters)), name_(std::move(name)), lr_(lr) {
+void update_tensors(std::vector<Tensor> forms, std::vector<Tensor> moments, const Tensor& grad,
+                    const UpdateRule& rule) {
+    for (const Tensor& tensor : moments) {
+        TT_FATAL(tensor.logical_shape() == grad.logical_shape(), "a moment is {}, but the gradient is {}",
+                 tensor.logical_shape(), grad.logical_shape());
+    }
+    TT_FATAL(forms[0].logical_shape() == grad.logical_shape(), "a parameter is {}, but its gradient is {}",
+             forms[0].logical_shape(), grad.logical_shape());
+    launch(UpdateParameter{std::move(forms), std::move(moments), grad, rule});
+}
+
+FusedOptimizer::FusedOptimizer(std::string name, serialization::NamedParameters parameters, float lr,
+                               bool is_float32_on_a_card)
+    : OptimizerBase(std::move(parameters)),
+      name_(std::move(name)),
+      lr_(lr),
+      moment_dtype_(card_math({}).has_value() && !is_float32_on_a_card ? DataType::BFLOAT16 : DataType::FLOAT32) {
     require_below("lr", lr);
     for (const auto& [key, parameter] : trainable(name_, m_parameters)) {
         const std::string op = fmt::format("{}: the parameter '{}'", name_, key);
-        require_on_device(op, master_of(parameter));
-        require_floats(op, master_of(parameter));
+        require_on_device(op, stored_in(parameter));
+        require_floats(op, stored_in(parameter));
     }
 }
 
@@ -53,8 +112,8 @@ void FusedOptimizer::add_missing_moments(const serialization::NamedParameters& t
         serialization::NamedParameters& moments = moments_[key];
         for (const auto& [name, parameter] : trained) {
             if (!moments.contains(name)) {
-                const Tensor& value = master_of(parameter);
-                moments[name] = autograd::create_tensor(spread_as(value, ttnn::zeros_like(value, DataType::FLOAT32)));
+                const Tensor& value = stored_in(parameter);
+                moments[name] = autograd::create_tensor(spread_as(value, ttnn::zeros_like(value, moment_dtype_)));
             }
         }
     }
@@ -65,14 +124,12 @@ void FusedOptimizer::step() {
     add_missing_moments(trained);
 
     // All are checked before any is changed.
-    std::map<std::string, std::vector<Tensor>> operands;
-    for (const auto& [name, parameter] : trained) {
-        if (!parameter->is_grad_initialized()) {
-            continue;
-        }
-        std::vector<Tensor>& inputs = operands[name] = {master_of(parameter), parameter->get_grad()};
+    serialization::NamedParameters chosen = trained;
+    std::erase_if(chosen, [](const auto& entry) { return !entry.second->is_grad_initialized(); });
+    for (const auto& [name, parameter] : chosen) {
+        std::vector inputs{stored_in(parameter), parameter->get_grad()};
         for (const std::string& key : keys_) {
-            inputs.push_back(master_of(moments_[key][name]));
+            inputs.push_back(stored_in(moments_[key][name]));
         }
         for (const Tensor& input : inputs) {
             require_allocated(name_, input);
@@ -83,73 +140,78 @@ void FusedOptimizer::step() {
                      parameter->get_shape(), input.logical_shape());
         }
     }
+    const auto all = std::views::values(m_parameters);
+    separate_memory(std::vector(all.begin(), all.end()));
+    if (moment_dtype_ == DataType::FLOAT32 || keeps_small_updates()) {
+        for (const auto& [name, parameter] : chosen) {
+            parameter->autocast().keep_master();
+        }
+    }
 
     ++steps_;
-    const auto body = [update = update()](std::span<const Pages> tensors) {
-        const Pages& output = tensors.front();
-        const std::span<const Pages> inputs = tensors.subspan(1);
-        const auto grid = BlockGrid::of_about(constants::TILE_HW, output.shape(), output.tiled());
-        const std::span<const Pages> kept = inputs.subspan(2);
-        grid.for_each(inputs.size(), [&](const Block& block, Lane* scratch) {
-            for (size_t i = 0; i < inputs.size(); ++i) {
-                inputs[i].read(block, scratch + i * grid.lanes(), grid.stride());
-            }
-            Moments moments{};
-            for (size_t i = 0; i < kept.size(); ++i) {
-                moments[i] = scratch + (2 + i) * grid.lanes();
-            }
-            update(scratch, scratch + grid.lanes(), moments, block.rows * grid.stride());
-            output.write(block, scratch, grid.stride());
-            for (size_t i = 0; i < kept.size(); ++i) {
-                kept[i].write(block, moments[i], grid.stride());
-            }
-        });
-    };
-    for (auto& [name, inputs] : operands) {
-        // A new tensor, since the old value may be bfloat16, or another parameter's too.
-        const Tensor updated = float32_like(name_, inputs.front());
-        std::vector<Tensor> tensors{updated};
-        tensors.insert(tensors.end(), inputs.begin(), inputs.end());
-        std::vector<Tensor> written(inputs.begin() + 2, inputs.end());
-        written.push_back(updated);
-        launch_in_place(name_, tensors, written, body);
-        trained.at(name)->set_value(updated);
-        for (size_t i = 0; i < keys_.size(); ++i) {
-            moments_[keys_[i]][name]->set_value(inputs[2 + i]);  // drops any HALF copy
-        }
-        inputs.clear();
+    const UpdateRule rule = update();
+    for (const auto& [name, parameter] : chosen) {
+        update_in_place(*parameter, name, rule);
+    }
+}
+
+void FusedOptimizer::update_in_place(autograd::Tensor& parameter, const std::string& name, const UpdateRule& rule) {
+    Tensors moments;
+    moments.reserve(keys_.size());
+    for (const std::string& key : keys_) {
+        moments.push_back(moments_[key][name]->autocast().precise());
+    }
+    update_tensors(parameter.autocast().forms(), std::move(moments), parameter.get_grad(), rule);
+    for (const std::string& key : keys_) {
+        moments_[key][name]->autocast().precise();  // so that a HALF copy follows
     }
 }
 
 serialization::StateDict FusedOptimizer::get_state_dict() const {
-    serialization::StateDict dict{{"steps", steps_}, {"lr", lr_}};
+    serialization::StateDict dict = get_settings();
+    dict.insert({{"steps", steps_}, {"lr", lr_}});
     dict.insert(moments_.begin(), moments_.end());
     return dict;
 }
 
 void FusedOptimizer::set_state_dict(const serialization::StateDict& dict) {
-    auto copies = moments_;
-    const auto [steps, lr] = on_behalf_of(name_, [&] {
-        for (auto& [key, moments] : copies) {
-            const serialization::NamedParameters& given = tensors_in(dict, key);
-            TT_FATAL(given.size() == moments.size(), "the state's '{}' has {} tensors, but there are {} parameters",
-                     key, given.size(), moments.size());
-            for (auto& [name, moment] : moments) {
-                const auto found = given.find(name);
-                TT_FATAL(found != given.end() && found->second != nullptr, "the state's '{}' lacks '{}'", key, name);
-                TT_FATAL(found->second->get_shape() == moment->get_shape(), "the state's '{}' of '{}' is {}, not {}",
-                         key, name, found->second->get_shape(), moment->get_shape());
-                require_together(key, master_of(found->second), master_of(moment));
-                moment = autograd::create_tensor(
-                    spread_as(master_of(moment), ttnn::clone(master_of(found->second), DataType::FLOAT32)));
+    const serialization::StateDict settings = get_settings();
+    const auto moments = moments_;
+    try {
+        set_settings(dict);
+        const auto [steps, lr] = on_behalf_of(name_, [&] {
+            take_moments(dict);
+            float rate = lr_;
+            take_setting(dict, "lr", rate);
+            return std::pair(serialization::get_value_type<size_t>(dict, "steps"), rate);
+        });
+        set_lr(lr);
+        steps_ = steps;
+    } catch (...) {
+        moments_ = moments;
+        set_settings(settings);
+        throw;
+    }
+}
+
+void FusedOptimizer::take_moments(const serialization::StateDict& dict) {
+    for (auto& [key, moments] : moments_) {
+        const serialization::NamedParameters& given = tensors_in(dict, key);
+        TT_FATAL(given.size() == moments.size(), "the state's '{}' has {} tensors, but there are {} parameters", key,
+                 given.size(), moments.size());
+        for (auto& [name, moment] : moments) {
+            const auto found = given.find(name);
+            TT_FATAL(found != given.end() && found->second != nullptr, "the state's '{}' lacks '{}'", key, name);
+            if (found->second == moment) {
+                continue;
             }
+            TT_FATAL(found->second->get_shape() == moment->get_shape(), "the state's '{}' of '{}' is {}, not {}", key,
+                     name, found->second->get_shape(), moment->get_shape());
+            const Tensor& values = found->second->autocast().precise();
+            require_together(key, values, stored_in(moment));
+            moment = autograd::create_tensor(spread_as(stored_in(moment), ttnn::clone(values, moment_dtype_)));
         }
-        return std::pair(serialization::get_value_type<size_t>(dict, "steps"),
-                         serialization::get_value_type<float>(dict, "lr"));
-    });
-    set_lr(lr);
-    steps_ = steps;
-    moments_ = std::move(copies);
+    }
 }
 
 }  // namespace tilework

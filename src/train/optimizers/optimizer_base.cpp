@@ -4,6 +4,14 @@
 
 namespace ttml::TILEWORK_CURRENT::optimizers {
 
+OptimizerBase::OptimizerBase(serialization::NamedParameters parameters) : m_parameters(std::move(parameters)) {
+    for (const auto& [name, parameter] : m_parameters) {
+        if (parameter != nullptr) {
+            parameter->mark_as_weight();
+        }
+    }
+}
+
 void OptimizerBase::zero_grad() {
     for (const auto& [name, parameter] : m_parameters) {
         if (parameter != nullptr) {

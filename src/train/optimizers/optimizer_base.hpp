@@ -6,7 +6,7 @@ namespace ttml::TILEWORK_CURRENT::optimizers {
 
 class OptimizerBase {
 public:
-    explicit OptimizerBase(serialization::NamedParameters parameters) : m_parameters(std::move(parameters)) {}
+    explicit OptimizerBase(serialization::NamedParameters parameters);
     OptimizerBase(const OptimizerBase&) = delete;
     OptimizerBase& operator=(const OptimizerBase&) = delete;
     virtual ~OptimizerBase() = default;

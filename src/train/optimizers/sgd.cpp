@@ -1,7 +1,5 @@
 #include "tilework/train/optimizers/sgd.hpp"
 
-#include "tilework/tile/updates.hpp"
-
 namespace ttml::TILEWORK_CURRENT::optimizers {
 
 SGD::SGD(serialization::NamedParameters parameters, const SGDConfig& config)
@@ -20,15 +18,49 @@ void SGD::configure(const SGDConfig& config) {
     config_ = config;
 }
 
-SGD::Update SGD::update() const {
-    const tilework::SgdRule rule{.rate = get_lr(),
-                                 .momentum = config_.momentum,
-                                 .gradient_share = get_steps() == 1 ? 1 : 1 - config_.dampening,
-                                 .weight_decay = config_.weight_decay,
-                                 .nesterov = config_.nesterov};
-    return [rule](float* weights, const float* gradients, const Moments& moments, size_t count) {
-        tilework::sgd_update(rule, weights, gradients, moments[0], count);
-    };
+serialization::StateDict SGD::get_settings() const {
+    // "momentum" is upstream's key for the velocities.
+    return {{"momentum_factor", config_.momentum},
+            {"dampening", config_.dampening},
+            {"weight_decay", config_.weight_decay},
+            {"nesterov", config_.nesterov}};
+}
+
+void SGD::set_settings(const serialization::StateDict& dict) {
+    SGDConfig changed = config_;
+    take_setting(dict, "momentum_factor", changed.momentum);
+    take_setting(dict, "dampening", changed.dampening);
+    take_setting(dict, "weight_decay", changed.weight_decay);
+    take_setting(dict, "nesterov", changed.nesterov);
+    configure(changed);
+}
+
+tilework::UpdateRule SGD::update() const {
+    return tilework::SgdRule{.rate = get_lr(),
+                             .momentum = config_.momentum,
+                             .gradient_share = get_steps() == 1 ? 1 : 1 - config_.dampening,
+                             .weight_decay = config_.weight_decay,
+                             .nesterov = config_.nesterov};
+}
+
+namespace {
+
+serialization::StateDict with_key_renamed(serialization::StateDict dict, const char* from, const char* to) {
+    if (auto entry = dict.extract(from)) {
+        entry.key() = to;
+        dict.insert(std::move(entry));
+    }
+    return dict;
+}
+
+}  // namespace
+
+serialization::StateDict SGDComposite::get_state_dict() const {
+    return with_key_renamed(SGD::get_state_dict(), "momentum", "theta");
+}
+
+void SGDComposite::set_state_dict(const serialization::StateDict& dict) {
+    SGD::set_state_dict(with_key_renamed(dict, "theta", "momentum"));
 }
 
 }  // namespace ttml::TILEWORK_CURRENT::optimizers

@@ -25,8 +25,11 @@ public:
     void set_weight_decay(float weight_decay) { change(&SGDConfig::weight_decay, weight_decay); }
     void set_nesterov(bool nesterov) { change(&SGDConfig::nesterov, nesterov); }
 
+    serialization::StateDict get_settings() const override;
+    void set_settings(const serialization::StateDict& dict) override;
+
 private:
-    Update update() const override;
+    tilework::UpdateRule update() const override;
     void configure(const SGDConfig& config);
 
     template <class T>
@@ -39,8 +42,15 @@ private:
     SGDConfig config_;
 };
 
-// On a card these do the same with other kernels.
 using SGDCompositeConfig = SGDConfig;
-using SGDComposite = SGD;
+
+/// On a card it does the same with other kernels. Its state calls the velocities "theta".
+class SGDComposite : public SGD {
+public:
+    using SGD::SGD;
+    std::string get_name() const override { return "SGDComposite"; }
+    serialization::StateDict get_state_dict() const override;
+    void set_state_dict(const serialization::StateDict& dict) override;
+};
 
 }  // namespace ttml::TILEWORK_CURRENT::optimizers

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilework/train/core/not_null.hpp"
 #include "tilework/train/optimizers/optimizer_base.hpp"
 
 namespace ttml::TILEWORK_CURRENT::schedulers {
@@ -14,7 +15,7 @@ public:
     /// What it set last, and what the optimizer has now.
     virtual float get_last_lr() const = 0;
     virtual float get_current_lr() const { return optimizer_->get_lr(); }
-    optimizers::OptimizerBase* get_optimizer() const { return optimizer_; }
+    auto get_optimizer() const { return core::not_null(optimizer_); }
 
     virtual serialization::StateDict get_state_dict() const = 0;
     virtual void set_state_dict(const serialization::StateDict& dict) = 0;

@@ -19,8 +19,12 @@ std::string take_character(std::string_view& text) {
 }  // namespace
 
 CharTokenizer::CharTokenizer(Vocabulary vocabulary) : vocabulary_(std::move(vocabulary)) {
+    uint32_t next = 0;
+    for (const auto& [character, token] : vocabulary_) {
+        next = std::max(next, token + 1);
+    }
     for (const char* marker : {BEGIN_TOKEN, END_TOKEN}) {
-        vocabulary_.emplace(marker, vocabulary_.size());
+        next += vocabulary_.emplace(marker, next).second ? 1 : 0;
     }
     for (const auto& [character, token] : vocabulary_) {
         const auto [known, is_new] = characters_.emplace(token, character);

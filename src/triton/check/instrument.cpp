@@ -3,6 +3,7 @@
 #include "tilework/triton/check/address_shadows.hpp"
 #include "tilework/triton/check/launch_check.hpp"
 #include "tilework/triton/check/masked_lanes.hpp"
+#include "tilework/triton/passes/waits.hpp"
 
 namespace tilework::triton {
 namespace checks {
@@ -59,7 +60,7 @@ public:
                 watch_use(build, *op, Site::Role::Decision, op->operands[i], nullptr);
             }
             if (const auto operands = access_operands(*op)) {
-                watch_access(build, *op, *operands);
+                watch_access(build, op, *operands);
             }
         }
     }
@@ -119,19 +120,21 @@ private:
                   .writes = !operands.stored.empty(),
                   .is_atomic = op.kind != OpKind::Load && op.kind != OpKind::Store,
                   .is_volatile = op.integer("isVolatile") != 0};
-        site.polls = (site.is_atomic || site.is_volatile) && !op.results.empty() && used_.contains(op.result());
+        site.polls = may_wait(op);
         site.acquires = site.is_volatile;
         if (site.is_atomic && op.integer("scope") != kScopeOfOneProgram) {
             using enum Ordering;
             const auto ordering = static_cast<Ordering>(op.integer("sem", static_cast<int64_t>(AcquireRelease)));
             // A program that ignores the result cannot tell who came first. It has acq_rel only as that is the default.
-            site.acquires = ordering == Acquire || (ordering == AcquireRelease && site.polls);
+            const bool is_used = !op.results.empty() && used_.contains(op.result());
+            site.acquires = ordering == Acquire || (ordering == AcquireRelease && is_used);
             site.releases = site.writes && (ordering == Release || ordering == AcquireRelease);
         }
         return site;
     }
 
-    void watch_access(Builder& build, Operation& op, const AccessOperands& operands) {
+    void watch_access(Builder& build, OpIterator access, const AccessOperands& operands) {
+        Operation& op = *access;
         Value* pointer = op.operands[0];
         if (operands.mask != nullptr) {
             watch_use(build, op, Site::Role::Mask, operands.mask, nullptr);
@@ -149,6 +152,11 @@ private:
         }
         // An offset, and not a new pointer, so that it is still known which arguments the kernel writes.
         op.operands[0] = build.binary(OpKind::AddPtr, pointer, add_hook(build, access_site(op, operands), told));
+        if (op.kind == OpKind::AtomicPoll) {
+            // What it acquires may be released while it waits.
+            Builder afterwards = Builder::after(access);
+            add_hook(afterwards, access_site(op, operands), told);
+        }
     }
 
     const Module& module_;

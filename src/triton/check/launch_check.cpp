@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "tilework/base/text.hpp"
-#include "tilework/check/session.hpp"
+#include "tilework/observe/check/session.hpp"
 #include "tilework/triton/check/races.hpp"
 #include "tilework/triton/run/printing.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 using check::Finding;
 using check::Kind;
 
-/// Nothing else runs meanwhile, so a program that finds one value this often is waiting for ever.
-constexpr uint32_t kMostIdlePolls = 1 << 22;
+/// A program that finds the same this often, while no other gets anywhere, is waiting for ever.
+constexpr uint64_t kMostIdlePolls = 1 << 22;
 
 uint64_t bits_at(uint64_t address, uint32_t bytes) {
     uint64_t bits = 0;
@@ -38,7 +39,12 @@ std::string lane_of(const Operation& op, uint64_t lane) {
 class LaunchCheck : public LaunchListener {
 public:
     LaunchCheck(const Module& module, const Flow& flow, std::span<const Site> sites, const Launch& launch)
-        : module_(module), flow_(flow), sites_(sites), kernel_(launch.kernel), races_(sites), polls_(sites.size()) {
+        : module_(module),
+          flow_(flow),
+          sites_(sites),
+          kernel_(launch.kernel),
+          races_(sites),
+          unstarted_(uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z) {
         for (size_t i = 0; i < launch.arguments.size(); ++i) {
             Memory& memory = memories_.emplace_back(Memory{launch.parameters[i].name});
             if (const auto* pointer = std::get_if<Pointer>(&launch.arguments[i])) {
@@ -51,7 +57,39 @@ public:
     void program_started(const TwProgram& program) override {
         std::ranges::copy(program.id, program_.begin());
         races_.begin_program(program_);
+        own_ = {};
+        --unstarted_;
         ++progress_;
+    }
+
+    void program_ended() override { ++progress_; }
+
+    bool program_waits(uint32_t idle_turns) override {
+        Wait& wait = own_.wait;
+        const uint64_t polls = std::exchange(own_.polls, 0);
+        progress_ += idle_turns == 0 ? 1 : 0;
+        if (wait.progress != progress_) {
+            wait = {progress_};
+        }
+        wait.idle_polls += idle_turns == 0 ? 0 : std::max<uint64_t>(polls, idle_turns);
+        if (wait.idle_polls >= kMostIdlePolls && own_.poll.site != nullptr) {
+            report_deadlock(own_.poll);
+        }
+        // Turns grow longer, since each adds to the graph of order. Once all have had enough, one is heard out.
+        if (wait.idle_polls < wait.next_turn ||
+            (wait.idle_polls * (waiting_.size() + 1) >= kMostIdlePolls && own_.poll.site != nullptr)) {
+            return false;
+        }
+        wait.next_turn = 2 * wait.idle_polls;
+        own_.known = races_.known();
+        waiting_[program_] = std::exchange(own_, {});
+        return true;
+    }
+
+    void program_resumed(const TwProgram& program) override {
+        std::ranges::copy(program.id, program_.begin());
+        own_ = std::move(waiting_.extract(program_).mapped());
+        races_.resume_program(program_, own_.known);
     }
 
     uint64_t hook(const TwProgram& program, const Operation& /*hook*/, uint64_t lane, const TwU64* operands) override {
@@ -69,6 +107,9 @@ public:
         const uint64_t origin = operands[Site::kOrigin];
         const Extent& extent = memories_[origin].extent;
         const bool is_inside = address >= extent.begin && address < extent.end && extent.end - address >= site.bytes;
+        if (site.polls) {
+            note_poll({&site, lane, address, origin});
+        }
         if (address != operands[Site::kExactPointer]) {
             report_overflow(site, lane, operands);
         } else if (!is_inside) {
@@ -82,9 +123,6 @@ public:
         if (origin == 0 || program.is_steady[origin - 1] == 0) {
             check_order(site, lane, operands);
         }
-        if (site.polls) {
-            check_progress(site, lane, address, memories_[origin]);
-        }
         return 0;
     }
 
@@ -96,12 +134,24 @@ private:
         Extent extent{0, UINTPTR_MAX};
     };
     struct Poll {
-        std::array<uint64_t, 4> seen{};  // the progress, the lane, the address and its value
-        uint32_t count = 0;
+        const Site* site = nullptr;
+        uint64_t lane = 0;
+        uint64_t address = 0;
+        uint64_t origin = 0;
     };
-    struct Mistake {
-        Finding finding;
-        std::optional<ProgramId> last_program{};
+    /// Since the launch's `progress_` was last seen to change.
+    struct Wait {
+        uint64_t progress = 0;
+        uint64_t idle_polls = 0;
+        uint64_t next_turn = 0;  // how many there must be before others run again
+    };
+    /// One that has begun and not ended.
+    struct Program {
+        Order::Moment known = 0;
+        Poll poll{};         // the latest
+        uint64_t polls = 0;  // since it last waited
+        Wait wait{};
+        std::set<const Finding*> mistakes{};
     };
 
     void check_order(const Site& site, uint64_t lane, const TwU64* operands) {
@@ -126,23 +176,29 @@ private:
     }
 
     /// Follows the first lane that is on.
-    void check_progress(const Site& site, uint64_t lane, uint64_t address, const Memory& memory) {
-        Poll& poll = polls_[&site - sites_.data()];
-        if (poll.seen[0] == progress_ && lane > poll.seen[1]) {
-            return;
+    void note_poll(const Poll& poll) {
+        if (poll.site != own_.poll.site || poll.lane <= own_.poll.lane) {
+            own_.poll = poll;
+            ++own_.polls;
         }
-        const std::array seen{progress_, lane, address, bits_at(address, site.bytes)};
-        poll = {seen, poll.seen == seen ? poll.count + 1 : 0};
-        if (poll.count == kMostIdlePolls) {
-            const std::string message =
-                fmt::format("{} waits for {} to change, and no earlier program is left to do it",
-                            lane_of(*site.op, lane), element_of(memory, site, address));
-            report(Kind::Deadlock, *site.op, nullptr, [&](Finding& finding) {
-                finding.message = message;
-                finding.fix = "release every lock that is taken, and wait only for programs with lower ids";
-            });
-            module_.refuse(*site.op, fmt::format("in program ({}) of {}, {}", join(program_), kernel_, message));
-        }
+    }
+
+    [[gnu::cold]] void report_deadlock(const Poll& poll) {
+        const Operation& op = *poll.site->op;
+        const std::string message = fmt::format(
+            "{} waits for {} to change, and {}", lane_of(op, poll.lane),
+            element_of(memories_[poll.origin], *poll.site, poll.address),
+            unstarted_ != 0
+                ? fmt::format("{} programs cannot begin while these {} wait", unstarted_, waiting_.size() + 1)
+            : waiting_.empty() ? "no other program is left to do it"
+                               : fmt::format("all {} programs that are left wait", waiting_.size() + 1));
+        report(Kind::Deadlock, op, nullptr, [&](Finding& finding) {
+            finding.message = message;
+            finding.fix = unstarted_ != 0 ? "release every lock that is taken, and launch no more programs that wait "
+                                            "for later ones than a GPU holds at once"
+                                          : "release every lock that is taken, and set every flag that is waited for";
+        });
+        module_.refuse(op, fmt::format("in program ({}) of {}, {}", join(program_), kernel_, message));
     }
 
     [[gnu::cold]] void report_stray(const Site& site, uint64_t lane, uint64_t address, const Memory& memory) {
@@ -199,7 +255,7 @@ private:
 
     /// One mistake counts once in each program, however many lanes and ops make it.
     void report(Kind kind, const Operation& op, const Operation* other, FunctionRef<void(Finding&)> describe) {
-        Mistake*& mistake = by_ops_[{kind, &op, other}];
+        const Finding*& mistake = by_ops_[{kind, &op, other}];
         if (mistake == nullptr) {
             Finding finding{.kind = kind,
                             .message = {},
@@ -207,10 +263,10 @@ private:
                             .kernel = std::string(kernel_),
                             .program = program_};
             describe(finding);
-            mistake = &mistakes_.try_emplace(finding.identity(), Mistake{finding}).first->second;
+            mistake = &mistakes_.try_emplace(finding.identity(), finding).first->second;
         }
-        if (std::exchange(mistake->last_program, program_) != program_) {
-            session_.report(mistake->finding);
+        if (own_.mistakes.insert(mistake).second) {
+            session_.report(*mistake);
         }
     }
 
@@ -246,11 +302,13 @@ private:
     std::vector<Memory> memories_{Memory{}};  // the first is for pointers that came from no argument
     ProgramId program_{};
     Races races_;
-    uint64_t progress_ = 0;  // counts programs and stores
-    std::vector<Poll> polls_;
+    uint64_t unstarted_;
+    uint64_t progress_ = 0;  // counts programs' starts and ends, stores, and waits in which something changed
+    Program own_;            // the running one
+    std::map<ProgramId, Program> waiting_;
     std::array<uint64_t, 3> spare_{};
-    std::map<std::string, Mistake> mistakes_;
-    std::map<std::tuple<Kind, const Operation*, const Operation*>, Mistake*> by_ops_;
+    std::map<std::string, Finding> mistakes_;
+    std::map<std::tuple<Kind, const Operation*, const Operation*>, const Finding*> by_ops_;
 };
 
 }  // namespace

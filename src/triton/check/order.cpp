@@ -14,6 +14,11 @@ void Order::begin_program(const ProgramId& id) {
     frontier_ = {};
 }
 
+void Order::resume_program(const ProgramId& id, Moment known) {
+    begin_program(id);
+    acquire(known);
+}
+
 const ProgramId& Order::program_of(Moment moment) const {
     return std::prev(std::ranges::upper_bound(starts_, moment, {}, &std::pair<Moment, ProgramId>::first))->second;
 }

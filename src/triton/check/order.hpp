@@ -9,7 +9,7 @@ namespace tilework::triton::checks {
 
 using ProgramId = std::array<uint32_t, 3>;
 
-/// What atomics have put before what, among programs that run one at a time. A grid is too large for vector clocks,
+/// What atomics have put before what, among programs that take turns. A grid is too large for vector clocks,
 /// so this is a graph whose edges lead back in time, and it is searched only when two accesses conflict.
 class Order {
 public:
@@ -17,6 +17,9 @@ public:
     using Moment = uint32_t;
 
     void begin_program(const ProgramId& id);
+    /// All that the running program has done and acquired, for when it goes on after others have run.
+    Moment known() const { return known_; }
+    void resume_program(const ProgramId& id, Moment known);
     const ProgramId& program_of(Moment moment) const;
 
     /// The moment of the running program's accesses.
@@ -37,7 +40,7 @@ public:
 private:
     struct Node {
         std::array<Moment, 3> before;  // the last is a short cut that a search has left
-        uint32_t seen_by;              // the last program that was found to come after it
+        uint32_t seen_by;              // the last turn that was found to come after it
     };
 
     Moment add(Moment first, Moment second);
@@ -46,7 +49,7 @@ private:
     bool search(Moment moment);
 
     std::vector<Node> nodes_{Node{}};
-    std::vector<std::pair<Moment, ProgramId>> starts_;
+    std::vector<std::pair<Moment, ProgramId>> starts_;  // of each turn
     Moment now_ = 0;
     Moment known_ = 0;  // leads to all that the running program has done and acquired
     /// Nodes whose edges are yet to be followed, each with the acquired one that led to it.

@@ -19,6 +19,8 @@ public:
     explicit Races(std::span<const Site> sites) : sites_(sites) {}
 
     void begin_program(const ProgramId& id) { order_.begin_program(id); }
+    Order::Moment known() const { return order_.known(); }
+    void resume_program(const ProgramId& id, Order::Moment known) { order_.resume_program(id, known); }
     const ProgramId& program_of(const Access& access) const { return order_.program_of(access.moment); }
     /// Records one lane's access, and gives an earlier one that it races with.
     Access touch(uint32_t site, uint64_t address);

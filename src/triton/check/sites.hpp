@@ -19,7 +19,7 @@ struct Site {
     bool writes = false;
     bool is_atomic = false;
     bool is_volatile = false;
-    /// It could be how a program waits: it is atomic or volatile, and its result is used.
+    /// It could be how a program waits.
     bool polls = false;
     bool acquires = false;
     bool releases = false;

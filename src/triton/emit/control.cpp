@@ -3,6 +3,7 @@
 
 #include "tilework/triton/emit/emitter.hpp"
 #include "tilework/triton/ir/blocks.hpp"
+#include "tilework/triton/passes/waits.hpp"
 
 namespace tilework::triton {
 namespace {
@@ -100,6 +101,9 @@ void Emitter::emit_for(const Operation& op) {
     const auto compared = [&](const Tile& value) {
         return op.attributes.contains("unsignedCmp") ? value->text : as_signed(value->type, value->text);
     };
+    if (may_wait(op)) {
+        begin_watch(false);
+    }
     {
         // The counter is wider than its type, so that a last step past the largest value ends the loop.
         const std::string wide = code_.name('n');
@@ -110,6 +114,10 @@ void Emitter::emit_for(const Operation& op) {
         code_.line(kStopIfAsked);
         emit_all_but_last(body);
         pass(yield, yield.operands, carried);
+        if (may_wait(op)) {
+            end_watched_turn();
+            watches_.pop_back();
+        }
     }
     rename_storage(carried, op.results);
 }
@@ -120,6 +128,9 @@ void Emitter::emit_while(const Operation& op) {
     const std::vector<Tile> tested = define_storage(before.arguments);
     const std::vector<Tile> passed_on = define_storage(after.arguments);
     pass(op, op.operands, tested);
+    if (may_wait(op)) {
+        begin_watch(true);
+    }
     const auto loop = code_.scope("for (;;)");
     code_.line(kStopIfAsked);
     emit_all_but_last(before);
@@ -128,6 +139,10 @@ void Emitter::emit_while(const Operation& op) {
     code_.line("if (!{}) break;", tile(condition.operands[0])->text);
     emit_all_but_last(after);
     pass(after.operations.back(), after.operations.back().operands, tested);
+    if (may_wait(op)) {
+        end_watched_turn();
+        watches_.pop_back();
+    }
     rename_storage(passed_on, op.results);
 }
 
@@ -162,18 +177,28 @@ void Emitter::emit_blocks(const Region& region, const std::vector<Tile>& results
     for (const Block* block : std::span(blocks).subspan(1)) {
         targets[block] = {code_.name('L'), define_storage(block->arguments)};
     }
+    const bool is_watched =
+        std::ranges::any_of(blocks, [](const Block* block) { return may_wait(block->operations.back()); });
+    if (is_watched) {
+        begin_watch(true);
+    }
+    std::set<const Block*> earlier;
     const std::string end = code_.name('L');
     for (const Block* block : blocks) {
         const auto scope = code_.scope(block == blocks.front() ? "" : targets.at(block).first + ":");
         if (block != blocks.front()) {
             code_.line(kStopIfAsked);
         }
+        earlier.insert(block);
         emit_all_but_last(*block);
         const Operation& last = block->operations.back();
         for (const Successor& successor : last.successors) {
             const bool is_chosen = &successor != &last.successors.back();
             const auto branch = code_.scope(is_chosen ? fmt::format("if ({})", tile(last.operands[0])->text) : "");
             pass(last, successor.arguments, targets.at(successor.block).second);
+            if (may_wait(last) && earlier.contains(successor.block)) {
+                end_watched_turn();
+            }
             code_.line("goto {};", targets.at(successor.block).first);
         }
         if (last.successors.empty()) {
@@ -182,6 +207,9 @@ void Emitter::emit_blocks(const Region& region, const std::vector<Tile>& results
         }
     }
     code_.line("{}:;", end);
+    if (is_watched) {
+        watches_.pop_back();
+    }
 }
 
 }  // namespace tilework::triton

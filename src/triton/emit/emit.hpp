@@ -14,6 +14,8 @@ struct Emitted {
     std::vector<const Operation*> sites;
     /// For each argument, whether the kernel may write through it.
     std::vector<bool> is_written;
+    /// Whether it calls `tw_triton_wait`.
+    bool may_wait = false;
 };
 
 /// The module is verified and prepared to run. Throws for an op that cannot run. Without

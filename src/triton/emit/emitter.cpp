@@ -5,6 +5,7 @@
 
 #include "tilework/base/text.hpp"
 #include "tilework/triton/ir/blocks.hpp"
+#include "tilework/triton/passes/waits.hpp"
 
 namespace tilework::triton {
 namespace {
@@ -77,7 +78,7 @@ Emitted Emitter::run() && {
                    lane_from_bits(argument->type, fmt::format("program->arguments[{}]", index++)));
     }
     emit_blocks(function_.regions[0], {});
-    return {code_.text(), code_.arena_bytes(), std::move(sites_), origins_.written_arguments()};
+    return {code_.text(), code_.arena_bytes(), std::move(sites_), origins_.written_arguments(), may_wait_};
 }
 
 void Emitter::require_runnable(const Operation& op, const Type& type) const {
@@ -153,6 +154,9 @@ void Emitter::emit(const Operation& op) {
         case GridDependencyWait:
         case GridDependencyLaunch: break;
         default: emit_lanewise(op);
+    }
+    if (may_wait(op) && op.regions.empty()) {
+        watch_read(op);
     }
 }
 

@@ -103,6 +103,14 @@ private:
     /// All at once, since the values may be read from the storage.
     void pass(const Operation& user, Values values, const std::vector<Tile>& storage);
 
+    // waiting.cpp
+    /// Before a loop that may wait. Adds to `watches_`.
+    void begin_watch(bool is_endless);
+    /// After a read that a loop may wait by.
+    void watch_read(const Operation& op);
+    /// Where the innermost watched loop goes round again.
+    void end_watched_turn();
+
     // host_calls.cpp
     void emit_print(const Operation& op);
     void emit_assert(const Operation& op);
@@ -112,6 +120,12 @@ private:
     struct Uses {
         size_t count = 0;
         const Operation* last = nullptr;
+    };
+
+    struct Watch {
+        std::string variable;
+        bool is_endless;
+        bool holds_endless_one = false;
     };
 
     const Module& module_;
@@ -125,6 +139,8 @@ private:
     std::vector<std::string> upcoming_;
     std::vector<const Operation*> sites_;
     std::vector<const Operation*> callers_;
+    std::vector<Watch> watches_;  // of the loops around this op
+    bool may_wait_ = false;
     uint32_t depth_ = 0;
 };
 

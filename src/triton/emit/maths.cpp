@@ -20,7 +20,7 @@ struct MathsFunction {
 const MathsFunction* find_maths_function(std::string_view name) {
     using enum UnaryOpType;
     // clang-format off
-    static const std::vector<MathsFunction> functions{
+    static const auto& functions = *new std::vector<MathsFunction>{
         {"acos", 1}, {"acosh", 1}, {"asin", 1}, {"asinh", 1}, {"atan", 1}, {"atan2", 2}, {"atanh", 1}, {"cbrt", 1},
         {"ceil", 1}, {"copysign", 2}, {"cosh", 1}, {"erfc", 1}, {"fabs", 1}, {"fdim", 2}, {"floor", 1}, {"fma", 3},
         {"fmod", 2}, {"hypot", 2}, {"ilogb", 1}, {"ldexp", 2}, {"lgamma", 1}, {"llrint", 1}, {"llround", 1}, {"logb", 1},

@@ -275,6 +275,7 @@ void Emitter::emit_atomic(const Operation& op) {
 }
 
 void Emitter::emit_poll(const Operation& op) {
+    may_wait_ = true;
     const std::string deadline = code_.variable("u64");
     if (op.operands.size() > 2) {
         code_.line("{} = tw_triton_nanoseconds() + smaller<u64>({}, ~u64{{0}} / 2);", deadline,

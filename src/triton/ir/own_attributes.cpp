@@ -102,7 +102,7 @@ bool OwnAttribute::allows(const Attribute& value) const {
 }
 
 std::span<const OwnAttribute> own_attributes(OpKind kind) {
-    static const auto table = [] {
+    static const auto& table = *[] {
         std::vector<std::vector<OwnAttribute>> made(static_cast<size_t>(OpKind::Unknown) + 1);
         for (size_t i = 0; i < made.size(); ++i) {
             const OpRow& row = row_of(static_cast<OpKind>(i));
@@ -110,7 +110,7 @@ std::span<const OwnAttribute> own_attributes(OpKind kind) {
                 made[i].push_back(look_up_attribute(row.name, name));
             }
         }
-        return made;
+        return new auto(std::move(made));
     }();
     return table[static_cast<size_t>(kind)];
 }

@@ -1,13 +1,14 @@
 #include "tilework/triton/run/kernel.hpp"
 
-#include <fstream>
 #include <mutex>
 
-#include "tilework/base/settings.hpp"
 #include "tilework/base/text.hpp"
-#include "tilework/profile/host_launch.hpp"
+#include "tilework/base/text_file.hpp"
+#include "tilework/observe/check/session.hpp"
+#include "tilework/observe/profile/host_launch.hpp"
 #include "tilework/tensix/program_spec.hpp"
 #include "tilework/triton/passes/passes.hpp"
+#include "tilework/triton/passes/waits.hpp"
 #include "tilework/triton/run/programs.hpp"
 #include "tilework/triton/syntax/parse.hpp"
 
@@ -43,6 +44,7 @@ public:
         Operation* function = module_.function(name);
         TT_FATAL(function != nullptr, "{} has no function {}", module_.source->name, name);
         prepare_to_run(module_, *function);
+        mark_waits(module_);
 
         const Image& first = image();
         const auto& arguments = first.function().regions[0].front().arguments;
@@ -67,7 +69,7 @@ public:
 private:
     Module module_;
     bool fast_path_;
-    bool is_always_checked_ = Settings::from_environment().checks;
+    bool is_always_checked_ = check::is_checking_asked_for();
     std::mutex mutex_;
     std::optional<Image> plain_;
     std::optional<Image> checked_;
@@ -81,9 +83,7 @@ Kernel Kernel::from_text(std::string_view text, KernelOptions options, std::stri
 }
 
 Kernel Kernel::from_file(const std::filesystem::path& file, KernelOptions options) {
-    std::ifstream stream(file, std::ios::binary);
-    TT_FATAL(stream && !std::filesystem::is_directory(file), "{} cannot be read", file.string());
-    return from_text(std::string(std::istreambuf_iterator<char>(stream), {}), std::move(options), file.string());
+    return from_text(read_text_file(file), std::move(options), file.string());
 }
 
 const std::string& Kernel::name() const { return state_->name; }
@@ -91,6 +91,8 @@ const std::string& Kernel::name() const { return state_->name; }
 std::span<const Parameter> Kernel::parameters() const { return state_->parameters; }
 
 bool Kernel::is_checked() const { return state_->is_checked(); }
+
+uint64_t Kernel::programs_at_once() const { return most_programs_at_once(state_->image()); }
 
 void Kernel::launch(Grid grid, std::span<const Argument> arguments) const {
     const profile::HostLaunch profiled(name(),

@@ -26,10 +26,12 @@ public:
     std::span<const Parameter> parameters() const;
     /// Whether the sanitizer would watch a launch now.
     bool is_checked() const;
+    /// How many programs can have begun and not ended, as when they all wait for each other.
+    uint64_t programs_at_once() const;
 
-    /// Runs the grid on the workers, and returns when all of it has ended. Programs begin in the order of their ids, so
-    /// one may wait for a lower one. A failed `assert`, a bad address or Ctrl-C stops them all and throws, leaving
-    /// what they had stored.
+    /// Runs the grid on the workers, and returns when all of it has ended. Programs begin in the order of their ids,
+    /// and one that waits lets later ones run. A failed `assert`, a bad address or a repeated Ctrl-C stops them all and
+    /// throws, leaving what they had stored.
     void launch(Grid grid, std::span<const Argument> arguments) const;
     void launch(Grid grid, std::initializer_list<Argument> arguments) const { launch(grid, std::span(arguments)); }
 

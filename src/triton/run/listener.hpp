@@ -16,13 +16,17 @@ struct Launch {
     std::span<const Argument> arguments;
 };
 
-/// Hears one launch, on the launching thread, where programs then run one at a time in the order of their ids. If it
-/// throws, the program goes no further and the launch throws the same.
+/// Hears one launch, on the launching thread. Programs begin there in the order of their ids, and each runs until it
+/// ends or waits. If it throws, the program goes no further and the launch throws the same.
 class LaunchListener {
 public:
     virtual ~LaunchListener() = default;
 
     virtual void program_started(const TwProgram& program) = 0;
+    virtual void program_ended() = 0;
+    /// As `tw_triton_wait`. Gives whether others should run now.
+    virtual bool program_waits(uint32_t idle_turns) = 0;
+    virtual void program_resumed(const TwProgram& program) = 0;
     /// For each lane of a tt.extern_elementwise of the library "tilework", with its operands' bits. Gives the result's.
     virtual uint64_t hook(const TwProgram& program, const Operation& site, uint64_t lane, const TwU64* operands) = 0;
 };

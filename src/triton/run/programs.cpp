@@ -1,16 +1,15 @@
+// Shares a grid's programs among the workers.
+
 #include "tilework/triton/run/programs.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
-#include <cstdio>
+#include <list>
+#include <utility>
 
-#include "tilework/base/math.hpp"
-#include "tilework/device/dry_run.hpp"
-#include "tilework/device/workers.hpp"
-#include "tilework/tensix/signals.hpp"
-#include "tilework/tile/lanes.hpp"
-#include "tilework/triton/run/printing.hpp"
+#include "tilework/base/workers.hpp"
+#include "tilework/triton/run/launch_memory.hpp"
+#include "tilework/triton/run/runner.hpp"
 
 namespace tilework::triton {
 namespace {
@@ -21,141 +20,132 @@ constexpr std::chrono::microseconds kLeastTurn{100};
 constexpr uint64_t kLeastTurnsLeft = 4;
 constexpr uint32_t kLongestSide = INT32_MAX;
 
-/// What a launch's workers share.
-struct Progress {
-    /// The first failure is the launch's.
-    void fail(std::exception_ptr cause) {
-        if (!has_failed.exchange(true)) {
-            failure = std::move(cause);
+// More than any GPU holds at once.
+constexpr uint64_t kMostProgramsAtOnce = 8192;
+constexpr uint64_t kMostArenaBytesAtOnce = uint64_t{4} << 30;
+// Most waits are for another worker, and end by themselves. So a stalled worker holds one program for each such time.
+constexpr std::chrono::microseconds kStallPerProgram{50};
+
+/// The ids that one worker has taken. They are consecutive, so the lowest unfinished program is always running.
+class Turn {
+public:
+    explicit Turn(Progress& progress) : progress_(progress) {}
+
+    /// Takes more if none is left. False at the launch's end.
+    bool refill() {
+        if (first == end && end != progress_.programs) {
+            const auto now = std::chrono::steady_clock::now();
+            const uint64_t fair = (progress_.programs - end) / (progress_.workers * kLeastTurnsLeft) + 1;
+            const bool was_short = now - std::exchange(began_, now) < kLeastTurn;
+            count_ = count_ == 0 ? 1 : std::min(was_short ? 2 * count_ : count_ - count_ / 4, fair);
+            first = std::min(progress_.next.fetch_add(count_, std::memory_order_relaxed), progress_.programs);
+            end = std::min(first + count_, progress_.programs);
         }
-        stop.set();
+        return first != end && !progress_.signals.is_stopping();
     }
 
-    const Image& image;
-    const Launch& launch;
-    LaunchListener* listener;
-    uint64_t programs;
-    uint64_t workers;
-    StopFlag stop{};
-    std::atomic<bool> has_failed = false;
-    std::exception_ptr failure{};
-    alignas(64) std::atomic<uint64_t> next = 0;
+    uint64_t first = 0;
+    uint64_t end = 0;
+
+private:
+    Progress& progress_;
+    uint64_t count_ = 0;
+    std::chrono::steady_clock::time_point began_{};
 };
 
-/// One thread's part in a launch.
-class ProgramRunner {
-public:
-    ProgramRunner(Progress& progress, const TwProgram& common)
-        : progress_(progress), arena_(div_up(progress.image.emitted().arena_bytes, sizeof(Lane))), program_(common) {
-        program_.arena = reinterpret_cast<char*>(arena_.data());
-        program_.host = this;
-    }
+void run_to_their_ends(Progress& progress, const TwProgram& common) {
+    const LaunchMemory arena(progress.image.emitted().arena_bytes);
+    ProgramRunner runner(progress, common, arena.data());
+    runner.run([&] {
+        for (Turn turn(progress); turn.refill(); turn.first = turn.end) {
+            runner.run_range(turn.first, turn.end);
+        }
+    });
+}
 
-    static ProgramRunner& of(const TwProgram* program) { return *static_cast<ProgramRunner*>(program->host); }
+/// One worker's part in a launch whose programs may wait. Each fiber runs programs until one waits, and when all
+/// of them wait, more are added.
+class WaitingPrograms {
+public:
+    WaitingPrograms(Progress& progress, const TwProgram& common)
+        : progress_(progress), common_(common), turn_(progress) {}
 
     void run() {
-        guarded([&] {
-            if (const std::optional<const void*> address = trap_.run([&] { take_turns(); })) {
-                progress_.image.module().refuse(
-                    progress_.image.function(),
-                    fmt::format("{} made an illegal memory access at {}, in {}. `tilework check` finds the line",
-                                progress_.launch.kernel, *address, program_label(program_)));
+        places_.emplace_back(*this, LaunchMemory::Kind::OneOfFew);
+        for (auto last_end = std::chrono::steady_clock::now(); !places_.empty() && !progress_.signals.is_stopping();) {
+            const uint64_t ended_before = ended_;
+            run_round();
+            const auto now = std::chrono::steady_clock::now();
+            if (ended_ != ended_before) {
+                last_end = now;
+            } else {
+                grow_to(progress_.workers == 1 ? places_.size() * 3 / 2 + 1 : (now - last_end) / kStallPerProgram);
             }
-        });
-    }
-
-    /// Nothing may be thrown through a kernel's frames, so a call from one that fails abandons them.
-    void serve(FunctionRef<void()> call) {
-        if (!guarded(call)) {
-            trap_.leave();
         }
-    }
-
-    void print(uint32_t site, uint32_t operand, uint64_t lane, uint64_t bits) {
-        if (TrialRun::is_on()) {
-            return;
-        }
-        const Operation& op = op_at(site);
-        unprinted_ += printed_line(program_, op, operand, lane, bits);
-        if (op.operands.empty() || std::cmp_equal(lane + 1, op.operands[operand]->type.size())) {
-            std::fwrite(unprinted_.data(), 1, unprinted_.size(), stdout);
-            std::fflush(stdout);
-            unprinted_.clear();
-        }
-    }
-
-    void report_assertion(uint32_t site, uint64_t lane) const {
-        const Operation& op = op_at(site);
-        const Type& type = op.operands[0]->type;
-        const auto* message = op.find<std::string>("message");
-        progress_.image.module().refuse(
-            op, fmt::format("Assertion `{}` failed in {}, {}{}", message != nullptr ? *message : "",
-                            progress_.launch.kernel, program_label(program_),
-                            type.is_tensor() ? " " + lane_label(type, lane) : ""));
-    }
-
-    uint64_t hook(uint32_t site, uint64_t lane, const TwU64* operands) const {
-        if (progress_.listener == nullptr) {
-            progress_.image.module().refuse(op_at(site), "the library \"tilework\" is the sanitizer's own");
-        }
-        return progress_.listener->hook(program_, op_at(site), lane, operands);
     }
 
 private:
-    const Operation& op_at(uint32_t site) const { return *progress_.image.emitted().sites[site]; }
+    struct Place {
+        Place(WaitingPrograms& programs, LaunchMemory::Kind kind)
+            : owner(programs),
+              arena(owner.progress_.image.emitted().arena_bytes, kind),
+              fiber([](void* self) { static_cast<Place*>(self)->run(); }, this, 0),
+              runner(owner.progress_, owner.common_, arena.data(), &fiber) {}
 
-    bool guarded(FunctionRef<void()> call) {
-        try {
-            call();
-            return true;
-        } catch (...) {
-            progress_.fail(std::current_exception());
-            return false;
+        void run() {
+            runner.run([&] {
+                for (Turn& turn = owner.turn_; turn.refill(); ++owner.ended_) {
+                    const uint64_t id = turn.first++;
+                    runner.run_range(id, id + 1);
+                }
+            });
+            is_done = true;
+            fiber.suspend();
+        }
+
+        WaitingPrograms& owner;
+        LaunchMemory arena;
+        Fiber fiber;
+        ProgramRunner runner;
+        bool is_done = false;
+    };
+
+    void run_round() {
+        for (auto place = places_.begin(); place != places_.end() && !progress_.signals.is_stopping();) {
+            place->fiber.resume();
+            if (!place->is_done) {
+                ++place;
+                continue;
+            }
+            place = places_.erase(place);
+            progress_.extra_runners -= places_.empty() ? 0 : 1;
         }
     }
 
-    /// Each turn is of consecutive ids, so the lowest unfinished program is always running.
-    void take_turns() {
-        auto began = std::chrono::steady_clock::now();
-        for (uint64_t count = 1; !progress_.stop.is_set();) {
-            const uint64_t first = progress_.next.fetch_add(count, std::memory_order_relaxed);
-            if (first >= progress_.programs) {
+    void grow_to(size_t count) {
+        const uint64_t most_extra = most_programs_at_once(progress_.image) - 1;  // the other workers may never come
+        while (places_.size() < count && turn_.refill()) {
+            if (progress_.extra_runners++ >= most_extra) {
+                --progress_.extra_runners;
                 return;
             }
-            const uint64_t end = std::min(first + count, progress_.programs);
-            run_range(first, end);
-            const auto now = std::chrono::steady_clock::now();
-            const uint64_t fair = (progress_.programs - end) / (progress_.workers * kLeastTurnsLeft) + 1;
-            count = std::min(now - std::exchange(began, now) < kLeastTurn ? 2 * count : count - count / 4, fair);
-        }
-    }
-
-    void run_range(uint64_t first, uint64_t end) {
-        const Grid grid = progress_.launch.grid;
-        LaunchListener* const listener = progress_.listener;
-        auto& [x, y, z] = program_.id;
-        x = first % grid.x;
-        y = first / grid.x % grid.y;
-        z = first / grid.x / grid.y;
-        for (uint64_t id = first; id < end && !progress_.stop.is_set(); ++id) {
-            if (listener != nullptr) {
-                listener->program_started(program_);
-            }
-            progress_.image.run(program_);
-            x = x + 1 != grid.x ? x + 1 : 0;
-            y = x != 0 ? y : y + 1 != grid.y ? y + 1 : 0;
-            z += x == 0 && y == 0 ? 1 : 0;
+            places_.emplace_back(*this, LaunchMemory::Kind::OneOfMany);
         }
     }
 
     Progress& progress_;
-    Scratch arena_;
-    TwProgram program_;
-    FaultTrap trap_;
-    std::string unprinted_;
+    const TwProgram& common_;
+    Turn turn_;
+    std::list<Place> places_;
+    uint64_t ended_ = 0;
 };
 
 }  // namespace
+
+uint64_t most_programs_at_once(const Image& image) {
+    return std::max<uint64_t>(std::min(kMostProgramsAtOnce, kMostArenaBytesAtOnce / (image.emitted().arena_bytes + 1)),
+                              worker_count());
+}
 
 void run_programs(const Image& image, const Launch& launch) {
     const std::vector<uint64_t> bits = bits_of_arguments(launch.kernel, launch.parameters, launch.arguments);
@@ -170,38 +160,24 @@ void run_programs(const Image& image, const Launch& launch) {
     }
 
     const auto listener = image.instrumentation() != nullptr ? image.instrumentation()->listen(launch) : nullptr;
-    const KernelSignals signals;
     Progress progress{image, launch, listener.get(), static_cast<uint64_t>(programs),
                       listener ? 1 : std::min<uint64_t>(worker_count(), programs)};
-    const TwProgram common{{}, {x, y, z}, bits.data(), is_steady.data(), nullptr, progress.stop.address(), nullptr};
-    run_tasks(progress.workers, [&](size_t) { ProgramRunner(progress, common).run(); });
+    const TwProgram common{{}, {x, y, z}, bits.data(), is_steady.data(), nullptr, progress.signals.flag(), nullptr};
+    run_tasks(progress.workers, [&](size_t) {
+        try {
+            if (image.emitted().may_wait) {
+                WaitingPrograms(progress, common).run();
+            } else {
+                run_to_their_ends(progress, common);
+            }
+        } catch (...) {
+            progress.fail(std::current_exception());  // the others may be waiting for this worker's programs
+        }
+    });
     if (progress.failure) {
         std::rethrow_exception(progress.failure);
     }
-    TT_FATAL(!progress.stop.is_set(), "{} was interrupted", launch.kernel);
+    TT_FATAL(!progress.signals.is_stopping(), "{} was interrupted", launch.kernel);
 }
 
 }  // namespace tilework::triton
-
-using tilework::triton::ProgramRunner;
-
-void tw_triton_print(const TwProgram* program, TwU32 site, TwU32 operand, TwU64 lane, TwU64 bits) {
-    ProgramRunner& runner = ProgramRunner::of(program);
-    runner.serve([&] { runner.print(site, operand, lane, bits); });
-}
-
-void tw_triton_assertion_failed(const TwProgram* program, TwU32 site, TwU64 lane) {
-    ProgramRunner& runner = ProgramRunner::of(program);
-    runner.serve([&] { runner.report_assertion(site, lane); });
-}
-
-TwU64 tw_triton_hook(const TwProgram* program, TwU32 site, TwU64 lane, const TwU64* operands) {
-    ProgramRunner& runner = ProgramRunner::of(program);
-    TwU64 result = 0;
-    runner.serve([&] { result = runner.hook(site, lane, operands); });
-    return result;
-}
-
-TwU64 tw_triton_nanoseconds() {
-    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}

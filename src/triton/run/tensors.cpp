@@ -1,77 +1,77 @@
 #include "tilework/triton/run/tensors.hpp"
 
 #include <algorithm>
-#include <list>
+#include <deque>
 
-#include "tilework/base/math.hpp"
-#include "tilework/device/blocks.hpp"
-#include "tilework/tensor/launch_in_place.hpp"
+#include "tilework/memory/blocks.hpp"
+#include "tilework/op/op.hpp"
+#include "tilework/tensor/access.hpp"
+#include "tilework/triton/run/launch_memory.hpp"
+#include "tilework/triton/run/staging.hpp"
 
 namespace tilework::triton {
 namespace {
-
-Type staged_type(DataType dtype) {
-    if (is_floating_point(dtype)) {
-        return Type::floating(dtype == DataType::FLOAT32 ? FloatFormat::F32 : FloatFormat::BF16);
-    }
-    return Type::integer(dtype == DataType::UINT8 ? 8 : dtype == DataType::UINT16 ? 16 : 32);
-}
-
-const void* memory_identity(const Tensor& tensor) {
-    return tensor.buffer() != nullptr ? static_cast<const void*>(tensor.buffer())
-                                      : tensor.storage().host_shards.front().view_bytes().data();
-}
 
 void copy_values(const Pages& from, const Pages& to) {
     produce(to.copying_from(from), from.tiled(),
             [&](const tilework::Block& block, Lane* lanes, size_t stride) { from.read(block, lanes, stride); });
 }
 
-/// A tensor's place in host memory while a kernel runs.
-struct Stage {
-    explicit Stage(const Tensor& tensor)
-        : bytes(tensor.logical_volume() * staged_type(tensor.dtype()).bits() / 8),
-          layout(row_major_layout(tensor, bytes)) {}
-
-    static PageLayout row_major_layout(const Tensor& tensor, uint64_t bytes) {
-        const Shape& shape = tensor.logical_shape();
-        const uint32_t width = std::max<uint32_t>(shape.from_end(1), 1);
-        const uint64_t rows = std::max<uint64_t>(shape.volume() / width, 1);
-        const DataType dtype = is_block_float(tensor.dtype()) ? DataType::BFLOAT16 : tensor.dtype();
-        return {shape, shape, datatype_to_dataformat_converter(dtype),
-                false, width, Placement({rows, 1, bytes / rows})};
+/// A launch on tensors. It knows no addresses, so a trace can keep it.
+struct StagedLaunch {
+    void operator()(std::span<const Pages> tensors) const {
+        std::deque<LaunchMemory> areas;
+        for (const uint64_t bytes : staging.area_bytes) {
+            areas.emplace_back(bytes);
+        }
+        const auto start_of = [&](const Stage& stage) { return areas[stage.area].data() + stage.offset; };
+        // Outputs too, since a kernel may store to only part of one.
+        for (size_t i = 0; i < tensors.size(); ++i) {
+            if (const Stage& stage = staging.stages[i]; stage.bytes != 0) {
+                copy_values(tensors[i], Pages(stage.layout, start_of(stage)));
+            }
+        }
+        std::vector<Argument> placed = arguments;
+        for (const auto& [argument, tensor] : tensor_of_argument) {
+            const Stage& stage = staging.stages[tensor];
+            const auto begin = reinterpret_cast<uintptr_t>(start_of(stage));
+            placed[argument] = Pointer{start_of(stage), Extent{begin, begin + stage.bytes}};
+        }
+        kernel.launch(grid, placed);
+        for (const size_t i : written) {
+            if (const Stage& stage = staging.stages[i]; stage.bytes != 0) {
+                copy_values(Pages(stage.layout, start_of(stage)), tensors[i]);
+            }
+        }
     }
 
-    uint64_t bytes;
-    PageLayout layout;
-    std::vector<size_t> arguments;
-    bool is_written = false;
+    Kernel kernel;
+    Grid grid;
+    std::vector<Argument> arguments;
+    std::vector<std::pair<size_t, size_t>> tensor_of_argument{};
+    std::vector<size_t> written{};
+    Staging staging{};
 };
 
-void run_staged(const Kernel& kernel, Grid grid, std::vector<Argument> arguments, std::span<const Stage> stages,
-                std::span<const Pages> tensors) {
-    std::list<Scratch> memory;
-    std::vector<Pages> staged;
-    for (size_t i = 0; i < stages.size(); ++i) {
-        auto* const start =
-            reinterpret_cast<std::byte*>(memory.emplace_back(div_up(stages[i].bytes, sizeof(Lane))).data());
-        staged.emplace_back(stages[i].layout, start);
-        // Outputs too, since a kernel may store to only part of one.
-        if (stages[i].bytes != 0) {
-            copy_values(tensors[i], staged[i]);
-        }
-        const auto begin = reinterpret_cast<uintptr_t>(start);
-        for (const size_t argument : stages[i].arguments) {
-            arguments[argument] = Pointer{start, Extent{begin, begin + stages[i].bytes}};
-        }
+struct KernelOnTensors {
+    static constexpr OpInfo kOp{.name = "triton", .runs_on_host = true, .is_users_kernel = true};
+    Tensors tensors;
+    std::shared_ptr<const StagedLaunch> staged;
+    TILEWORK_ARGUMENTS(tensors, staged)
+
+    std::string_view name() const { return staged->kernel.name(); }
+    static Tensors results() { return {}; }
+    Tensors updated() const {
+        Tensors written;
+        std::ranges::transform(staged->written, std::back_inserter(written), [&](size_t i) { return tensors[i]; });
+        return written;
     }
-    kernel.launch(grid, arguments);
-    for (size_t i = 0; i < stages.size(); ++i) {
-        if (stages[i].is_written && stages[i].bytes != 0) {
-            copy_values(staged[i], tensors[i]);
-        }
+    Tensors plan(Planner& card) const {
+        card.program(std::string(name()), card.all_cores()).keyed_by(tensors);
+        return {};
     }
-}
+    void run(const Run& run) const { (*staged)(pages_of(run, tensors)); }
+};
 
 /// With a tensor as a pointer to its type, and no address yet.
 struct PlainArgument {
@@ -96,8 +96,8 @@ void launch(const Kernel& kernel, Grid grid, std::span<const TensorArgument> arg
     const std::span<const Parameter> parameters = kernel.parameters();
     bits_of_arguments(kernel.name(), parameters, plain);
 
-    std::vector<Tensor> tensors;
-    std::vector<Stage> stages;
+    StagedLaunch staged{kernel, grid, std::move(plain)};
+    std::vector<TensorUse> uses;
     for (size_t i = 0; i < arguments.size(); ++i) {
         TT_FATAL(!std::holds_alternative<Pointer>(arguments[i]),
                  "{}: the argument {} is in the host's memory, but others are ttnn tensors: make it one too",
@@ -107,31 +107,25 @@ void launch(const Kernel& kernel, Grid grid, std::span<const TensorArgument> arg
             continue;
         }
         require_allocated(kernel.name(), *tensor);
-        require_together(kernel.name(), tensors.empty() ? *tensor : tensors.front(), *tensor);
-        // Views of one tensor share a stage, so that a store through one shows through the others.
-        const size_t index = std::ranges::find(tensors, memory_identity(*tensor), memory_identity) - tensors.begin();
-        if (index == tensors.size()) {
-            tensors.push_back(*tensor);
-            stages.emplace_back(*tensor);
+        require_together(kernel.name(), uses.empty() ? *tensor : uses.front().tensor, *tensor);
+        auto use =
+            std::ranges::find_if(uses, [&](const TensorUse& other) { return are_one_tensor(other.tensor, *tensor); });
+        if (use == uses.end()) {
+            use = uses.insert(use, {*tensor, parameters[i].name, false});
         }
-        Stage& stage = stages[index];
-        TT_FATAL(Stage(*tensor).bytes == stage.bytes,
-                 "{}: the arguments {} and {} are views of one tensor, but {} and {} differ in size", kernel.name(),
-                 parameters[stage.arguments.front()].name, parameters[i].name, stage.layout.logical,
-                 tensor->logical_shape());
-        stage.arguments.push_back(i);
-        stage.is_written |= parameters[i].is_written;
+        use->is_written |= parameters[i].is_written;
+        staged.tensor_of_argument.emplace_back(i, use - uses.begin());
     }
+    staged.staging = plan_staging(kernel.name(), uses);
 
-    std::vector<Tensor> written;
-    for (size_t i = 0; i < stages.size(); ++i) {
-        if (stages[i].is_written) {
-            written.push_back(tensors[i]);
+    std::vector<Tensor> tensors;
+    for (const TensorUse& use : uses) {
+        if (use.is_written) {
+            staged.written.push_back(tensors.size());
         }
+        tensors.push_back(use.tensor);
     }
-    launch_in_place(kernel.name(), tensors, written, [kernel, grid, plain, stages](std::span<const Pages> pages) {
-        run_staged(kernel, grid, plain, stages, pages);
-    });
+    tilework::launch(KernelOnTensors{std::move(tensors), std::make_shared<StagedLaunch>(std::move(staged))});
 }
 
 }  // namespace tilework::triton

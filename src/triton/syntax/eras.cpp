@@ -26,7 +26,7 @@ constexpr auto kFormerNames = std::to_array<std::pair<std::string_view, OpKind>>
 Attribute boolean_attribute(bool value) { return {Number::integer(value ? 1 : 0, Type::integer(1))}; }
 
 void drop_defaults(Operation& op) {
-    static const Attributes defaults{
+    static const auto& defaults = *new Attributes{
         {"cache", {Number::integer(1)}},
         {"evict", {Number::integer(1)}},
         {"isVolatile", boolean_attribute(false)},

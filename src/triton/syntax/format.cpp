@@ -8,12 +8,12 @@
 namespace tilework::triton {
 
 Format format_of(OpKind kind) {
-    static const auto formats = [] {
+    static const auto& formats = *[] {
         std::vector<std::vector<std::string_view>> made(static_cast<size_t>(OpKind::Unknown) + 1);
         for (size_t i = 0; i < made.size(); ++i) {
             made[i] = words_of(row_of(static_cast<OpKind>(i)).syntax);
         }
-        return made;
+        return new auto(std::move(made));
     }();
     return formats[static_cast<size_t>(kind)];
 }

@@ -1,5 +1,6 @@
 // Fits a line in today's API, and resumes from a checkpoint part-way through an epoch.
 
+#include <set>
 #include <xtensor/containers/xarray.hpp>
 
 #include "core/tt_tensor_utils.hpp"
@@ -61,6 +62,16 @@ std::vector<float> fit(Dataset& dataset, const char* file, size_t last) {
     }
 }
 
+bool iterators_are_independent(Dataset& dataset) {
+    datasets::DataLoader<Dataset> loader(dataset, 32, true);
+    std::set<Dataset::Sample> seen;
+    for (const auto& batch : loader) {
+        seen.insert(batch.begin(), batch.end());
+        *loader.begin();
+    }
+    return seen.size() == dataset.get_size();
+}
+
 }  // namespace
 
 int main() {
@@ -74,4 +85,5 @@ int main() {
     const std::vector<float> rest = fit(parts[0], "parts.safetensors", 60);
     fmt::print("fitted {}, resumed {}\n", whole.back() < whole.front() / 1000,
                std::ranges::equal(rest, whole | std::views::drop(19)));
+    fmt::print("independent {}\n", iterators_are_independent(parts[0]));
 }

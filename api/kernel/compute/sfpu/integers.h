@@ -16,7 +16,7 @@ inline void start_quantizing(uint32_t zero_point_bits, float lowest, float highe
     highest_code = highest;
 }
 inline int32_t quantized(float x, float scale) {
-    return static_cast<int32_t>(__builtin_rintf(clamped(x * scale + zero_point, lowest_code, highest_code)));
+    return static_cast<int32_t>(__builtin_roundf(clamped(x * scale + zero_point, lowest_code, highest_code)));
 }
 
 constexpr uint32_t magnitude(int32_t x) { return x < 0 ? 0U - x : x; }

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tilework.triton.plugin.compiler import NAME
+from tilework.triton.plugin.compiler import Backend
 
 
 class StandIn:
@@ -63,13 +63,17 @@ def accept_arrays() -> None:
             bound, *rest = bind(*map(with_stand_ins, arguments), **keywords)
             return {name: without_stand_ins(value) for name, value in bound.items()}, *rest
 
-        return bind_arrays if backend.target.backend == NAME else bind
+        return bind_arrays if isinstance(backend, Backend) else bind
 
     jit.create_function_from_signature = make_binder_for_arrays
 
 
 def is_compound(kind: Any) -> bool:
     return isinstance(kind, tuple) or kind.startswith("tensordesc")
+
+
+def is_constant(kind: Any) -> bool:
+    return all(map(is_constant, kind)) if isinstance(kind, tuple) else bool(kind == "constexpr")
 
 
 def flatten(kinds: Iterable[Any], values: Iterable[Any]) -> Iterator[Any]:
@@ -93,6 +97,7 @@ class Launcher:
         self._kinds = tuple(source.signature.values())
         self._is_flat = not any(map(is_compound, self._kinds))
         self._is_in_ir = [kind != "constexpr" for kind in self._kinds]
+        self._least_arguments = max((i + 1 for i, kind in enumerate(self._kinds) if not is_constant(kind)), default=0)
         self._is_cooperative = metadata.launch_cooperative_grid
 
     def __call__(
@@ -108,14 +113,20 @@ class Launcher:
         exit_hook: Callable[[object], None] | None,
         *arguments: object,
     ) -> None:
-        if len(arguments) != len(self._kinds):
-            raise TypeError(f"{kernel.name} takes {len(self._kinds)} arguments, but was given {len(arguments)}")
+        # As on a GPU, the constants at the end may be left out.
+        least, most = self._least_arguments, len(self._kinds)
+        if not least <= len(arguments) <= most:
+            count = most if least == most else f"{least} to {most}"
+            raise TypeError(f"{kernel.name} takes {count} arguments, but was given {len(arguments)}")
         if self._is_cooperative and x * y * z > kernel.programs_at_once:
             raise RuntimeError(
                 f"{kernel.name}: a cooperative grid's programs must all run at once, "
                 f"but it has {x * y * z} and only {kernel.programs_at_once} can"
             )
-        flat = itertools.compress(arguments, self._is_in_ir) if self._is_flat else flatten(self._kinds, arguments)
+        if self._is_flat:
+            flat: Iterator[Any] = itertools.compress(arguments, self._is_in_ir)
+        else:
+            flat = flatten(self._kinds[: len(arguments)], arguments)
         if enter_hook is not None:
             enter_hook(launch_metadata)
         kernel.launch(x, y, z, tuple(flat), False)

@@ -12,6 +12,8 @@ from typing import Any
 
 from triton.backends.compiler import BaseBackend
 
+from tilework import NotSupported
+
 NAME = "tilework"
 
 # A release has only some of these.
@@ -128,12 +130,19 @@ def cache_by_file() -> None:
     ASTSource.hash = by_text_and_file
 
 
+def target_name() -> str:
+    """Libraries take it for a PyTorch device's. But two back ends cannot share one, and `cpu` is triton-cpu's first."""
+    from triton.backends import backends
+
+    return NAME if "cpu" in backends and not issubclass(backends["cpu"].compiler, Backend) else "cpu"
+
+
 class Backend(BaseBackend):
     binary_ext = NAME
 
     @staticmethod
     def supports_target(target: Any) -> bool:
-        return bool(target.backend == NAME)
+        return target.backend in (NAME, target_name())
 
     def hash(self) -> str:
         return own_digest()
@@ -143,7 +152,7 @@ class Backend(BaseBackend):
 
     def add_stages(self, stages: dict[str, Any], _options: Options, language: Any) -> None:
         if language.name != "TRITON":
-            raise NotImplementedError(f"{language.name.title()} kernels are written for a GPU's layouts, and need one")
+            raise NotSupported(f"{language.name.title()} kernels are written for a GPU's layouts, and need one")
         stages.update({"ttir": simplify, self.binary_ext: make_binary})
 
     def load_dialects(self, _context: Any) -> None:

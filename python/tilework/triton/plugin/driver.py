@@ -10,7 +10,7 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
 from tilework.triton.plugin.arguments import Launcher, accept_arrays
-from tilework.triton.plugin.compiler import NAME, cache_by_file, load
+from tilework.triton.plugin.compiler import NAME, cache_by_file, load, target_name
 
 # Triton keeps a kernel's code by device number, so this must be no GPU's.
 DEVICE = -1
@@ -60,6 +60,14 @@ class Utilities:
         """Printing has no limit."""
 
 
+def is_chosen(name: str) -> bool:
+    import triton
+
+    # Earlier releases do not read the variable, and refuse two active drivers.
+    can_choose = tuple(map(int, triton.__version__.split(".")[:2])) >= (3, 7)
+    return can_choose and os.environ.get("TRITON_DEFAULT_BACKEND") == name
+
+
 class Driver(DriverBase):
     launcher_cls = Launcher
     utils = Utilities()
@@ -70,17 +78,14 @@ class Driver(DriverBase):
 
     @classmethod
     def is_active(cls) -> bool:
-        import triton
         from triton.backends import backends
 
-        # Earlier releases do not read the variable, and refuse two active drivers.
-        can_choose = tuple(map(int, triton.__version__.split(".")[:2])) >= (3, 7)
-        if can_choose and os.environ.get("TRITON_DEFAULT_BACKEND") == NAME:
-            return True
-        return not any(other.driver.is_active() for other in backends.values() if other.driver is not cls)
+        return is_chosen(NAME) or not any(
+            other.driver.is_active() for other in backends.values() if other.driver is not cls
+        )
 
     def get_current_target(self) -> Any:
-        return GPUTarget(NAME, platform.machine(), 32)
+        return GPUTarget(target_name(), platform.machine(), 32)
 
     def get_current_device(self) -> int:
         return DEVICE

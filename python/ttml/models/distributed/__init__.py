@@ -2,3 +2,4 @@
 
 from ttml.models.distributed import gpt2 as gpt2
 from ttml.models.distributed import llama as llama
+from ttml.models.distributed import pipeline_parallel as pipeline_parallel

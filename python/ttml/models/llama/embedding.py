@@ -1,0 +1,3 @@
+"""From ids to vectors."""
+
+from ttml._native import Embedding as Embedding

@@ -1,3 +1,0 @@
-"""The few names that programs take from upstream's extension module itself."""
-
-from ttnn._ttnn import multi_device as multi_device

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tilework/card/board.hpp"
+#include "tilework/format/shape.hpp"
+#include "tilework/memory/buffer_types.hpp"
+
+namespace tilework {
+
+/// A buffer's pages, seen as a matrix.
+struct PageGrid {
+    uint64_t rows = 0;
+    uint64_t cols = 0;
+    uint64_t page_bytes = 0;
+
+    uint64_t pages() const { return rows * cols; }
+};
+
+/// How a matrix of pages is cut into shards, and which cores hold them.
+struct Sharding {
+    TensorMemoryLayout layout;
+    CoreRangeSet cores;
+    ShardOrientation orientation;
+    uint64_t page_rows;
+    uint64_t page_cols;
+    // For ND_SHARDED, both in pages and of one rank.
+    Shape whole{};
+    Shape shard{};
+};
+
+/// Throws unless the shards have a core each, arranged as their layout demands.
+void check_shards_fit(const PageGrid& grid, const Sharding& sharding);
+
+/// Where each page lies relative to a buffer's address. It holds no address itself.
+class Placement {
+public:
+    /// Pages one after another in host memory.
+    explicit Placement(const PageGrid& grid);
+    Placement(const PageGrid& grid, const ChipSpec& chip, BufferType type, const std::optional<Sharding>& sharding);
+
+    struct Slot {
+        uint32_t bank;
+        uint64_t offset;
+    };
+    Slot slot(uint64_t row, uint64_t col) const {
+        if (shard_banks_.empty()) {
+            const uint64_t page = row * grid_.cols + col;
+            return {static_cast<uint32_t>(page % banks_), page / banks_ * page_stride_};
+        }
+        if (nd_) {
+            return slot_in_nd(row * grid_.cols + col);
+        }
+        return {shard_banks_[row / shard_rows_ * shards_across_ + col / shard_cols_],
+                (row % shard_rows_ * shard_cols_ + col % shard_cols_) * page_stride_};
+    }
+
+    /// The distance in host memory from the buffer's address in bank 0.
+    uint64_t offset(uint64_t row, uint64_t col) const {
+        const Slot found = slot(row, col);
+        return found.bank * bank_stride_ + found.offset;
+    }
+
+    const PageGrid& grid() const { return grid_; }
+    uint64_t page_stride() const { return page_stride_; }
+    uint32_t banks_used() const { return banks_; }
+    uint64_t bytes_per_bank() const;
+
+    /// The bank of each shard, shards in row-major order. Empty if the pages are interleaved.
+    /// N-dimensional shards go round these banks again and again, and `shard_grid` is then a column of all that one
+    /// has.
+    const std::vector<uint32_t>& shard_banks() const { return shard_banks_; }
+    PageGrid shard_grid() const { return {shard_rows_, shard_cols_, grid_.page_bytes}; }
+    bool has_nd_shards() const { return nd_ != nullptr; }
+
+private:
+    Slot slot_in_nd(uint64_t page) const;
+
+    PageGrid grid_;
+    uint64_t page_stride_;
+    uint64_t bank_stride_ = 0;
+    uint32_t banks_ = 1;
+    uint64_t shard_rows_ = 0;
+    uint64_t shard_cols_ = 0;
+    uint64_t shards_across_ = 0;
+    std::vector<uint32_t> shard_banks_;
+    std::shared_ptr<const Sharding> nd_;
+};
+
+inline bool is_in_l1(BufferType type) { return type == BufferType::L1 || type == BufferType::L1_SMALL; }
+
+}  // namespace tilework

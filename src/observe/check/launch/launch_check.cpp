@@ -1,0 +1,262 @@
+#include "tilework/observe/check/launch/launch_check.hpp"
+
+#include "tilework/observe/check/checker.hpp"
+#include "tilework/observe/check/launch/deadlock.hpp"
+#include "tilework/observe/check/session.hpp"
+#include "tilework/tensix/core.hpp"
+
+namespace tilework::check {
+namespace {
+
+void warn_of_size(const KernelImage& image, ProcessorKind kind, const ChipSpec& chip) {
+    const TwFootprint footprint = image.footprint();
+    const uint64_t room = (kind == ProcessorKind::Compute ? 2048U : 4096U) << (chip.arch == ARCH::BLACKHOLE ? 1 : 0);
+    const auto warn = [&](std::string message, std::string fix) {
+        Session::get().report({.kind = Kind::DoesNotFit,
+                               .message = std::move(message),
+                               .place = {image.file()},
+                               .fix = std::move(fix),
+                               .kernel = image.name()});
+    };
+    if (footprint.stack_bytes + footprint.global_bytes > room) {
+        warn(fmt::format("its arrays take about {} B of stack and its globals {} B, and this processor of a {} has {} "
+                         "B for both",
+                         footprint.stack_bytes, footprint.global_bytes, chip.arch, room),
+             "keep large arrays in L1, in a circular buffer used as scratch");
+    }
+    if (footprint.uses_heap != 0) {
+        warn("it uses the heap, which a card's processors do not have", "use std::array, or scratch space in L1");
+    }
+    if (footprint.throws != 0) {
+        warn("it calls library code that throws exceptions, which a card's processors cannot",
+             "use the forms that do not check, such as [] for at()");
+    }
+}
+
+}  // namespace
+
+LaunchCheck::LaunchCheck(Checker& checker, const LaunchPlan& plan, const std::shared_ptr<const MemoryMap>& map)
+    : checker_(checker),
+      is_replay_(checker.is_replaying()),
+      actors_(plan.device.chip_spec().cores() * size_t{3}),
+      reporter_(plan.device.id_of_chip(plan.chip)),
+      memory_(plan, checker.buffers(), reporter_, actors_),
+      signals_(actors_),
+      cbs_(plan.device.chip_spec().cores(), memory_, reporter_),
+      transfers_(plan, memory_, signals_, reporter_),
+      pointers_(memory_, signals_, reporter_) {
+    memory_.use_map(*map);
+    memory_.last_push = [this](const Actor& actor, const Bytes& bytes) { return cbs_.last_push(actor, bytes); };
+    for (size_t i = 0; i < plan.program.kernels.size(); ++i) {
+        warn_of_size(*plan.program.images[i], plan.program.kernels[i].source.kind, plan.device.chip_spec());
+    }
+}
+
+uint64_t LaunchCheck::schedule_seed() const { return Session::get().seed(); }
+
+void LaunchCheck::resumes() {
+    if (std::exchange(has_run_, true) && !is_replay_) {
+        memory_.use_map(*checker_.buffers().map());
+    }
+}
+
+void LaunchCheck::stops(bool finished) {
+    for (const auto& actor : actors_) {
+        if (actor != nullptr && finished) {
+            transfers_.finish(*actor);
+        }
+    }
+    memory_.forget_explained();
+    for (const bool written : {false, true}) {
+        memory_.for_each_buffer([&](const Area& area) {
+            if (written ? area.is_written : area.is_read_first) {
+                checker_.note_use(area.region, written);
+            }
+        });
+    }
+    reporter_.flush();
+}
+
+void LaunchCheck::deadlocks(std::span<const Processor* const> processors) {
+    report_deadlock(processors, actors_, cbs_, signals_, reporter_);
+    reporter_.flush();
+}
+
+void LaunchCheck::starts(Processor& processor, const std::shared_ptr<const KernelImage>& image) {
+    const KernelSpec& kernel = processor.kernel();
+    const CoreCoord& logical = processor.core().logical();
+    const uint32_t core = processor.core().chip().l1_bank(logical);
+    Actor& actor =
+        *(actors_[processor.id()] = std::make_unique<Actor>(Actor{processor.id(), core, logical, kernel.source.kind,
+                                                                  image, 0, Clock(core), Clock(core), Clock(core)}));
+    actor.tick();
+    if (is_replay_) {
+        return;
+    }
+    const auto own = kernel.runtime_args.find(logical);
+    for (const RegionPointer& freed : checker_.buffers().freed_since(kernel.arguments_set_at)) {
+        const auto names_it = [&](const std::vector<uint32_t>& words) {
+            return std::ranges::count(words, freed->address) != 0;
+        };
+        if (names_it(kernel.common_runtime_args) || (own != kernel.runtime_args.end() && names_it(own->second))) {
+            actor.stale.push_back(freed);
+        }
+    }
+}
+
+void LaunchCheck::pauses(Processor& /*processor*/) {
+    pointers_.close_runs();
+    reporter_.flush_if_late();
+}
+
+void LaunchCheck::steps_cb(Processor& processor, CbStep step, uint32_t cb, uint32_t pages) {
+    cbs_.step(actor_of(processor), processor, step, cb, pages);
+}
+
+void LaunchCheck::generates(Processor& processor, const GeneratedPage& page) {
+    transfers_.generated(*actors_[processor.id()], page);
+}
+
+void LaunchCheck::transfers(Processor& processor, const Transfer& transfer) {
+    transfers_.start(actor_of(processor), processor.call_site(), transfer);
+}
+
+void LaunchCheck::passes_barrier(Processor& processor, TwBarrier barrier, uint32_t route) {
+    transfers_.barrier(actor_of(processor), barrier, route);
+}
+
+void LaunchCheck::watches_word(Processor& processor, uint64_t address, std::optional<uint32_t> at_least) {
+    pointers_.poll(actor_of(processor), processor.call_site(), address, at_least);
+}
+
+void LaunchCheck::passes_mail(Processor& processor, bool sends) {
+    Actor& actor = actor_of(processor);
+    Clock& mail = mail_.try_emplace(actor.core, actor.core).first->second;
+    if (sends) {
+        mail.join(actor.knowledge());
+        actor.tick();
+    } else {
+        actor.learn(mail);
+    }
+}
+
+Origin LaunchCheck::accesses(Processor& processor, const PointerAccess& access) {
+    return pointers_.access(*actors_[processor.id()], processor.call_site(), access);
+}
+
+bool LaunchCheck::walks(Processor& processor, const PointerAccess& access) {
+    return pointers_.walk(actor_of(processor), processor.call_site(), access);
+}
+
+void LaunchCheck::copies(Processor& processor, uint64_t to, uint64_t from, uint64_t bytes) {
+    pointers_.copy(actor_of(processor), processor.call_site(), to, from, bytes);
+}
+
+void LaunchCheck::decides_by(Processor& processor, Origin origin, TwDecision decision) {
+    constexpr std::array kDecisions{"a branch", "an address", "an argument of this call"};
+    pointers_.decides(actor_of(processor), processor.call_site(), origin, kDecisions.at(decision));
+}
+
+template <class Visit>
+void LaunchCheck::for_each_row(Actor& actor, Processor& processor, const TileBytes& tile, bool packs,
+                               const Visit& visit) {
+    const CircularBufferState& cb = processor.cb(tile.cb);
+    const uint64_t end = uint64_t{cb.address} + cb.size;
+    const uint64_t row_bytes = tile.row_bytes;
+    // The unpacker takes a whole tile even from a buffer of smaller pages, and kernels count on not using the rest.
+    const bool may_overreach = !packs && cb.spec.page_size < tile.row_bytes * tile.rows;
+    uint64_t limit = may_overreach ? end : UINT64_MAX;
+    if (may_overreach && cb.filled() != 0 && cb.filled() <= cb.pages) {
+        limit = std::min(end, (uint64_t{processor.visible().cbs[tile.cb].fifo_rd_ptr} << processor.cursor_shift()) +
+                                  uint64_t{cb.filled()} * cb.spec.page_size);
+    }
+    const uint64_t last =
+        std::min(tile.address + (tile.rows - 1) * tile.stride + row_bytes, std::max(limit, tile.address + 1));
+    // A kernel may aim a buffer's cursors elsewhere, and one on a tensor may be declared shorter than its shard.
+    const Area* own = memory_.area_at({false, actor.core, cb.address});
+    if (last > end && own != nullptr && !own->region->overlaps(last - 1, 1) &&
+        own->region->overlaps(uint64_t{packs ? processor.visible().cbs[tile.cb].fifo_wr_ptr
+                                             : processor.visible().cbs[tile.cb].fifo_rd_ptr}
+                                  << processor.cursor_shift(),
+                              1)) {
+        reporter_.report(Kind::OutOfBounds, actor, processor.call_site(), [&](Finding& finding) {
+            finding.message =
+                fmt::format("it {} a tile that ends {} B past circular buffer {}, which has {} page(s) of {} B",
+                            packs ? "packs" : "unpacks", last - end, tile.cb, cb.pages, cb.spec.page_size);
+            finding.related = {own->region->note_on_making()};
+            finding.fix =
+                packs
+                    ? "pack no more tiles than were reserved, into pages of a tile's size"
+                    : "a tile's index counts from the front of the buffer, and must be less than the pages waited for";
+        });
+        return;
+    }
+    for (uint32_t row = 0; row < tile.rows; ++row) {
+        const uint64_t address = tile.address + row * tile.stride;
+        if (address < last) {
+            visit(memory_.locate(actor, processor.call_site(), {false, actor.core, address},
+                                 std::min(row_bytes, last - address), packs ? "packs" : "unpacks"),
+                  row * tile.row_bytes);
+        }
+    }
+}
+
+Origin LaunchCheck::reads_tile(Processor& processor, const TileBytes& tile, bool by_packer, std::span<uint8_t> mask) {
+    Actor& actor = actor_of(processor);
+    const Access access = actor.access(Access::By::Unpack, Actor::kUnpack, processor.call_site());
+    if (!by_packer) {
+        actor.math = actor.clock;
+        actor.has_unpacked = true;
+    }
+    Origin origin = 0;
+    for_each_row(actor, processor, tile, by_packer, [&](const Bytes& bytes, size_t at) {
+        if (!by_packer) {
+            memory_.record(bytes, access, actor.clock);  // the packer's own read is covered by its write
+        }
+        if (const Origin found = bytes.unwritten()) {
+            if (std::exchange(origin, found) == 0) {
+                std::ranges::fill(mask, 0);
+                if (found == bytes.area->region->fresh) {
+                    note_read(found, actor.at(access.site));
+                }
+            }
+            bytes.area->written.read_mask(bytes.bank, bytes.offset, mask.subspan(at, bytes.length));
+        }
+    });
+    return origin;
+}
+
+void LaunchCheck::packs_tile(Processor& processor, const TileBytes& tile, Origin origin,
+                             std::span<const uint8_t> mask) {
+    Actor& actor = actor_of(processor);
+    if (std::exchange(actor.has_unpacked, false)) {
+        actor.pack.join(actor.math);
+        actor.tick();
+    }
+    const Access access = actor.access(Access::By::Pack, Actor::kPack, processor.call_site());
+    for_each_row(actor, processor, tile, true, [&](const Bytes& bytes, size_t at) {
+        memory_.record(bytes, access, actor.pack);
+        if (bytes.area != nullptr) {
+            bytes.area->written.set(bytes.bank, bytes.offset, bytes.length, origin, origin != 0 ? &mask[at] : nullptr);
+        }
+    });
+}
+
+Origin LaunchCheck::uses_clear_dst(Processor& processor, uint32_t tile) {
+    return origin_for({fmt::format("they come from DST tile {}, which nothing had written when it was used here", tile),
+                       nullptr, actor_of(processor).at(processor.call_site())});
+}
+
+void LaunchCheck::misuses_engine(Processor& processor, const EngineMisuse& misuse) {
+    const Actor& actor = actor_of(processor);
+    reporter_.report(misuse.kind == EngineMisuse::Kind::DstProtocol ? Kind::DstProtocol : Kind::StaleFormat, actor,
+                     misuse.site, [&](Finding& finding) {
+                         finding.message = misuse.message;
+                         finding.fix = misuse.fix;
+                         if (misuse.earlier_site != nullptr) {
+                             finding.related = {{misuse.earlier_message, place_of(actor.at(misuse.earlier_site))}};
+                         }
+                     });
+}
+
+}  // namespace tilework::check

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "tilework/device/mesh_device.hpp"
+#include "tilework/observe/profile/recorder.hpp"
+
+namespace tilework::profile {
+
+/// Records one mesh's buffers and commands.
+class Profiler final : public Listener, public KernelMeter {
+public:
+    explicit Profiler(const MeshDevice& device);
+    ~Profiler() override;
+
+    void buffer_found(const Buffer& buffer) override { buffer_allocated(buffer); }
+    void buffer_allocated(const Buffer& buffer) override;
+    void buffer_holds_tensor(const Buffer& buffer, const PageLayout& layout) override;
+    void buffer_freed(const Buffer& buffer) override;
+
+    void command_started(Command& command) override;
+    void command_finished(const Command& command, bool threw) override;
+    void command_recorded(const Command& kept) override;
+    void trace_released(uint32_t trace) override { captured_at_.erase(trace); }
+
+    std::unique_ptr<LaunchMeter> meter_launch(const LaunchPlan& plan) override;
+
+private:
+    Id spread_of(BufferType type, const Placement& placement);
+    Id spec_of(BufferType type, const Placement& placement, const PageLayout* layout);
+    Id site_of(const Command& command);
+
+    Recorder& recorder_ = Recorder::get();
+    uint64_t generation_;
+    Id mesh_;
+    Id launch_ = kNone;
+    std::map<uint32_t, std::unordered_map<const Command*, Id>> captured_at_;
+};
+
+}  // namespace tilework::profile

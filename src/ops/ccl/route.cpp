@@ -1,0 +1,56 @@
+#include "tilework/ops/ccl/route.hpp"
+
+#include "tilework/base/settings.hpp"
+#include "tilework/ops/ccl/lines.hpp"
+
+namespace tilework {
+namespace {
+
+using tt::tt_fabric::FabricConfig;
+
+/// Between two neighbouring chips. With no board, the mesh may be a part of a Galaxy.
+uint32_t links_between_chips() {
+    const auto board =
+        std::ranges::find(known_boards(), Settings::from_environment().board.value_or("galaxy"), &Board::name);
+    return board->links;
+}
+
+void check_fabric(const Planner& card, const Route& route, const FabricUse& use, const Lines& lines) {
+    const FabricConfig fabric = card.options().fabric;
+    CARD_REQUIRES(fabric != FabricConfig::DISABLED || card.mesh().mesh_size() == 1,
+                  "Trying to get un-initialized fabric context: call set_fabric_config before opening the mesh");
+    CARD_REQUIRES(lines.length() > 1, "the collective will only work for num_devices > 1, got 1, in a {}{}",
+                  card.mesh(), route.cluster_axis ? fmt::format(" along axis {}", *route.cluster_axis) : "");
+    const bool turns_a_corner = !route.cluster_axis && lines.length() > card.mesh()[-1] && card.mesh()[-1] > 1;
+    CARD_REQUIRES(!turns_a_corner || use.goes_axis_by_axis || fabric >= FabricConfig::FABRIC_2D,
+                  "1D fabric on a 2D mesh_device requires cluster_axis to be set; this is a {}. FABRIC_2D needs none",
+                  card.mesh());
+    const uint32_t links = use.chooses_its_links ? 1 : route.num_links.value_or(1);
+    CARD_REQUIRES(links != 0, "num_links must be at least 1");
+    CARD_REQUIRES(links <= links_between_chips(),
+                  "Requested link index {0} is out of bounds. {0} ethernet channels available between two chips, but "
+                  "num_links is {1}",
+                  links_between_chips(), links);
+    CARD_REQUIRES(route.form != Route::Form::Async || route.semaphores >= use.semaphores,
+                  "needs {} global semaphores, but was given {}", use.semaphores, route.semaphores);
+}
+
+}  // namespace
+
+CardProgram& plan_on_fabric(Planner& card, const Tensor& input, const Route& route, const FabricUse& use) {
+    if (route.form != Route::Form::Of2024) {
+        check_fabric(card, route, use, Lines(input, route.cluster_axis));
+    }
+    const uint64_t bytes = input.tensor_spec().compute_packed_buffer_size_bytes();
+    return card.program(use.program, card.cores_for(uint64_t{2} * route.num_links.value_or(1), route.cores))
+        .buffer(use.buffer_bytes)
+        .does({.dram_bytes = input.memory_config().is_dram() ? bytes : 0, .fabric_bytes = use.sent_bytes});
+}
+
+uint64_t packet_bytes(const Tensor& tensor) {
+    const uint64_t page = std::max<uint64_t>(tensor.tensor_spec().compute_page_size_bytes(), 1);
+    const uint64_t pages = std::max<uint64_t>(kPacketPayload / page, 1);
+    return page * pages;
+}
+
+}  // namespace tilework

@@ -1,0 +1,9 @@
+#include "tilework/train/core/system_utils.hpp"
+
+#include <boost/core/demangle.hpp>
+
+namespace ttml::TILEWORK_CURRENT::core {
+
+std::string demangle(const char* name) { return boost::core::demangle(name); }
+
+}  // namespace ttml::TILEWORK_CURRENT::core

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tilework/train/metal/operations.hpp"
+#include "tilework/train/ops/optional.hpp"
+
+namespace ttml::TILEWORK_CURRENT::ops::distributed {
+
+/// Attention over a sequence that is cut along the parallelism context's context axis. A card passes the keys and
+/// values around a ring; here each chip gathers them all, which takes more of its DRAM.
+autograd::TensorPtr ring_attention_sdpa(const autograd::TensorPtr& query, const autograd::TensorPtr& key,
+                                        const autograd::TensorPtr& value,
+                                        const autograd::OptionalTensorPtr& mask = nullptr,
+                                        metal::AttentionMaskType mask_type = metal::AttentionMaskType::Causal);
+
+}  // namespace ttml::TILEWORK_CURRENT::ops::distributed
+
+namespace tilework {
+
+/// The axis along which sequences are cut, if there is one of more than one chip.
+std::optional<uint32_t> context_axis();
+
+}  // namespace tilework

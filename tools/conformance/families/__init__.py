@@ -1,0 +1,1 @@
+"""A module for each family of ops, with a `generate(draw)` that gives one call."""

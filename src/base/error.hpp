@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -102,3 +103,16 @@ struct DescribedFormatter {
 #define TILEWORK_FORMATTED(Type) \
     template <>                  \
     struct fmt::formatter<Type> : tilework::DescribedFormatter {}
+
+namespace tilework {
+
+/// For an optional argument that another has made necessary.
+template <class T>
+const T& needed(const std::optional<T>& value, std::string_view name) {
+    if (!value) {
+        CARD_REFUSES("{} must be given", name);
+    }
+    return *value;
+}
+
+}  // namespace tilework

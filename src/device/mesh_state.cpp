@@ -231,7 +231,7 @@ bool MeshState::give_back_idle_dram() {
         return false;
     }
     for (const auto& [end, begin] : dram_allocator_.free_ranges()) {
-        for (BankedMemory& dram : dram_) {
+        for (const BankedMemory& dram : dram_) {
             dram.give_back(begin, end);
         }
     }

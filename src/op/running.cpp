@@ -46,8 +46,8 @@ public:
     }
 
     Pages operand_pages(uint32_t chip, size_t place) const {
-        return is_saved(place) ? Pages(saved_->layout, saved_->copy.storage().in_op->memory)
-                               : Pages(plan_.operands[place].layout, memory_(chip, place));
+        return saved_ && saved_->place == place ? Pages(saved_->layout, saved_->copy.storage().in_op->memory)
+                                                : Pages(plan_.operands[place].layout, memory_(chip, place));
     }
     Pages result_pages(uint32_t chip, size_t place) const {
         return {plan_.results[place].layout, memory_(chip, plan_.operands.size() + place)};
@@ -55,7 +55,7 @@ public:
 
     Tensor operand(size_t place) {
         const OpPlan::Operand& planned = plan_.operands[place];
-        return is_saved(place)
+        return saved_ && saved_->place == place
                    ? saved_->copy
                    : tensor_at(planned.spec, planned.memory_id, memory_(chip_, place), &planned.layout.placement);
     }
@@ -108,8 +108,6 @@ private:
         Tensor copy;
         PageLayout layout;
     };
-
-    bool is_saved(size_t place) const { return saved_ && saved_->place == place; }
 
     bool is_under_a_result(size_t place) const {
         const std::byte* start = memory_(chip_, place);

@@ -159,7 +159,7 @@ CoreRangeSet cores_in(const stored::Cores* cores) {
     for (const stored::CoreRange* range : stored_ranges) {
         ranges.emplace_back(core(range->start()), core(range->end()));
     }
-    return CoreRangeSet(ranges);
+    return {ranges};
 }
 
 /// Of an enum with two values.

@@ -79,7 +79,7 @@ Tensor Tensor::to_device(distributed::MeshDevice* device, const std::optional<Me
                   "to_device: the tensor holds {} chips' values, but the device is a {}", shard_count(),
                   device->shape());
     const tilework::ChipRange chips = shard_count() == 1 ? device->chips() : tilework::ChipRange{0, shard_count()};
-    Tensor moved = tilework::on_behalf_of("to_device", [&] {
+    const Tensor moved = tilework::on_behalf_of("to_device", [&] {
         return tilework::allocate_on(device, chips,
                                      memory_config ? tensor_spec().with_memory_config(*memory_config) : tensor_spec());
     });

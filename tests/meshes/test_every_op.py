@@ -82,12 +82,17 @@ CALLS = {
     "manual_seed": seeded_draw,
     "moreh_full": lambda x: ttnn.moreh_full([3, 5], 2, x.device()),
     "sharded_to_interleaved": lambda x: ttnn.sharded_to_interleaved(ttnn.to_memory_config(x, SHARDS)),
+    "situ_glu": lambda x: ttnn.situ_glu(x, x, 2, 3),
+    "softcap": lambda x: ttnn.softcap(x, 1.5),
     "view": lambda x: ttnn.view(x, [32, 64]),
 }
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_each_chip_gets_what_it_would_alone(name):
+def test_each_chip_gets_what_it_would_alone(name, monkeypatch):
+    if name in ("situ_glu", "softcap"):
+        monkeypatch.setenv("ARCH_NAME", "blackhole")
+
     def results(parts):
         with mesh_of(1, len(parts), l1_small_size=8192) as mesh:
             result = CALLS[name](spread(parts, mesh))

@@ -147,6 +147,10 @@ def test_a_tensor_as_the_zero_point_makes_quantizing_a_typecast(row):
     assert listed(ttnn.requantize(row([-7, 7, 120], ttnn.int32), 2.5, 0, 2.0, zero)) == [-8, 8, 150]
 
 
+def test_clip_is_clamp(row):
+    assert listed(ttnn.clip(row([-1.0, 0.5, 3.0], ttnn.bfloat16), 0.0, 1.0)) == [0.0, 0.5, 1.0]
+
+
 def test_float_bounds_make_clamp_give_floats(row):
     integers = row([0, 5], ttnn.int32)
     assert listed(ttnn.clamp(integers, 0.5, 2.5)) == [0.5, 2.5]

@@ -119,7 +119,7 @@ Tensors ReduceToRoot::plan(Planner& card) const {
     }
     const uint64_t page = states[0].tensor_spec().compute_page_size_bytes();
     const uint64_t sent =
-        (states[0].tensor_spec().page_grid().pages() / states[0].shard_spec().value().num_cores() + 2) * page;
+        (states[0].tensor_spec().page_grid().pages() / needed(states[0].shard_spec(), "shards").num_cores() + 2) * page;
     CARD_REQUIRES(sent <= kPacketPayload,
                   "needs to send {} B per shard core, which exceeds the fabric maximum payload of {} B; use smaller "
                   "tiles or shards",

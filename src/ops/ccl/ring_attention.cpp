@@ -55,9 +55,9 @@ void RingShare::run(const Run& run) const {
         const uint32_t rows = std::min(kTileSide, out.height() - row);
         const uint32_t position =
             !ring_size ? place * out.height() + row : (row < chunk ? place : 2 * *ring_size - 2 - place) * chunk + row;
-        std::vector<KeyRange> visible;
+        std::vector<KeyRange> visible(rows);
         for (uint32_t i = 0; i < rows; ++i) {
-            visible.push_back({0, std::min(position + i + 1, keys.height())});
+            visible[i] = {0, std::min(position + i + 1, keys.height())};
         }
         const auto key_head = static_cast<uint32_t>(matrix % heads / (heads / keys.shape()[1]));
         const std::array user{static_cast<uint32_t>(matrix / heads)};

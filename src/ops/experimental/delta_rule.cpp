@@ -172,7 +172,7 @@ TwoTensors DeltaRuleScan::compose() const {
         outputs.push_back(state ? ttnn::add(within, ttnn::matmul(part(q_decay, chunk), *state)) : within);
         state = state ? ttnn::add(ttnn::multiply(*state, part(dl_exp, chunk)), learnt) : learnt;
     }
-    return {ttnn::concat(outputs, 1), ttnn::reshape(state.value(), last)};
+    return {ttnn::concat(outputs, 1), ttnn::reshape(needed(state, "a chunk or an initial state"), last)};
 }
 
 TwoTensors DeltaRuleScan::plan(Planner& card) const {

@@ -188,7 +188,7 @@ Tensor WeightedExperts::plan(Planner& card) const {
 void WeightedExperts::run(const Run& run) const {
     std::vector<double> shares = read_numbers(run[weights]);
     if (indices) {
-        const std::vector<double> chips = read_numbers(run[expert_dispatch_table.value()]);
+        const std::vector<double> chips = read_numbers(run[needed(expert_dispatch_table, "expert_dispatch_table")]);
         std::ranges::transform(shares, read_numbers(run[*indices]), shares.begin(), [&](double share, double expert) {
             return expert >= 0 && expert < static_cast<double>(chips.size()) && chips[static_cast<size_t>(expert)] >= 0
                        ? share

@@ -90,7 +90,10 @@ Tensor NormOfHeads::compose() const {
     x = weight ? ttnn::multiply_(x, as_wide_as(input, *weight)) : x;
     x = bias ? ttnn::add_(x, as_wide_as(input, *bias)) : x;
     x = has_heads ? ttnn::transpose(ttnn::reshape(x, by_heads), 1, 2) : x;
-    x = rotation[0] ? launch(LlamaRotation{x, rotation[1].value(), rotation[2].value(), rotation[0].value()}) : x;
+    if (const auto& [matrix, cos, sin] = rotation; matrix) {
+        x = launch(
+            LlamaRotation{x, needed(cos, "rope_cos"), needed(sin, "rope_sin"), needed(matrix, "transformation_mat")});
+    }
     return ttnn::typecast(x, dtype.value_or(input.dtype()));
 }
 
@@ -121,7 +124,7 @@ Tensor NormOfHeads::plan(Planner& card) const {
 Tensor ShardedRmsNorm::compose() const {
     CARD_REQUIRES(weight && stats, "needs a weight and a stats tensor");
     const Tensor x = residual ? ttnn::add_(*residual, input) : input;
-    return ttnn::multiply(normalised_rows(x, false, epsilon, route), as_wide_as(input, weight.value()),
+    return ttnn::multiply(normalised_rows(x, false, epsilon, route), as_wide_as(input, needed(weight, "weight")),
                           dtype.value_or(input.dtype()));
 }
 
@@ -139,7 +142,7 @@ Tensor ShardedRmsNorm::plan(Planner& card) const {
     CARD_REQUIRES(!residual || residual->memory_config() == input.memory_config(),
                   "the residual must be sharded as the input is");
     require_interleaved_rows("the weight", weight.value(), {DataType::BFLOAT16, DataType::FLOAT32});
-    require_dtype_among("stats", stats.value(),
+    require_dtype_among("stats", needed(stats, "stats"),
                         {has_wide_dst(compute_kernel_config) ? DataType::FLOAT32 : DataType::BFLOAT16});
     Tensor result = fused_results(card, *this, memory.shard_spec() ? memory : input.memory_config());
     plan_on_fabric(card, input, route,

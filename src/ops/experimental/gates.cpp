@@ -14,7 +14,7 @@ std::vector<uint32_t> largest_of(std::span<const double> values, size_t count) {
     std::vector<uint32_t> order(values.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::partial_sort(order, order.begin() + static_cast<ptrdiff_t>(count), {},
-                              [&](uint32_t i) { return std::pair(std::isnan(values[i]) ? -INFINITY : -values[i], i); });
+                              [&](uint32_t i) { return std::pair(std::isnan(values[i]) ? -HUGE_VAL : -values[i], i); });
     order.resize(count);
     return order;
 }
@@ -31,7 +31,7 @@ std::vector<uint32_t> best_in_groups(std::span<const double> ranked, const Choos
             totals[group] += ranked[group * size + expert];
         }
     }
-    std::vector<double> allowed(ranked.size(), -INFINITY);
+    std::vector<double> allowed(ranked.size(), -HUGE_VAL);
     for (const uint32_t group : largest_of(totals, groups.kept)) {
         std::ranges::copy(ranked.subspan(group * size, size), &allowed[group * size]);
     }
@@ -50,9 +50,9 @@ Tensors ChooseExperts::results() const {
     CARD_REQUIRES(groups.count == 1 || (groups.count == 8 && groups.summed == 2 && groups.kept == 4 && chosen == 8 &&
                                         shape.from_end(1) == 256),
                   "takes one group, or else 8 of 256 experts, from the 4 of 8 groups whose best 2 sum highest");
-    CARD_REQUIRES(
-        !table || (ids.value().logical_volume() >= row_count(scores) && table->logical_shape().from_end(1) >= chosen),
-        "needs an id for each row of {}, and {} experts in each row of the table", shape, chosen);
+    CARD_REQUIRES(!table || (needed(ids, "input_ids").logical_volume() >= row_count(scores) &&
+                             table->logical_shape().from_end(1) >= chosen),
+                  "needs an id for each row of {}, and {} experts in each row of the table", shape, chosen);
     return {make_output(op, scores, {with_width(shape, chosen), DataType::BFLOAT16, weights_layout}, memory_config),
             make_output(op, scores, {with_width(shape, chosen), DataType::UINT16, Layout::TILE}, memory_config)};
 }
@@ -61,7 +61,7 @@ Tensors ChooseExperts::plan(Planner& card) const {
     const uint64_t across = tiles_across(scores);
     if (table) {
         require_interleaved_tiles("the scores", scores, {DataType::FLOAT32});
-        require_interleaved_rows("input_ids", ids.value(), {DataType::UINT32});
+        require_interleaved_rows("input_ids", needed(ids, "input_ids"), {DataType::UINT32});
         require_interleaved_rows("tid2eid", *table, {DataType::UINT16});
         return plan_as_one(card, *this, "MoeHashGateDeviceOperation",
                            55552 + 12288 * across + kTileSide * aligned_row_bytes(card, *table));
@@ -80,10 +80,10 @@ void ChooseExperts::run(const Run& run) const {
         x = score_func == "sigmoid" ? 1 / (1 + std::exp(-x))
                                     : std::sqrt(std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))));
     }
-    std::vector<double> ranked = read_numbers(run[table ? *table : bias.value()]);
+    std::vector<double> ranked = read_numbers(run[table ? *table : needed(bias, "bias")]);
     std::vector<uint32_t> rows;
     if (table) {
-        rows = checked_indices(op, run[ids.value()], table->logical_shape(), -2);
+        rows = checked_indices(op, run[needed(ids, "input_ids")], table->logical_shape(), -2);
     } else {
         std::ranges::transform(ranked, affinity, ranked.begin(), std::plus());
     }
@@ -175,7 +175,7 @@ void LargestIndices::run(const Run& run) const {
     std::vector<double> indices;
     for (size_t first = 0; first < values.size(); first += width) {
         for (const uint32_t index : largest_of(std::span(values).subspan(first, valid_length.value_or(width)), k)) {
-            indices.push_back(values[first + index] == -INFINITY ? UINT32_MAX : index);
+            indices.push_back(values[first + index] == -HUGE_VAL ? UINT32_MAX : index);
         }
     }
     write_numbers(run.result(), indices);

@@ -225,7 +225,7 @@ Tensor TilizeIntoShards::plan(Planner& card) const {
                   output_memory_config);
     Tensor result = fused_results(card, *this, output_memory_config);
     card.program("DeepseekMoEPostCombineTilizeDeviceOperation", card.all_cores())
-        .buffer(result.tensor_spec().sharding().value().page_rows * kNarrowTileBytes);
+        .buffer(needed(result.tensor_spec().sharding(), "shards").page_rows * kNarrowTileBytes);
     return result;
 }
 

@@ -20,7 +20,7 @@ GlobalCircularBuffer::GlobalCircularBuffer(MeshDevice& device, const Mapping& co
         senders_ = senders_.merge(CoreRangeSet(CoreRange(sender)));
         receivers_ = receivers_.merge(fed);
         named += 1 + fed.num_cores();
-        stream_.receivers.push_back(static_cast<uint32_t>(fed.num_cores()));
+        stream_.receivers.push_back(fed.num_cores());
     }
     const CoreRangeSet all = senders_.merge(receivers_);
     CARD_REQUIRES(all.num_cores() == named, "{}: Duplicate cores found among the senders and receivers, {}", kOp, all);
@@ -88,7 +88,7 @@ Tensor Prefetch::plan(Planner& card) const {
         bytes += weight.tensor_spec().compute_packed_buffer_size_bytes();
     }
     Tensor result = results();
-    card.program("DramPrefetcherOperation", table.shard_spec().value().grid)
+    card.program("DramPrefetcherOperation", needed(table.shard_spec(), "the address table's shards").grid)
         .buffer(3 * largest_block)
         .does({.dram_bytes = layers * bytes, .noc_bytes = layers * bytes});
     return result;

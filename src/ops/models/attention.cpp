@@ -198,7 +198,7 @@ std::tuple<Tensor, Tensor, Tensor> ModelHeads::plan(Planner& card) const {
     }
     const uint64_t turned = transposes_key ? tile_rows_in(keys) * tiles_across(keys) / shards_of(input).num_cores() : 0;
     card.program("CreateQKVHeadsDeviceOperation", shards_of(input).grid)
-        .tiles(model == Of::Bert ? 2 * div_up(shape[2], kTileSide) : turned, input.dtype())
+        .tiles(model == Of::Bert ? uint64_t{2} * div_up(shape[2], kTileSide) : turned, input.dtype())
         .does({.matrix_tiles = turned});
     return made;
 }
@@ -257,7 +257,7 @@ Tensor UsersProducts::plan(Planner& card) const {
     CardProgram& program = card.program("AttnMatmulDeviceOperation", cores).does({.matrix_tiles = depth * width});
     if (is_grouped) {
         program.tiles(a.has_2d_shards() ? 0 : depth, a.dtype())
-            .tiles(2 * b.logical_shape()[1] * depth * across, b.dtype())
+            .tiles(uint64_t{2} * b.logical_shape()[1] * depth * across, b.dtype())
             .tiles(4 * across, DataType::BFLOAT16);
     } else {
         program.tiles(depth + 4, a.dtype()).tiles(3, DataType::BFLOAT16);

@@ -140,7 +140,7 @@ Tensor softmax_backward(const Tensor& softmax_output, const Tensor& grad, int32_
 }
 
 Tensor silu_bw(const Tensor& input, const Tensor& grad) {
-    return launch(Gradients{&gradient_rule("silu_bw"), grad, input}).front().value();
+    return launch(Gradients{&gradient_rule("silu_bw"), grad, input}).front().value_or(Tensor());
 }
 
 Tensor swiglu_fw(const Tensor& input, const Tensor& w1, const Tensor& w2, const Tensor& w3) {

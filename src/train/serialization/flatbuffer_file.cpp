@@ -28,7 +28,7 @@ using BitsOf = std::conditional_t<
 
 template <class T>
 flatbuffers::uoffset_t table_of(Builder& builder, const T& value) {
-    flatbuffers::Offset<void> list;
+    flatbuffers::Offset<void> list;  // NOLINT(misc-const-correctness): a scalar has none
     if constexpr (std::same_as<T, std::string>) {
         list = builder.CreateString(value).Union();
     } else if constexpr (std::same_as<T, std::vector<std::string>>) {

@@ -190,7 +190,7 @@ Type staged_type(DataType dtype) {
     if (is_floating_point(dtype)) {
         return Type::floating(dtype == DataType::FLOAT32 ? FloatFormat::F32 : FloatFormat::BF16);
     }
-    return Type::integer(8 * datum_size(row_of(dtype).format));
+    return Type::integer(8 * datum_size(tilework::row_of(dtype).format));
 }
 
 bool are_one_tensor(const Tensor& a, const Tensor& b) {

@@ -74,7 +74,7 @@ def kernel_flags(build: Path, kind: str) -> list[str]:
 def find_kernel_units(build: Path) -> dict[str, Unit]:
     """For each kind of kernel, the API's headers and then the stock kernels and the examples'."""
     sources = {
-        "dataflow": sorted(set(KERNEL_API.glob("*.h")) - NOT_FOR_DATAFLOW),
+        "dataflow": sorted({*KERNEL_API.glob("*.h"), *KERNEL_API.glob("fabric/*.h")} - NOT_FOR_DATAFLOW),
         "compute": [KERNEL_API / "compute" / name for name in ("division.h", "print_dst.h", "reduce.h")],
     }
     for kernel in [*KERNEL_API.glob("stock/*.cpp"), *ROOT.glob("examples/**/kernels/*.cpp")]:

@@ -53,16 +53,17 @@ inline NocState read_state;
 inline NocState write_state;
 
 constexpr uint32_t route(uint32_t noc, uint32_t channel = 0, uint32_t transaction = 0, uint32_t flags = 0) {
-    return (noc & 1) | (channel & 15) << TW_CHANNEL_SHIFT | (transaction & 15) << TW_TRANSACTION_SHIFT | flags;
+    return (noc & 1) | (channel & 15) << TW_CHANNEL_SHIFT | (transaction & 15) << TW_TRANSACTION_SHIFT | flags |
+           (transaction > 15 ? TW_BAD_TRANSACTION : 0);
 }
 
-TW_INLINE void read(uint64_t from, uint32_t to, uint32_t bytes, uint32_t noc) {
-    tw_noc_read(from, to, bytes, route(noc, 0, read_state.transaction));
+TW_INLINE void read(uint64_t from, uint32_t to, uint32_t bytes, uint32_t noc, uint32_t flags = 0) {
+    tw_noc_read(from, to, bytes, route(noc, 0, read_state.transaction, flags));
 }
 
 TW_INLINE void write(uint32_t from, uint64_t to, uint32_t bytes, uint32_t noc, uint32_t channel = NOC_UNICAST_WRITE_VC,
-                     bool posted = false) {
-    tw_noc_write(from, to, bytes, route(noc, channel, write_state.transaction, posted ? TW_POSTED : 0));
+                     bool posted = false, uint32_t flags = 0) {
+    tw_noc_write(from, to, bytes, route(noc, channel, write_state.transaction, flags | (posted ? TW_POSTED : 0)));
 }
 
 /// Stands for one of firmware's tables: each bank's node, or where the bank starts in that node.

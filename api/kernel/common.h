@@ -41,6 +41,10 @@ using uint = unsigned int;
 #define DeviceTimestampedData(...)
 #define DeviceRecordEvent(...)
 
+// Upstream's helper headers name these registers. Reading one is a wild pointer here.
+#define RISCV_DEBUG_REG_WALL_CLOCK_L 0xFFB121F0U
+#define RISCV_DEBUG_REG_WALL_CLOCK_H 0xFFB121F8U
+
 #define L1_ALIGNMENT 16
 #define NUM_CIRCULAR_BUFFERS TW_MOST_CBS
 #define MEM_ZEROS_BASE (uint32_t{TW_ZEROS_BASE})
@@ -114,7 +118,7 @@ TW_INLINE LocalCBInterface& get_local_cb_interface(uint32_t cb) {
 }
 
 TW_INLINE void invalidate_l1_cache() { tw_peek_memory(); }
-TW_INLINE void riscv_wait(uint32_t /*cycles*/) { tw_yield(); }
+TW_INLINE void riscv_wait(uint32_t cycles) { tw_delay(cycles); }
 
 constexpr bool is_power_of_2(uint32_t number) { return number != 0 && (number & (number - 1)) == 0; }
 constexpr uint32_t align_power_of_2(uint32_t value, uint32_t alignment) {

@@ -43,9 +43,16 @@ constexpr bool hint() {
     return Position < flags.size() && flags[Position];
 }
 
+/// A first template argument that is a size of at most 8 KiB promises that one packet holds the transfer.
+template <auto First = false, auto... Others>
+constexpr uint32_t packet_flag() {
+    return !std::is_same_v<decltype(First), bool> && static_cast<uint32_t>(First) <= 8192 ? TW_ONE_PACKET : 0;
+}
+
 TW_INLINE void multicast(uint32_t from, uint64_t to, uint32_t bytes, uint32_t destinations, bool with_sender,
-                         uint32_t noc, uint32_t channel, uint32_t flags = 0) {
-    tw_noc_multicast(from, to, bytes, destinations, with_sender, route(noc, channel, write_state.transaction, flags));
+                         bool is_linked, uint32_t noc, uint32_t channel, uint32_t flags = 0) {
+    tw_noc_multicast(from, to, bytes, destinations, with_sender,
+                     route(noc, channel, write_state.transaction, flags | (is_linked ? TW_LINKED : 0)));
 }
 
 }  // namespace tilework
@@ -66,28 +73,33 @@ inline constexpr uint8_t write_at_cmd_buf = 3;
 #define TILEWORK_UNICAST TILEWORK_NOC, uint32_t channel = NOC_UNICAST_WRITE_VC
 // In 2024 a flag that reserves the path came between `linked` and the NoC.
 #define TILEWORK_MULTICAST(name, parameters, arguments, with_sender, flags)                                            \
-    TILEWORK_HINTS void name(TILEWORK_UNWRAP parameters, uint32_t destinations, bool /*linked*/ = false, TILEWORK_NOC, \
+    TILEWORK_HINTS void name(TILEWORK_UNWRAP parameters, uint32_t destinations, bool linked = false, TILEWORK_NOC,     \
                              uint32_t channel = NOC_MULTICAST_WRITE_VC) {                                              \
-        tilework::multicast(TILEWORK_UNWRAP arguments, destinations, with_sender, noc, channel, flags);                \
+        tilework::multicast(TILEWORK_UNWRAP arguments, destinations, with_sender, linked, noc, channel, flags);        \
     }                                                                                                                  \
     template <auto... Hints, std::same_as<bool> Flag>                                                                  \
-    TW_INLINE void name(TILEWORK_UNWRAP parameters, uint32_t destinations, bool /*linked*/, Flag /*reserves_path*/,    \
+    TW_INLINE void name(TILEWORK_UNWRAP parameters, uint32_t destinations, bool linked, Flag /*reserves_path*/,        \
                         TILEWORK_NOC) {                                                                                \
-        tilework::multicast(TILEWORK_UNWRAP arguments, destinations, with_sender, noc, NOC_MULTICAST_WRITE_VC, flags); \
+        tilework::multicast(TILEWORK_UNWRAP arguments, destinations, with_sender, linked, noc, NOC_MULTICAST_WRITE_VC, \
+                            flags);                                                                                    \
     }
 #define TILEWORK_UNWRAP(...) __VA_ARGS__
 
 TILEWORK_HINTS void noc_async_read(uint64_t from, uint32_t to, uint32_t bytes, TILEWORK_NOC, uint32_t /*channel*/ = 0) {
-    tilework::read(from, to, bytes, noc);
+    tilework::read(from, to, bytes, noc, tilework::packet_flag<Hints...>());
 }
-#define noc_async_read_one_packet noc_async_read
+TILEWORK_HINTS void noc_async_read_one_packet(uint64_t from, uint32_t to, uint32_t bytes, TILEWORK_NOC,
+                                              uint32_t /*channel*/ = 0) {
+    tilework::read(from, to, bytes, noc, TW_ONE_PACKET);
+}
 TILEWORK_HINTS void noc_async_read_one_packet_set_state(uint64_t from, uint32_t bytes, uint32_t = 0, uint32_t = 0) {
     tilework::read_state.set(from, bytes);
 }
 /// The NoC was the third argument, a uint8_t, until a virtual channel took its place.
 template <auto... Hints, class Third = uint32_t>
 TW_INLINE void noc_async_read_one_packet_with_state(uint32_t from, uint32_t to, Third third = 0, TILEWORK_NOC) {
-    tilework::read(tilework::read_state.at(from), to, tilework::read_state.bytes, sizeof(Third) == 1 ? third : noc);
+    tilework::read(tilework::read_state.at(from), to, tilework::read_state.bytes, sizeof(Third) == 1 ? third : noc,
+                   TW_ONE_PACKET);
 }
 TILEWORK_HINTS void noc_async_read_one_packet_with_state_with_trid(uint32_t base, uint32_t offset, uint32_t to,
                                                                    uint32_t /*transaction*/ = 0, TILEWORK_NOC) {
@@ -116,10 +128,10 @@ TILEWORK_HINTS uint32_t noc_async_read_tile_dram_sharded_set_state(uint32_t addr
 #define noc_async_read_tile_dram_sharded_set_trid noc_async_read_set_trid
 
 TILEWORK_HINTS void noc_async_write(uint32_t from, uint64_t to, uint32_t bytes, TILEWORK_UNICAST) {
-    tilework::write(from, to, bytes, noc, channel, tilework::hint<2, Hints...>());
+    tilework::write(from, to, bytes, noc, channel, tilework::hint<2, Hints...>(), tilework::packet_flag<Hints...>());
 }
 TILEWORK_HINTS void noc_async_write_one_packet(uint32_t from, uint64_t to, uint32_t bytes, TILEWORK_UNICAST) {
-    tilework::write(from, to, bytes, noc, channel, tilework::hint<1, Hints...>());
+    tilework::write(from, to, bytes, noc, channel, tilework::hint<1, Hints...>(), TW_ONE_PACKET);
 }
 TILEWORK_HINTS void noc_async_write_one_packet_set_state(uint64_t to, uint32_t bytes, uint8_t /*noc*/ = 0,
                                                          uint32_t channel = NOC_UNICAST_WRITE_VC) {
@@ -135,7 +147,8 @@ TILEWORK_HINTS void noc_async_write_with_state(uint32_t from, uint32_t to, uint3
                     sizeof...(Hints) != 0);
 }
 TILEWORK_HINTS void noc_async_write_one_packet_with_state(uint32_t from, uint32_t to, TILEWORK_NOC) {
-    noc_async_write_with_state<Hints...>(from, to, tilework::write_state.bytes, noc);
+    tilework::write(from, tilework::write_state.at(to), tilework::write_state.bytes, noc, tilework::write_state.channel,
+                    sizeof...(Hints) != 0, TW_ONE_PACKET);
 }
 TW_INLINE void noc_async_write_set_trid(uint32_t transaction = 0, uint8_t /*noc*/ = 0) {
     tilework::write_state.transaction = transaction;
@@ -143,8 +156,9 @@ TW_INLINE void noc_async_write_set_trid(uint32_t transaction = 0, uint8_t /*noc*
 TILEWORK_HINTS void noc_async_write_one_packet_with_trid(uint32_t from, uint64_t to, uint32_t bytes,
                                                          uint32_t transaction, uint8_t /*command_buffer*/ = 0,
                                                          TILEWORK_UNICAST) {
-    tw_noc_write(from, to, bytes,
-                 tilework::route(noc, channel, transaction, tilework::hint<1, Hints...>() ? TW_POSTED : 0));
+    tw_noc_write(
+        from, to, bytes,
+        tilework::route(noc, channel, transaction, TW_ONE_PACKET | (tilework::hint<1, Hints...>() ? TW_POSTED : 0)));
 }
 TILEWORK_HINTS void noc_async_write_one_packet_with_trid_set_state(uint64_t to, uint8_t /*command_buffer*/ = 0,
                                                                    TILEWORK_UNICAST) {
@@ -163,7 +177,8 @@ TILEWORK_MULTICAST(noc_async_write_multicast_loopback_src, (uint32_t from, uint6
 TILEWORK_MULTICAST(noc_semaphore_set_multicast, (uint32_t from, uint64_t to), (from, to, 4), false, TW_SEMAPHORE)
 TILEWORK_MULTICAST(noc_semaphore_set_multicast_loopback_src, (uint32_t from, uint64_t to), (from, to, 4), true,
                    TW_SEMAPHORE)
-#define noc_async_write_multicast_one_packet noc_async_write_multicast
+TILEWORK_MULTICAST(noc_async_write_multicast_one_packet, (uint32_t from, uint64_t to, uint32_t bytes),
+                   (from, to, bytes), false, TW_ONE_PACKET)
 
 TILEWORK_HINTS void noc_inline_dw_write(uint64_t to, uint32_t value, uint8_t byte_mask = 0xF, TILEWORK_UNICAST,
                                         uint32_t /*scratch*/ = 0) {

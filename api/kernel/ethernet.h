@@ -1,3 +1,3 @@
 #pragma once
 
-#error "Tilework does not emulate Ethernet cores or the fabric"
+#error "Tilework does not emulate Ethernet cores; a worker's kernel reaches other chips through the fabric"

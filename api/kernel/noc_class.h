@@ -94,11 +94,12 @@ public:
     template <auto... Options, class Src, class Dst>
     TW_INLINE void async_write_multicast(const Src& src, const Dst& dst, uint32_t bytes, uint32_t destinations,
                                          const From<Src>& from, const typename Traits<Dst>::dst_args_mcast_type& to,
-                                         bool /*linked*/ = false, NocOptVals values = {}) const {
+                                         bool linked = false, NocOptVals values = {}) const {
         values.vc = has<NocOptions::CUSTOM_VC, VcSelection::CUSTOM, Options...>() ? values.vc : NOC_MULTICAST_WRITE_VC;
         tw_noc_multicast(source<AddressType::LOCAL_L1>(src, from),
                          Traits<Dst>::template dst_addr_mcast<AddressType::NOC>(dst, *this, to), bytes, destinations,
-                         includes_sender<Options...>(), route<Options...>(values, tilework::write_state));
+                         includes_sender<Options...>(),
+                         route<Options...>(values, tilework::write_state) | (linked ? TW_LINKED : 0));
     }
     template <auto... Options, class Dst>
     TW_INLINE void inline_dw_write(const Dst& dst, uint32_t value, const To<Dst>& to, uint8_t byte_mask = 0xF,
@@ -353,9 +354,10 @@ public:
     }
     template <auto... Options>
     TW_INLINE void set_multicast(const Noc& noc, uint32_t x_start, uint32_t y_start, uint32_t x_end, uint32_t y_end,
-                                 uint32_t destinations, bool /*linked*/ = false) const {
+                                 uint32_t destinations, bool linked = false) const {
         tilework::multicast(address_, get_noc_multicast_addr(x_start, y_start, x_end, y_end, address_), 4, destinations,
-                            Noc::includes_sender<Options...>(), noc.get_noc_id(), NOC_MULTICAST_WRITE_VC, TW_SEMAPHORE);
+                            Noc::includes_sender<Options...>(), linked, noc.get_noc_id(), NOC_MULTICAST_WRITE_VC,
+                            TW_SEMAPHORE);
     }
     TW_INLINE void inc_multicast(const Noc& noc, uint32_t x_start, uint32_t y_start, uint32_t x_end, uint32_t y_end,
                                  uint32_t amount, uint32_t destinations) const {

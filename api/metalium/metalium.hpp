@@ -23,6 +23,8 @@
 #include "tilework/device/trace.hpp"
 #include "tilework/format/bfloat16.hpp"
 #include "tilework/format/tilize.hpp"
+#include "tilework/runtime/fabric_connections.hpp"
+#include "tilework/runtime/mesh_socket.hpp"
 #include "tilework/runtime/open.hpp"
 #include "tilework/tensix/host/program_descriptor.hpp"
 #include "tilework/tensix/host/tensor_accessor_args.hpp"

@@ -1,4 +1,4 @@
-// The experimental collectives that upstream's models call. Their semaphores are counted, and left untouched.
+// The experimental collectives that upstream's models call. Their semaphores are checked, and left untouched.
 
 #include "bind_op.hpp"
 #include "collectives.hpp"
@@ -9,13 +9,13 @@ namespace {
 
 using ttnn::ccl::Topology;
 using Memory = const OptionalMemoryConfig&;
-using OneSemaphore = const std::optional<GlobalSemaphore>&;
 using Semaphores = std::vector<GlobalSemaphore>;
 using SomeSemaphores = const std::optional<Semaphores>&;
 
 enum class ReduceType : uint8_t { Sum, Mean, Max, Min, Std, Var };
 
-Tensor gathered(bool is_reversed, const AllGather& op) {
+Tensor gathered(bool is_reversed, AllGather op) {
+    op.route.handshake.peers_write_result = true;
     return is_reversed ? launch(Exchange{"all_gather_async_reversed", Exchange::Kind::Reversed, op.input, op.dim,
                                          op.route, op.memory_config, op.output})
                        : launch(op);
@@ -26,11 +26,12 @@ void bind_all_gather_async(nb::module_& module, const char* name, bool is_revers
     module.def(
         name,
         [=](const Tensor& input, int32_t dim, OneOrSeveral given, Hint links, Memory memory, Topology topology,
-            OfSubDevice sub_device, bool, OneSemaphore, CoresToUse cores, Hint workers, Hint buffers) {
+            OfSubDevice sub_device, bool, OneSemaphore barrier, CoresToUse cores, Hint workers, Hint buffers) {
             return gathered(
                 is_reversed,
                 {input, dim,
-                 with_semaphores({{}, links, topology, sub_device, cores, {Hint(), workers, buffers}}, given), memory});
+                 with_semaphores({{}, links, topology, sub_device, cores, {Hint(), workers, buffers}}, given, barrier),
+                 memory});
         },
         "input_tensor"_a, "dim"_a, semaphores, nb::kw_only(), optional_arg("num_links"), optional_arg("memory_config"),
         "topology"_a = Topology::Ring, optional_arg("subdevice_id"), "use_optimal_ccl_for_llama"_a = false,
@@ -41,11 +42,11 @@ void bind_all_gather_async(nb::module_& module, const char* name, bool is_revers
         name,
         [=](const Tensor& input, const OptionalTensor& output, int32_t dim, OneOrSeveral given, Hint links,
             Memory memory, Topology topology, OfSubDevice sub_device, GivenAxis axis, bool, bool use_broadcast,
-            OneSemaphore, Hint chunks, Hint workers, Hint buffers, CoresToUse cores) {
+            OneSemaphore barrier, Hint chunks, Hint workers, Hint buffers, CoresToUse cores) {
             const Route route{line_axis("all_gather_async", axis), links, topology, sub_device, cores,
                               {chunks, workers, buffers}};
-            return gathered(is_reversed,
-                            {input, dim, use_broadcast ? route : with_semaphores(route, given), memory, output});
+            return gathered(is_reversed, {input, dim, use_broadcast ? route : with_semaphores(route, given, barrier),
+                                          memory, output});
         },
         "input_tensor"_a, optional_arg("persistent_output_buffer"), "dim"_a, semaphores, nb::kw_only(),
         optional_arg("num_links"), optional_arg("memory_config"), "topology"_a = Topology::Ring,
@@ -57,11 +58,11 @@ void bind_all_gather_async(nb::module_& module, const char* name, bool is_revers
         name,
         [=](const Tensor& input, int32_t dim, int64_t axis, MeshDevice&, Topology topology, OneOrSeveral given,
             const OptionalTensor& output, Hint links, Memory memory, OfSubDevice sub_device, bool, bool use_broadcast,
-            OneSemaphore, CoresToUse cores, Hint workers, Hint buffers) {
+            OneSemaphore barrier, CoresToUse cores, Hint workers, Hint buffers) {
             const Route route{line_axis("all_gather_async", axis), links, topology, sub_device, cores,
                               {Hint(), workers, buffers}};
-            return gathered(is_reversed,
-                            {input, dim, use_broadcast ? route : with_semaphores(route, given), memory, output});
+            return gathered(is_reversed, {input, dim, use_broadcast ? route : with_semaphores(route, given, barrier),
+                                          memory, output});
         },
         "input_tensor"_a, "dim"_a, "cluster_axis"_a, "mesh_device"_a, "topology"_a, semaphores, nb::kw_only(),
         optional_arg("persistent_output_tensor"), optional_arg("num_links"), optional_arg("memory_config"),
@@ -129,7 +130,7 @@ void bind_async_collectives(nb::module_& module) {
     module.def(
         "_reduce_scatter_minimal_async",
         [](const Tensor& input, const std::optional<Tensors>& persistent, int32_t dim, const Semaphores& given,
-           OneSemaphore, Hint links, Memory memory, Memory staging, Topology topology, OfSubDevice sub_device,
+           OneSemaphore barrier, Hint links, Memory memory, Memory staging, Topology topology, OfSubDevice sub_device,
            GivenAxis axis, Hint chunks, Hint workers, Hint buffers, const OptionalComputeConfig& compute) {
             const Route route{line_axis("reduce_scatter_minimal_async", axis),
                               links,
@@ -139,7 +140,8 @@ void bind_async_collectives(nb::module_& module) {
                               {chunks, workers, buffers}};
             const OptionalTensor output =
                 persistent && persistent->size() > 1 ? OptionalTensor((*persistent)[1]) : std::nullopt;
-            return launch(ReduceScatter{input, dim, with_semaphores(route, given), memory, staging, output, compute});
+            return launch(
+                ReduceScatter{input, dim, with_semaphores(route, given, barrier), memory, staging, output, compute});
         },
         "input_tensor"_a, optional_arg("persistent_output_buffers"), "dim"_a, "multi_device_global_semaphore"_a,
         nb::kw_only(), optional_arg("barrier_semaphore"), optional_arg("num_links"), optional_arg("memory_config"),

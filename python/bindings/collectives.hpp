@@ -19,11 +19,24 @@ inline ttnn::ccl::Axis line_axis(std::string_view op, GivenAxis axis) {
 
 using OneOrSeveral = const std::variant<std::vector<GlobalSemaphore>, GlobalSemaphore>&;
 
+using OneSemaphore = const std::optional<GlobalSemaphore>&;
+
+/// For an op that has no barrier to be given, and so is not checked for one.
 inline Route with_semaphores(Route route, OneOrSeveral given) {
     const auto* several = std::get_if<std::vector<GlobalSemaphore>>(&given);
     route.form = Route::Form::Async;
     route.semaphores = several != nullptr ? several->size() : 1;
     return route;
+}
+
+inline Route with_semaphores(Route route, OneOrSeveral given, OneSemaphore barrier) {
+    const auto* several = std::get_if<std::vector<GlobalSemaphore>>(&given);
+    if (!barrier) {
+        std::ranges::transform(
+            several != nullptr ? std::span(*several) : std::span(&std::get<GlobalSemaphore>(given), 1),
+            std::back_inserter(route.handshake.unguarded_semaphores), &GlobalSemaphore::address);
+    }
+    return with_semaphores(std::move(route), given);
 }
 
 void bind_async_collectives(nb::module_& module);

@@ -30,9 +30,9 @@ void bind_transfers(nb::module_& module) {
         "Overwrites a device tensor, which keeps its address.");
     module.def(
         "copy_device_to_host_tensor",
-        [](const Tensor& device, const Tensor& host, bool /*blocking*/, QueueToUse queue) {
+        [](const Tensor& device, const Tensor& host, bool blocking, QueueToUse queue) {
             const QueueScope scope(queue);
-            copy_to_host(device, host);
+            copy_to_host(device, host, blocking);
         },
         "device_tensor"_a, "host_tensor"_a, "blocking"_a = true, optional_arg("cq_id"), WithoutGil(),
         "Overwrites a host tensor.");

@@ -15,7 +15,6 @@ using ttnn::ccl::Topology;
 using Where = const OptionalMemoryConfig&;
 using AnyTensor = const OptionalTensor&;
 using AnyCompute = const OptionalComputeConfig&;
-using AnySemaphore = const std::optional<GlobalSemaphore>&;
 using SemaphoreList = const std::vector<GlobalSemaphore>&;
 using GivenBlocks = const std::optional<MinimalMatmulConfig>&;
 using FusedActivation = const std::optional<UnaryWithParam>&;
@@ -138,7 +137,7 @@ void bind_other_gathers(nb::module_& module) {
     module.def(
         "_high_bw_all_gather",
         [](const Tensor& input, int32_t dim, const Tensor& output, Hint axis, OfSubDevice sub_device, CoresToUse cores,
-           Hint links, AnySemaphore, AnySemaphore) {
+           Hint links, OneSemaphore, OneSemaphore) {
             CARD_REQUIRES(input.memory_config().is_dram() && output.memory_config().is_dram(),
                           "high_bw_all_gather: both tensors must be in DRAM");
             return launch(AllGather{input, dim, {axis, links, {}, sub_device, cores}, {}, output});
@@ -153,15 +152,16 @@ void bind_other_scatters(nb::module_& module) {
     using Buffers = const std::optional<Tensors>&;
     module.def(
         "_strided_reduce_scatter_async",
-        [](const Tensor& input, Buffers buffers, int32_t dim, SemaphoreList given, uint32_t, uint32_t, AnySemaphore,
-           uint32_t links, Where to, Where staging, Topology topology, OfSubDevice sub_device, Hint axis, Hint workers,
-           Hint per_channel, Hint, Hint, Hint) {
+        [](const Tensor& input, Buffers buffers, int32_t dim, SemaphoreList given, uint32_t, uint32_t,
+           OneSemaphore barrier, uint32_t links, Where to, Where staging, Topology topology, OfSubDevice sub_device,
+           Hint axis, Hint workers, Hint per_channel, Hint, Hint, Hint) {
             require_ring("strided_reduce_scatter_async", topology);
             const OptionalTensor output = buffers && buffers->size() > 1 ? OptionalTensor((*buffers)[1]) : std::nullopt;
-            return launch(ReduceScatter{
-                input, dim,
-                with_semaphores({axis, links, topology, sub_device, {}, {Hint(), workers, per_channel}}, given), to,
-                staging, output});
+            return launch(
+                ReduceScatter{input, dim,
+                              with_semaphores({axis, links, topology, sub_device, {}, {Hint(), workers, per_channel}},
+                                              given, barrier),
+                              to, staging, output});
         },
         "input_tensor"_a, optional_arg("persistent_output_buffers"), "dim"_a, "multi_device_global_semaphore"_a,
         nb::kw_only(), "mm_block_ht"_a, "mm_block_wt"_a, optional_arg("barrier_semaphore"), "num_links"_a = 1,
@@ -229,13 +229,13 @@ void bind_gathered_products(nb::module_& module) {
     module.def(
         "_all_gather_matmul_async",
         [](const Tensor& input, const Tensor& weight, AnyTensor output, int32_t dim, SemaphoreList given,
-           const CoreCoord&, AnyTensor bias, uint32_t links, Where gathered_memory, Topology topology, AnySemaphore,
-           OfSubDevice sub_device, Where memory, bool transpose_a, bool transpose_b, const OptionalDataType& dtype,
-           const OptionalMatmulConfig& config, const Activation& activation, AnyCompute compute,
-           const std::optional<CoreGrid>& grid, Hint chunks, Hint workers, Hint buffers) {
+           const CoreCoord&, AnyTensor bias, uint32_t links, Where gathered_memory, Topology topology,
+           OneSemaphore barrier, OfSubDevice sub_device, Where memory, bool transpose_a, bool transpose_b,
+           const OptionalDataType& dtype, const OptionalMatmulConfig& config, const Activation& activation,
+           AnyCompute compute, const std::optional<CoreGrid>& grid, Hint chunks, Hint workers, Hint buffers) {
             constexpr std::string_view kOp = GatherThenMultiply::kOp.name;
             const Route route =
-                with_semaphores({{}, links, topology, sub_device, {}, {chunks, workers, buffers}}, given);
+                with_semaphores({{}, links, topology, sub_device, {}, {chunks, workers, buffers}}, given, barrier);
             const Matmul product{
                 input,   weight, bias, transpose_a, transpose_b, memory, dtype, config, activation_of(kOp, activation),
                 compute, grid,   {},   {},          true};
@@ -254,11 +254,12 @@ void bind_gathered_products(nb::module_& module) {
         [](const Tensor& input, const Tensor& weight, AnyTensor bias, std::optional<float> scalar, AnyTensor residual,
            AnyTensor gate, FusedActivation activation, GivenBlocks blocks, SemaphoreList given, Topology topology,
            Where to, const OptionalDataType& dtype, AnyCompute compute, AnyTensor output, uint32_t links, Hint axis,
-           AnySemaphore, bool, uint32_t workers, uint32_t buffers, uint32_t chunks, int32_t dim, bool gates) {
+           OneSemaphore barrier, bool, uint32_t workers, uint32_t buffers, uint32_t chunks, int32_t dim, bool gates) {
             constexpr std::string_view kOp = "all_gather_minimal_matmul_async";
             refuse_if_given(kOp, "fuse_swiglu", gates);
             CARD_REQUIRES(dim == -1, "{}: only dim=-1 is supported, but it is {}", kOp, dim);
-            const Route route = with_semaphores({axis, links, topology, {}, {}, {Hint(), workers, buffers}}, given);
+            const Route route =
+                with_semaphores({axis, links, topology, {}, {}, {Hint(), workers, buffers}}, given, barrier);
             const MinimalMatmul product{input, weight,  bias,   activation, blocks, to,
                                         dtype, compute, chunks, residual,   gate,   scalar.value_or(1)};
             return launch(GatherThenMultiply{kOp, {{input, -1, route, {}, output}}, Stage{product}, false});
@@ -305,18 +306,19 @@ void bind_scattered_products(nb::module_& module) {
     module.def(
         "_matmul_reduce_scatter_async",
         [](const Tensor& input, const Tensor& weight, const Tensor&, const Tensor& output, int32_t dim,
-           SemaphoreList given, const CoreCoord&, AnySemaphore, AnyTensor bias, Hint links, Where to, Where staging,
-           Topology topology, OfSubDevice sub_device, Where memory, bool transpose_a, bool transpose_b,
+           SemaphoreList given, const CoreCoord&, OneSemaphore barrier, AnyTensor bias, Hint links, Where to,
+           Where staging, Topology topology, OfSubDevice sub_device, Where memory, bool transpose_a, bool transpose_b,
            const OptionalDataType& dtype, const OptionalMatmulConfig& config, const Activation& activation,
            AnyCompute compute, const std::optional<CoreGrid>& grid) {
             constexpr std::string_view kOp = MultiplyThenScatter::kOp.name;
             const Matmul product{
                 input,   weight, bias, transpose_a, transpose_b, memory, dtype, config, activation_of(kOp, activation),
                 compute, grid,   {},   {},          true};
-            return launch(MultiplyThenScatter{
-                kOp,
-                Stage{product},
-                {{input, dim, with_semaphores({{}, links, topology, sub_device}, given), to, staging, output}}});
+            return launch(
+                MultiplyThenScatter{kOp,
+                                    Stage{product},
+                                    {{input, dim, with_semaphores({{}, links, topology, sub_device}, given, barrier),
+                                      to, staging, output}}});
         },
         "input_tensor"_a, "weight_tensor"_a, "persistent_intermediate_buffer"_a, "persistent_output_buffer"_a, "dim"_a,
         semaphores, "reduce_scatter_core_grid_offset"_a, nb::kw_only(), optional_arg("barrier_semaphore"),
@@ -329,13 +331,13 @@ void bind_scattered_products(nb::module_& module) {
         "_minimal_matmul_strided_reduce_scatter_async",
         [](const Tensor& input, const Tensor& weight, int32_t dim, SemaphoreList given, const CoreCoord&,
            const ComputeKernelConfig& compute, uint32_t links, Where memory, Where to, Where staging, Topology topology,
-           Hint axis, AnyTensor bias, FusedActivation activation, GivenBlocks blocks, AnySemaphore, bool,
+           Hint axis, AnyTensor bias, FusedActivation activation, GivenBlocks blocks, OneSemaphore barrier, bool,
            OfSubDevice sub_device, Hint workers, Hint buffers, Hint chunk, AnyTensor output,
            std::optional<float> scalar, AnyTensor residual, AnyTensor gate, const OptionalDataType& dtype) {
             constexpr std::string_view kOp = "minimal_matmul_strided_reduce_scatter_async";
             require_ring(kOp, topology);
             const Route route =
-                with_semaphores({axis, links, topology, sub_device, {}, {chunk, workers, buffers}}, given);
+                with_semaphores({axis, links, topology, sub_device, {}, {chunk, workers, buffers}}, given, barrier);
             const MinimalMatmul product{input, weight, bias, activation, blocks, memory, dtype, compute};
             return launch(MultiplyThenScatter{
                 kOp, Stage{product}, {{input, dim, route, to, staging, output}}, residual, gate, scalar.value_or(1)});

@@ -96,6 +96,9 @@ CBDescriptor cb_from(nb::handle given, std::vector<Tensor>& kept) {
 
 ProgramDescriptor program_from(nb::handle given, std::vector<Tensor>& under_cbs) {
     ProgramDescriptor program;
+    if (const nb::object hash = given.attr("custom_program_hash"); !hash.is_none()) {
+        program.custom_program_hash = PyLong_AsUnsignedLongLongMask(nb::int_(hash).ptr());
+    }
     for (const nb::handle kernel : given.attr("kernels")) {
         program.kernels.push_back(kernel_from(kernel));
     }

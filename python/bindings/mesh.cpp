@@ -2,7 +2,6 @@
 #include <nanobind/stl/unique_ptr.h>
 
 #include "bindings.hpp"
-#include "tilework/card/fabric.hpp"
 #include "tilework/tensor/distribution.hpp"
 
 namespace tilework::python {
@@ -102,20 +101,6 @@ void bind_mesh(nb::module_& module) {
                "One host tensor with these as its parts, in the row-major order of the chips.");
     module.def("combine_device_tensors", &spreading::combine_device_tensors, nb::kw_only(), "tensors"_a,
                "One tensor of the views that `get_device_tensors` gave.");
-
-    using tt::tt_fabric::FabricConfig;
-    nb::enum_<FabricConfig>(module, "FabricConfig", "How a card's chips are linked.")
-        .value("DISABLED", FabricConfig::DISABLED)
-        .value("FABRIC_1D_NEIGHBOR_EXCHANGE", FabricConfig::FABRIC_1D_NEIGHBOR_EXCHANGE)
-        .value("FABRIC_1D", FabricConfig::FABRIC_1D)
-        .value("FABRIC_1D_RING", FabricConfig::FABRIC_1D_RING)
-        .value("FABRIC_2D", FabricConfig::FABRIC_2D)
-        .value("FABRIC_2D_TORUS_X", FabricConfig::FABRIC_2D_TORUS_X)
-        .value("FABRIC_2D_TORUS_Y", FabricConfig::FABRIC_2D_TORUS_Y)
-        .value("FABRIC_2D_TORUS_XY", FabricConfig::FABRIC_2D_TORUS_XY)
-        .value("CUSTOM", FabricConfig::CUSTOM);
-    module.def("_set_fabric_config", &tt::tt_fabric::SetFabricConfig);
-    module.def("get_fabric_config", &tt::tt_fabric::GetFabricConfig, "What `set_fabric_config` was last given.");
 }
 
 const Family kMeshFamily(bind_mesh);

@@ -58,10 +58,11 @@ void bind_queues(nb::module_& module) {
     const nb::class_<MeshEvent> event_class(module, "MeshEvent", "A point in a command queue.");
     module.def(
         "record_event",
-        [](MeshDevice& device, QueueToUse queue) {
-            return device.mesh_command_queue(queue_or_threads(queue)).enqueue_record_event();
+        [](MeshDevice& device, QueueToUse queue, const std::vector<SubDeviceId>& awaited) {
+            return device.mesh_command_queue(queue_or_threads(queue)).enqueue_record_event(awaited);
         },
-        "mesh_device"_a, optional_arg("cq_id"), WithoutGil(), "Marks the end of what the queue has been given.");
+        "mesh_device"_a, optional_arg("cq_id"), "sub_device_ids"_a = nb::list(), WithoutGil(),
+        "Marks the end of what the queue has been given.");
     module.def(
         "wait_for_event",
         [](QueueToUse queue, const MeshEvent& event) {

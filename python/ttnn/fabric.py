@@ -1,10 +1,12 @@
-"""How a card's chips are linked. It decides which collectives run, and changes no result."""
+"""How a card's chips are linked. It decides which collectives run, and where kernels' packets go."""
 
 import dataclasses
 import enum
+from collections.abc import Sequence
 
 from ttnn import _native
-from ttnn._native import FabricConfig
+from ttnn._native import CoreCoord, CoreRange, CoreRangeSet, CoreType, FabricConfig, FabricNodeId
+from ttnn.program_descriptor import ProgramDescriptor, SemaphoreDescriptor
 
 __all__ = [
     "FabricManagerMode",
@@ -13,6 +15,8 @@ __all__ = [
     "FabricTensixConfig",
     "FabricUDMMode",
     "set_fabric_config",
+    "setup_fabric_connection",
+    "setup_routing_plane_connection",
 ]
 
 
@@ -65,3 +69,48 @@ def set_fabric_config(
 ) -> None:
     """Applies to the meshes that are opened afterwards. A collective on a mesh with no fabric is refused."""
     _native._set_fabric_config(config)
+    if router_config is not None and router_config.max_packet_payload_size_bytes is not None:
+        _native._set_packet_payload(router_config.max_packet_payload_size_bytes)
+
+
+def _semaphores_of(program: ProgramDescriptor) -> list[tuple[int | None, CoreRangeSet]]:
+    return [(semaphore.id, semaphore.core_ranges) for semaphore in program.semaphores]
+
+
+def _add_semaphores(program: ProgramDescriptor, ids: list[int], core: CoreCoord) -> None:
+    cores = CoreRangeSet([CoreRange(core, core)])
+    program.semaphores = [*program.semaphores, *(SemaphoreDescriptor(id=one, core_ranges=cores) for one in ids)]
+
+
+def setup_fabric_connection(
+    src_fabric_node_id: FabricNodeId,
+    dst_fabric_node_id: FabricNodeId,
+    link_idx: int,
+    program_descriptor: ProgramDescriptor,
+    worker_core: CoreCoord,
+    core_type: CoreType = CoreType.WORKER,
+) -> list[int]:
+    """The runtime arguments of a kernel's `WorkerToFabricEdmSender`. The program gains two semaphores on that core."""
+    args, taken = _native._connect_to_fabric(
+        src_fabric_node_id, dst_fabric_node_id, link_idx, _semaphores_of(program_descriptor), worker_core, core_type
+    )
+    _add_semaphores(program_descriptor, taken, worker_core)
+    return args
+
+
+def setup_routing_plane_connection(
+    src_fabric_node_id: FabricNodeId,
+    dst_nodes: Sequence[FabricNodeId],
+    connection_link_indices: Sequence[int],
+    program_descriptor: ProgramDescriptor,
+    kernel_idx: int,
+    worker_core: CoreCoord,
+) -> list[int]:
+    """The same for a `RoutingPlaneConnectionManager`, with a connection towards each destination."""
+    kernel = program_descriptor.kernels[kernel_idx]
+    args, taken = _native._connect_to_routing_planes(
+        src_fabric_node_id, dst_nodes, connection_link_indices, _semaphores_of(program_descriptor), worker_core
+    )
+    _add_semaphores(program_descriptor, taken, worker_core)
+    kernel.defines = [*kernel.defines, ("API_TYPE_Linear", "1")]
+    return args

@@ -167,7 +167,7 @@ class KernelDescriptor:
 
 @dataclass(slots=True)
 class ProgramDescriptor:
-    """A whole program. Its compiled kernels are found by what they are made of, whatever `custom_program_hash` is."""
+    """A whole program. The sanitizer reports two different ones that have the same `custom_program_hash`."""
 
     kernels: Sequence[KernelDescriptor] = field(default_factory=list)
     semaphores: Sequence[SemaphoreDescriptor] = field(default_factory=list)

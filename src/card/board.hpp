@@ -46,6 +46,7 @@ struct ChipRange {
     uint32_t first = 0;
     uint32_t count = 1;
 
+    bool overlaps(ChipRange other) const { return first < other.first + other.count && other.first < first + count; }
     bool operator==(const ChipRange&) const = default;
 };
 

@@ -4,9 +4,6 @@
 #include "tilework/device/mesh_buffer.hpp"
 #include "tilework/queue/dispatcher.hpp"
 
-// A transfer has ended when the call that enqueues it returns, whatever `blocking` says. An event has happened once
-// its queue holds no stalled launch.
-
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
 class CommandQueue {
@@ -20,18 +17,17 @@ public:
 
     /// Waits for the commands of other threads. Throws if a launch is stalled on an awaited sub-device.
     void finish(SubDeviceIds awaited = {}) const;
-    bool is_idle(SubDeviceIds awaited = {}) const;
-    /// The stall group, if the list is empty. Throws if one of them does not exist.
-    std::vector<SubDeviceId> sub_devices_meant(std::string_view op, SubDeviceIds awaited) const;
-    /// Throws during a trace's capture.
-    void require_not_capturing(std::string_view op) const;
+
+    tilework::Dispatcher::Event record_event(std::string_view op, SubDeviceIds awaited) const;
+    /// Later commands of this queue wait; the host does not.
+    void wait_for_event(std::string_view op, const IDevice& recorder, const tilework::Dispatcher::Event& event) const;
 
     /// Throws unless the buffer is on this queue's device.
     const Buffer& own(std::string_view op, const Buffer& buffer) const;
 
     // The host's transfers, through this queue.
-    void write(std::string_view op, const Buffer& buffer, std::span<const std::byte> bytes) const;
-    void read(std::string_view op, const Buffer& buffer, void* to) const;
+    void write(const tilework::HostCall& call, const Buffer& buffer, std::span<const std::byte> bytes) const;
+    void read(const tilework::HostCall& call, const Buffer& buffer, void* to) const;
 
 private:
     IDevice& device_;
@@ -45,28 +41,25 @@ void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const v
 void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, void* to, bool blocking);
 
 template <class T>
-void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const std::vector<T>& values,
-                        bool /*blocking*/) {
-    queue.write(__func__, *buffer, tilework::first_bytes(values, buffer->size()));
+void EnqueueWriteBuffer(CommandQueue& queue, tilework::BufferRef buffer, const std::vector<T>& values, bool blocking) {
+    queue.write({__func__, blocking, &values}, *buffer, tilework::first_bytes(values, buffer->size()));
 }
 
 template <class T>
 void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, std::vector<T>& values, bool blocking) {
-    EnqueueReadBuffer(queue, buffer, tilework::sized_for(values, buffer->size()), blocking);
+    queue.read({__func__, blocking, &values}, *buffer, tilework::sized_for(values, buffer->size()));
 }
 
 struct Event {
     IDevice* device = nullptr;  // null until it is recorded
     uint32_t cq_id = 0;
-    std::vector<SubDeviceId> awaited{};
+    tilework::Dispatcher::Event position{};
 };
 
 void EnqueueRecordEvent(CommandQueue& queue, const std::shared_ptr<Event>& event, SubDeviceIds awaited = {});
 /// Throws if the event was never recorded, where a card would wait for ever.
 void EventSynchronize(const std::shared_ptr<Event>& event);
-inline void EnqueueWaitForEvent(CommandQueue& /*queue*/, const std::shared_ptr<Event>& event) {
-    EventSynchronize(event);
-}
+void EnqueueWaitForEvent(CommandQueue& queue, const std::shared_ptr<Event>& event);
 bool EventQuery(const std::shared_ptr<Event>& event);
 
 namespace distributed {
@@ -75,16 +68,15 @@ class MeshWorkload;
 
 class MeshEvent {
 public:
-    MeshEvent(MeshDevice& device, uint32_t queue_id, std::vector<SubDeviceId> awaited)
-        : device_(device.shared_from_this()), queue_id_(queue_id), awaited_(std::move(awaited)) {}
+    MeshEvent(MeshDevice& device, tilework::Dispatcher::Event position)
+        : device_(device.shared_from_this()), position_(std::move(position)) {}
     MeshDevice* device() const { return device_.get(); }
-    uint32_t mesh_cq_id() const { return queue_id_; }
-    SubDeviceIds awaited() const { return awaited_; }
+    uint32_t mesh_cq_id() const { return position_->ticket.queue; }
+    const tilework::Dispatcher::Event& position() const { return position_; }
 
 private:
     std::shared_ptr<MeshDevice> device_;
-    uint32_t queue_id_;
-    std::vector<SubDeviceId> awaited_;
+    tilework::Dispatcher::Event position_;
 };
 
 class MeshCommandQueue : public CommandQueue {
@@ -108,10 +100,10 @@ using tt::tt_metal::current::Synchronize;
 
 template <class T>
 void EnqueueWriteMeshBuffer(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer,
-                            const std::vector<T>& values, bool /*blocking*/ = false) {
+                            const std::vector<T>& values, bool blocking = false) {
     queue.own(__func__, *tilework::require_buffer(__func__, buffer).get_backing_buffer());
     const tilework::QueueScope scope(queue.id());
-    tilework::write_mesh_buffer(__func__, *buffer, tilework::first_bytes(values, buffer->size()));
+    tilework::write_mesh_buffer({__func__, blocking, &values}, *buffer, tilework::first_bytes(values, buffer->size()));
 }
 
 template <class T>
@@ -123,16 +115,16 @@ void EnqueueReadMeshBuffer(MeshCommandQueue& queue, std::vector<T>& values, cons
 
 template <class T>
 void WriteShard(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer, const std::vector<T>& values,
-                const MeshCoordinate& chip, bool /*blocking*/ = false) {
+                const MeshCoordinate& chip, bool blocking = false) {
     const Buffer& part = *tilework::require_buffer(__func__, buffer).get_device_buffer(chip);
-    queue.write(__func__, part, tilework::first_bytes(values, part.size()));
+    queue.write({__func__, blocking, &values}, part, tilework::first_bytes(values, part.size()));
 }
 
 template <class T>
 void ReadShard(MeshCommandQueue& queue, std::vector<T>& values, const std::shared_ptr<MeshBuffer>& buffer,
-               const MeshCoordinate& chip, bool /*blocking*/ = true) {
+               const MeshCoordinate& chip, bool blocking = true) {
     const Buffer& part = *tilework::require_buffer(__func__, buffer).get_device_buffer(chip);
-    queue.read(__func__, part, tilework::sized_for(values, part.size()));
+    queue.read({__func__, blocking, &values}, part, tilework::sized_for(values, part.size()));
 }
 
 inline MeshEvent EnqueueRecordEvent(MeshCommandQueue& queue, SubDeviceIds awaited = {}) {
@@ -144,12 +136,8 @@ inline MeshEvent EnqueueRecordEventToHost(MeshCommandQueue& queue, SubDeviceIds 
 inline void EnqueueWaitForEvent(MeshCommandQueue& queue, const MeshEvent& event) {
     queue.enqueue_wait_for_event(event);
 }
-inline void EventSynchronize(const MeshEvent& event) {
-    Synchronize(event.device(), event.mesh_cq_id(), event.awaited());
-}
-inline bool EventQuery(const MeshEvent& event) {
-    return event.device()->command_queue(event.mesh_cq_id()).is_idle(event.awaited());
-}
+void EventSynchronize(const MeshEvent& event);
+bool EventQuery(const MeshEvent& event);
 
 }  // namespace distributed
 }  // namespace tt::tt_metal::TILEWORK_CURRENT

@@ -5,21 +5,22 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/workers.hpp"
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/device/transfer_command.hpp"
 
 namespace tilework {
 namespace {
 
-class HostAccess : public Command {
+class BankAccess : public Command {
 public:
-    HostAccess(bool writes, std::string_view op, ChipRange chips, std::span<const BufferUse> buffers,
-               const std::optional<BankRange>& range, FunctionRef<void(uint32_t)> copy)
-        : Command(writes ? Kind::HostWrite : Kind::HostRead, op, chips, buffers), range_(range), copy_(copy) {}
+    BankAccess(bool writes, std::string_view op, ChipRange chips, const BankRange& range,
+               FunctionRef<void(uint32_t)> copy)
+        : Command(writes ? Kind::HostWrite : Kind::HostRead, op, chips, {}), range_(range), copy_(copy) {}
 
     std::optional<BankRange> bank_range() const override { return range_; }
     void run(uint32_t chip) override { copy_(chip); }
 
 private:
-    std::optional<BankRange> range_;
+    BankRange range_;
     FunctionRef<void(uint32_t)> copy_;
 };
 
@@ -31,22 +32,23 @@ void require_one_chip(std::string_view op, ChipRange chips) {
 
 /// Calls `copy(page in the device, offset in the host's bytes, length)` for the pages that hold the first `size` bytes.
 template <class Copy>
-void for_each_page(std::string_view op, const BufferUse& use, ChipRange chips, uint64_t size, const Copy& copy) {
-    const Placement& placement = use.buffer->placement();
+void for_each_page(const Placement& placement, std::byte* memory, uint64_t size, const Copy& copy) {
     const PageGrid& grid = placement.grid();
-    const auto on_chip = [&](uint32_t chip) {
-        std::byte* memory = use.buffer->memory(chip);
-        run_ranges(size == 0 ? 0 : div_up(size, grid.page_bytes), grid.page_bytes / sizeof(float) + 1,
-                   [&](size_t begin, size_t end) {
-                       for (size_t page = begin; page < end; ++page) {
-                           const uint64_t offset = page * grid.page_bytes;
-                           copy(memory + placement.offset(page / grid.cols, page % grid.cols), offset,
-                                std::min(grid.page_bytes, size - offset));
-                       }
-                   });
-    };
-    HostAccess command(use.written, op, chips, {&use, 1}, std::nullopt, on_chip);
-    use.buffer->device()->state().enqueue(command);
+    run_ranges(size == 0 ? 0 : div_up(size, grid.page_bytes), grid.page_bytes / sizeof(float) + 1,
+               [&](size_t begin, size_t end) {
+                   for (size_t page = begin; page < end; ++page) {
+                       const uint64_t offset = page * grid.page_bytes;
+                       copy(memory + placement.offset(page / grid.cols, page % grid.cols), offset,
+                            std::min(grid.page_bytes, size - offset));
+                   }
+               });
+}
+
+std::optional<HostMemory> if_borrowed(const HostCall& call, const std::byte* data, uint64_t size) {
+    if (call.gives_a_copy) {
+        return std::nullopt;
+    }
+    return HostMemory{{const_cast<std::byte*>(data), size}, call.vector};
 }
 
 void access_bank(std::string_view op, IDevice& device, const BankAddress& at, uint64_t size, bool writes,
@@ -58,7 +60,7 @@ void access_bank(std::string_view op, IDevice& device, const BankAddress& at, ui
                   at.bank, banks, end, at.type);
     MeshState& state = device.mesh().state();
     const auto on_chip = [&](uint32_t chip) { copy(state.memory(chip, at.type).at(at.bank, at.address)); };
-    HostAccess command(writes, op, device.chips(), {}, BankRange{at.type, at.bank, at.address, size}, on_chip);
+    BankAccess command(writes, op, device.chips(), BankRange{at.type, at.bank, at.address, size}, on_chip);
     const QueueScope direct(QueueScope::kBesideQueues);
     state.enqueue(command);
 }
@@ -87,32 +89,42 @@ IDevice& require_device(std::string_view op, IDevice* device) {
     return *device;
 }
 
-void write_pages(std::string_view op, const Buffer& buffer, ChipRange chips, std::span<const std::byte> bytes) {
-    CARD_REQUIRES(bytes.size() <= buffer.size(), "{}: {} B do not fit a buffer of {} B", op, bytes.size(),
+void write_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, std::span<const std::byte> bytes) {
+    CARD_REQUIRES(bytes.size() <= buffer.size(), "{}: {} B do not fit a buffer of {} B", call.op, bytes.size(),
                   buffer.size());
-    CARD_REQUIRES(bytes.data() != nullptr || bytes.empty(), "{}: the source is a null pointer", op);
-    for_each_page(op, buffer.use(true), chips, bytes.size(), [&](std::byte* page, uint64_t offset, uint64_t length) {
-        std::memcpy(page, &bytes[offset], length);
-    });
+    CARD_REQUIRES(bytes.data() != nullptr || bytes.empty(), "{}: the source is a null pointer", call.op);
+    write_buffer({call.op, buffer.use(true), chips, call.is_blocking, bytes.size(),
+                  if_borrowed(call, bytes.data(), bytes.size())},
+                 [&](std::byte* memory, uint32_t /*chip*/) {
+                     for_each_page(buffer.placement(), memory, bytes.size(),
+                                   [&](std::byte* page, uint64_t offset, uint64_t length) {
+                                       std::memcpy(page, &bytes[offset], length);
+                                   });
+                 });
 }
 
-void read_pages(std::string_view op, const Buffer& buffer, ChipRange chips, void* to) {
-    require_one_chip(op, chips);
-    CARD_REQUIRES(to != nullptr || buffer.size() == 0, "{}: the destination is a null pointer", op);
-    for_each_page(op, buffer.use(false), chips, buffer.size(),
-                  [&](const std::byte* page, uint64_t offset, uint64_t length) {
-                      std::memcpy(static_cast<std::byte*>(to) + offset, page, length);
-                  });
+void read_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, void* to) {
+    require_one_chip(call.op, chips);
+    CARD_REQUIRES(to != nullptr || buffer.size() == 0, "{}: the destination is a null pointer", call.op);
+    const std::span bytes(static_cast<std::byte*>(to), buffer.size());
+    read_buffer({call.op, buffer.use(false), chips, call.is_blocking, bytes.size(),
+                 if_borrowed(call, bytes.data(), bytes.size())},
+                [placement = buffer.placement(), bytes](std::byte* memory, uint32_t /*chip*/) {
+                    for_each_page(placement, memory, bytes.size(),
+                                  [&](const std::byte* page, uint64_t offset, uint64_t length) {
+                                      std::memcpy(&bytes[offset], page, length);
+                                  });
+                });
 }
 
 void write_directly(const Buffer& buffer, std::span<const std::byte> bytes) {
     const QueueScope direct(QueueScope::kBesideQueues);
-    write_pages("WriteToBuffer", buffer, buffer.chips(), bytes);
+    write_pages({"WriteToBuffer"}, buffer, buffer.chips(), bytes);
 }
 
 void read_directly(const Buffer& buffer, void* to) {
     const QueueScope direct(QueueScope::kBesideQueues);
-    read_pages("ReadFromBuffer", buffer, buffer.chips(), to);
+    read_pages({"ReadFromBuffer"}, buffer, buffer.chips(), to);
 }
 
 void write_bank(std::string_view op, IDevice& device, const BankAddress& at, std::span<const std::byte> bytes) {

@@ -15,10 +15,18 @@ namespace tilework {
 /// Throws if it is null.
 IDevice& require_device(std::string_view op, IDevice* device);
 
+/// The call that asks for a transfer.
+struct HostCall {
+    std::string_view op;
+    bool is_blocking = true;
+    const void* vector = nullptr;  // that holds the host's bytes, if one does
+    bool gives_a_copy = false;     // so the program may do as it likes with its own bytes
+};
+
 /// The bytes fill the buffer's pages in order from the first, on each of `chips`.
-void write_pages(std::string_view op, const Buffer& buffer, ChipRange chips, std::span<const std::byte> bytes);
+void write_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, std::span<const std::byte> bytes);
 /// `chips` must be one chip.
-void read_pages(std::string_view op, const Buffer& buffer, ChipRange chips, void* to);
+void read_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, void* to);
 
 // These go beside the queues, as on a card.
 struct BankAddress {

@@ -79,11 +79,12 @@ const MeshBuffer& require_buffer(std::string_view op, const std::shared_ptr<Mesh
     return *buffer;
 }
 
-void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, std::span<const std::byte> bytes) {
+void write_mesh_buffer(const HostCall& call, const MeshBuffer& buffer, std::span<const std::byte> bytes) {
+    const std::string_view op = call.op;
     const Buffer& memory = *buffer.get_backing_buffer();
     const auto* config = std::get_if<ShardedOverChips>(&buffer.global_config());
     if (config == nullptr) {
-        write_pages(op, memory, memory.chips(), bytes);
+        write_pages(call, memory, memory.chips(), bytes);
         return;
     }
     CARD_REQUIRES(bytes.size() == buffer.size(), "{}: {} B are too few for a sharded buffer of {} B", op, bytes.size(),
@@ -96,7 +97,7 @@ void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, std::span<
             std::memcpy(&part[in_part], &bytes[in_whole], length);
         });
         for (const uint32_t chip : shards.chips_of(shard)) {
-            write_pages(op, memory, {chip, 1}, part);
+            write_pages({op, call.is_blocking, nullptr, true}, memory, {chip, 1}, part);
         }
     }
 }
@@ -105,14 +106,14 @@ void read_mesh_buffer(std::string_view op, const MeshBuffer& buffer, void* to) {
     const Buffer& memory = *buffer.get_backing_buffer();
     const auto* config = std::get_if<ShardedOverChips>(&buffer.global_config());
     if (config == nullptr) {
-        read_pages(op, memory, memory.chips(), to);
+        read_pages({op}, memory, memory.chips(), to);
         return;
     }
     CARD_REQUIRES(to != nullptr, "{}: the destination is a null pointer", op);
     const ChipShards shards(*config, *buffer.device());
     std::vector<std::byte> part(shards.bytes());
     for (size_t shard = 0; shard < shards.count(); ++shard) {
-        read_pages(op, memory, {shards.chips_of(shard).front(), 1}, part.data());
+        read_pages({op, true, nullptr, true}, memory, {shards.chips_of(shard).front(), 1}, part.data());
         shards.for_each_row(shard, [&](size_t in_whole, size_t in_part, size_t length) {
             std::memcpy(static_cast<std::byte*>(to) + in_whole, &part[in_part], length);
         });

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "tilework/device/buffer_config.hpp"
+#include "tilework/device/host_access.hpp"
 #include "tilework/device/mesh_device.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
@@ -95,7 +96,7 @@ using tt::tt_metal::current::distributed::MeshBuffer;
 const MeshBuffer& require_buffer(std::string_view op, const std::shared_ptr<MeshBuffer>& buffer);
 
 /// Spreads the bytes over the chips as the buffer's config says. Too few fill the start of a replicated buffer.
-void write_mesh_buffer(std::string_view op, const MeshBuffer& buffer, std::span<const std::byte> bytes);
+void write_mesh_buffer(const HostCall& call, const MeshBuffer& buffer, std::span<const std::byte> bytes);
 void read_mesh_buffer(std::string_view op, const MeshBuffer& buffer, void* to);
 
 }  // namespace tilework

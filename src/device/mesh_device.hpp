@@ -18,6 +18,7 @@ struct DeviceOptions {
     size_t num_command_queues = 1;
     bool dispatches_on_ethernet = false;
     tt::tt_fabric::current::FabricConfig fabric{};  // follows SetFabricConfig
+    uint32_t packet_payload = kPacketPayload;
 
     bool operator==(const DeviceOptions&) const = default;
 };
@@ -108,6 +109,9 @@ public:
     IDevice* get_device(const MeshCoordinate& coordinate) const;
     IDevice* get_device(size_t row, size_t col) const { return get_device(MeshCoordinate(row, col)); }
     IDevice* get_device(int device_id) const;
+    tt_fabric::current::FabricNodeId get_fabric_node_id(const MeshCoordinate& coordinate) const {
+        return {tt_fabric::current::MeshId(0), static_cast<uint32_t>(get_device(coordinate)->id())};
+    }
 
     MeshCommandQueue& mesh_command_queue(std::optional<uint8_t> id = std::nullopt) const;
 

@@ -55,7 +55,8 @@ MeshState::MeshState(const ChipSpec& chip, uint32_t chips, const DeviceOptions& 
       l1_allocator_(chip.l1_bank_base, l1_small_base(chip, options), chip.dram_alignment),
       l1_small_allocator_(l1_small_base(chip, options), chip.l1_bytes, chip.dram_alignment),
       dram_banks_(uint64_t{chips} * chip.dram_banks),
-      sub_devices_(chip) {
+      sub_devices_(chip),
+      dispatcher_({0, chips}, listeners_, sub_devices_) {
     CARD_REQUIRES(options.num_command_queues == 1 || options.num_command_queues == 2,
                   "open_device: num_command_queues must be 1 or 2, but is {}", options.num_command_queues);
     for (uint32_t i = 0; i < chips; ++i) {
@@ -304,6 +305,7 @@ void MeshState::require_allocated(std::string_view op, const Buffer& buffer) {
 
 void MeshState::add_listener(std::shared_ptr<Listener> listener) {
     const auto idle = hold_queue();
+    dispatcher_.hurry();
     const std::scoped_lock lock(allocation_mutex_);
     for (const Buffer* buffer : buffers_) {
         listener->buffer_found(*buffer);
@@ -314,6 +316,7 @@ void MeshState::add_listener(std::shared_ptr<Listener> listener) {
 
 void MeshState::remove_listener(const Listener& listener) {
     const auto idle = hold_queue();
+    dispatcher_.hurry();
     const std::scoped_lock lock(allocation_mutex_);
     std::erase_if(listeners_, [&](const auto& held) { return held.get() == &listener; });
     has_listeners_ = !listeners_.empty();

@@ -42,7 +42,7 @@ public:
     std::optional<DeviceAddr> lowest_l1_buffer();
     BankedMemory& memory(uint32_t chip, BufferType type) { return is_in_l1(type) ? l1_[chip] : dram_[chip]; }
 
-    /// The one launch path, into the thread's queue. A transfer has ended when this returns, blocking or not.
+    /// The one launch path, into the thread's queue.
     void enqueue(Command& command, bool blocking = true);
 
     /// No command runs while one exists.
@@ -105,7 +105,7 @@ private:
     std::vector<std::shared_ptr<Listener>> listeners_;  // changed with both locks held
     std::atomic<bool> has_listeners_ = false;
     SubDeviceManagers sub_devices_;
-    Dispatcher dispatcher_{listeners_, sub_devices_};
+    Dispatcher dispatcher_;
 };
 
 }  // namespace tilework

@@ -32,6 +32,10 @@ public:
     void add(const Scalar& number) { add(number.value); }
     void add(const Tile& tile) { add(tile.get_tile_shape()); }
     void add(std::nullptr_t /*none*/) {}
+    /// It holds addresses, so it is only noted.
+    void add(const Handshake& handshake) { handshake_ = &handshake; }
+    /// Null unless the values were a collective's.
+    const Handshake* handshake() const { return handshake_; }
 
     template <class T>
     void add(const T& value) {
@@ -77,6 +81,7 @@ private:
 
     std::string& bytes_;
     const OnTensor* on_tensor_;
+    const Handshake* handshake_ = nullptr;
 };
 
 }  // namespace tilework

@@ -23,13 +23,15 @@ using Operands = std::span<const Tensor* const>;
 class OpCommand : public Command {
 public:
     OpCommand(std::shared_ptr<const OpPlan> plan, MeshDevice& device, ChipRange chips, const Few<BufferUse>& uses,
-              const Few<std::pair<BufferType, DeviceAddr>>& places, std::vector<ScratchRange> scratch)
+              const Few<std::pair<BufferType, DeviceAddr>>& places, std::vector<ScratchRange> scratch,
+              const Handshake* handshake)
         : Command(Kind::Op, plan->name, chips, {}),
           plan_(std::move(plan)),
           device_(device),
           uses_(uses),
           places_(places),
-          scratch_(std::move(scratch)) {
+          scratch_(std::move(scratch)),
+          handshake_(handshake != nullptr ? std::make_unique<Handshake>(*handshake) : nullptr) {
         own(plan_->name, {uses_.data(), uses_.size()});
     }
 
@@ -43,6 +45,7 @@ public:
 
     size_t program_count() const override { return plan_->programs.size(); }
     std::span<const ScratchRange> scratch() const override { return scratch_; }
+    const Handshake* handshake() const override { return handshake_.get(); }
 
     std::unique_ptr<Command> keep() const override {
         Few<BufferUse> uses = uses_;
@@ -50,7 +53,7 @@ public:
             use.buffer = nullptr;
             use.placement = &use.layout->placement;
         }
-        return std::make_unique<OpCommand>(plan_, device_, chips(), uses, places_, scratch_);
+        return std::make_unique<OpCommand>(plan_, device_, chips(), uses, places_, scratch_, handshake());
     }
 
 private:
@@ -59,6 +62,7 @@ private:
     Few<BufferUse> uses_;
     Few<std::pair<BufferType, DeviceAddr>> places_;  // of the operands, and then of the results
     std::vector<ScratchRange> scratch_;
+    std::unique_ptr<const Handshake> handshake_;
 };
 
 /// A built-in program in the cache.
@@ -110,8 +114,9 @@ Few<uint32_t> memory_ids_of(Operands operands) {
 /// One call of an op on a device.
 class Launch {
 public:
-    Launch(const AnyOp& op, Operands operands, std::string& key)
+    Launch(const AnyOp& op, Operands operands, std::string& key, const Handshake* handshake)
         : op_(op),
+          handshake_(handshake),
           operands_(operands),
           device_(*operands.front()->device()),
           state_(device_.state()),
@@ -307,7 +312,7 @@ private:
                 uses.push_back(buffer.use(true, &plan_->results[i].layout));
             }
         }
-        OpCommand command(plan_, device_, operands_.front()->storage().chips, uses, places, scratch_);
+        OpCommand command(plan_, device_, operands_.front()->storage().chips, uses, places, scratch_, handshake_);
         state_.enqueue(command, false);
     }
 
@@ -324,6 +329,7 @@ private:
     }
 
     const AnyOp& op_;
+    const Handshake* handshake_;
     Operands operands_;
     MeshDevice& device_;
     MeshState& state_;
@@ -340,16 +346,16 @@ private:
     std::shared_ptr<const OpPlan> plan_;
 };
 
-Tensors launch_on_device(const AnyOp& op, Operands operands, std::string& key) {
+Tensors launch_on_device(const AnyOp& op, Operands operands, std::string& key, const Handshake* handshake) {
     MeshState& state = operands.front()->device()->state();
     if (!state.has_listeners()) {
-        return Launch(op, operands, key).go();
+        return Launch(op, operands, key, handshake).go();
     }
     state.notify([&](Listener& listener) { listener.op_started(op); });
     Tensors results;
     const auto announce_end = [&] { state.notify([&](Listener& listener) { listener.op_finished(results); }); };
     try {
-        results = Launch(op, operands, key).go();
+        results = Launch(op, operands, key, handshake).go();
     } catch (...) {
         announce_end();
         throw;
@@ -404,7 +410,7 @@ Tensors launch_any(const AnyOp& op) {
         require_allocated(op.name(), *operand);
         require_together(op.name(), first, *operand);
     }
-    return first.device() != nullptr ? launch_on_device(op, {operands.data(), operands.size()}, key)
+    return first.device() != nullptr ? launch_on_device(op, {operands.data(), operands.size()}, key, writer.handshake())
                                      : run_on_host(op, first.shard_count());
 }
 

@@ -3,10 +3,12 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "tilework/memory/placement.hpp"
+#include "tilework/queue/timeline.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 class Buffer;
@@ -15,8 +17,6 @@ class Tensor;
 
 namespace tilework {
 
-class AnyOp;
-struct CardProgram;
 struct PageLayout;
 
 /// A buffer that a command reads or writes. It stays meaningful in a trace, after the buffer is gone.
@@ -46,18 +46,33 @@ struct ScratchRange {
     const CoreRangeSet* cores;  // null for all the banks
 };
 
-/// What is left on one chip of a launch whose kernels all wait. The host or another queue may yet release them.
+/// The program's own memory, which a transfer reads or fills.
+struct HostMemory {
+    std::span<std::byte> bytes;
+    const void* vector = nullptr;  // the std::vector that holds them, if it is known
+};
+
+/// How the chips of a collective keep in step.
+struct Handshake {
+    /// The addresses of the caller's semaphores, unless the chips first meet at a barrier.
+    std::vector<uint32_t> unguarded_semaphores{};
+    bool peers_write_result = false;
+};
+
+/// What is left of a launch whose kernels all wait. The host, another queue or another chip may yet release them.
 class StalledLaunch {
 public:
     virtual ~StalledLaunch() = default;
 
-    virtual uint32_t chip() const = 0;
-    virtual const CoreRangeSet& cores() const = 0;
+    /// The cores that it still holds on a chip.
+    virtual const CoreRangeSet& cores_on(uint32_t chip) const = 0;
     /// Runs until it ends or stalls again. False if nothing could go on.
     virtual bool resume() = 0;
     virtual bool finished() const = 0;
-    /// Throws the deadlock's description.
-    [[noreturn]] virtual void give_up() = 0;
+    /// Whether a kernel waits for a word that outlives the launch, such as a global semaphore.
+    virtual bool waits_for_outside() const = 0;
+    /// Tells the listeners that it is a deadlock, and gives a line for each place at which kernels wait.
+    virtual std::string give_up() = 0;
 };
 
 /// Anything that a queue runs. It is written for one chip, and the queue maps it over `chips`.
@@ -76,8 +91,11 @@ public:
     /// Known only in a trace.
     virtual std::span<const ScratchRange> scratch() const { return {}; }
     virtual std::optional<BankRange> bank_range() const { return std::nullopt; }
+    virtual std::optional<HostMemory> host_memory() const { return std::nullopt; }
+    /// Null unless it is a collective.
+    virtual const Handshake* handshake() const { return nullptr; }
     /// The cores that a program takes for itself.
-    virtual CoreRangeSet cores() const { return {}; }
+    virtual CoreRangeSet cores_on(uint32_t /*chip*/) const { return {}; }
 
     /// How many programs a card runs for it.
     virtual size_t program_count() const { return kind_ == Kind::Program ? 1 : 0; }
@@ -85,13 +103,16 @@ public:
     /// Called with the queue held and the device open.
     virtual void run(uint32_t chip) = 0;
 
-    /// A copy that owns all it needs and works on today's addresses, to run later. Transfers have none.
+    /// A copy that owns all it needs and works on today's addresses, to run later. Null if the caller needs it
+    /// to be over.
     virtual std::unique_ptr<Command> keep() const { return nullptr; }
 
     /// Where `run` leaves what it could not finish.
     std::vector<std::unique_ptr<StalledLaunch>> stalled;
     /// The trace that holds it.
     std::optional<uint32_t> trace;
+    /// Of its latest enqueuing, or of the run that has begun.
+    Ticket ticket;
 
 protected:
     void own(std::string_view label, std::span<const BufferUse> buffers) {
@@ -104,41 +125,6 @@ private:
     std::string_view label_;
     ChipRange chips_;
     std::span<const BufferUse> buffers_;
-};
-
-/// Hears of a device's events on the thread that causes them. It must not throw, or enqueue or allocate on the device.
-class Listener {
-public:
-    virtual ~Listener() = default;
-
-    /// The buffer is older than the listener.
-    virtual void buffer_found(const Buffer& /*buffer*/) {}
-    virtual void buffer_allocated(const Buffer& /*buffer*/) {}
-    virtual void buffer_holds_tensor(const Buffer& /*buffer*/, const PageLayout& /*layout*/) {}
-    virtual void buffer_freed(const Buffer& /*buffer*/) {}
-    /// `op` is about to refuse it.
-    virtual void freed_buffer_used(const Buffer& /*buffer*/, std::string_view /*op*/) {}
-
-    /// Between these two come the op's allocations and programs, and then its command. If it threw, it has no results.
-    virtual void op_started(const AnyOp& /*op*/) {}
-    virtual void op_finished(const std::vector<Tensor>& /*results*/) {}
-    virtual void program_placed(const CardProgram& /*program*/, int /*device*/) {}
-
-    /// If a listener does, an op that only a card would refuse runs, and the listeners are told.
-    virtual bool goes_on_past_refusals() const { return false; }
-    virtual void card_refuses(std::string_view /*op*/, std::string_view /*why*/) {}
-    /// If a listener does, ops look for values that a card would get wrong.
-    virtual bool checks_values() const { return false; }
-    virtual void card_diverges(std::string_view /*op*/, std::string_view /*how*/, std::string_view /*fix*/) {}
-    /// If a listener does, commands are announced and do not run.
-    virtual bool skips_commands() const { return false; }
-
-    virtual void command_started(Command& /*command*/) {}
-    virtual void command_finished(const Command& /*command*/, bool /*threw*/) {}
-
-    virtual void command_recorded(const Command& /*kept*/) {}
-    virtual void replay_started(uint32_t /*trace*/) {}
-    virtual void trace_released(uint32_t /*trace*/) {}
 };
 
 }  // namespace tilework

@@ -1,12 +1,27 @@
 #include "tilework/queue/dispatcher.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
+
+#include "tilework/jit/host_site.hpp"
 
 namespace tilework {
 namespace {
 
+/// A card's queue fills up too.
+constexpr size_t kMostHeldBack = 4096;
+
 thread_local uint32_t chosen_queue = 0;
+
+void merge_clock(QueueClock& clock, const QueueClock& other) {
+    std::ranges::transform(clock, other, clock.begin(), std::ranges::max);
+}
+
+template <class Test>
+bool any_chip(ChipRange chips, const Test& test) {
+    return std::ranges::any_of(std::views::iota(chips.first, chips.first + chips.count), test);
+}
 
 }  // namespace
 
@@ -19,68 +34,209 @@ QueueScope::QueueScope(BesideQueues) : outer_(std::exchange(chosen_queue, kBesid
 QueueScope::~QueueScope() { chosen_queue = outer_; }
 uint32_t QueueScope::current() { return chosen_queue; }
 
+Ticket Dispatcher::next_ticket(uint32_t queue, const HostSite* site) {
+    QueueClock& clock = queues_[queue].clock;
+    merge_clock(clock, host_);
+    const QueueClock seen = clock;
+    return {.queue = queue, .position = queue < kMostQueues ? ++clock[queue] : 0, .seen = seen, .site = site};
+}
+
+const HostSite* Dispatcher::site_if_wanted() const {
+    return std::ranges::any_of(listeners_, &Listener::follows_order) ? HostSite::here() : nullptr;
+}
+
+void Dispatcher::announce(Command& command, const Ticket& ticket, bool waits) {
+    command.ticket = ticket;
+    command.ticket.sequence = ++sequence_;
+    for (const auto& listener : listeners_) {
+        listener->command_enqueued(command, waits);
+    }
+}
+
+void Dispatcher::host_sees(const Ticket& ticket) {
+    if (ticket.queue < kMostQueues) {
+        merge_clock(host_, ticket.seen);
+        host_[ticket.queue] = std::max(host_[ticket.queue], ticket.position);
+        for (const auto& listener : listeners_) {
+            listener->host_has_seen(host_);
+        }
+    }
+}
+
 void Dispatcher::enqueue(Command& command, uint32_t queue_id, bool blocking) {
     Queue& queue = queues_[queue_id];
     if (is_capturing(queue_id)) {
         record(command, queue.capture);
         return;
     }
-    if (queue.behind.empty() && can_start(command, queue)) {
-        run(command, queue);
-    } else if (Kept kept = command.keep()) {
-        queue.behind.push_back(std::move(kept));
+    Ticket ticket = next_ticket(queue_id, site_if_wanted());
+    ticket.is_awaited = blocking;
+    if (queue_id == QueueScope::kBesideQueues) {
+        hurry();
+    } else if (command.kind() == Command::Kind::HostRead) {
+        need(ticket);  // so that it never fills memory that the program has since freed
+    }
+    const auto is_free = [&] { return !is_held_back(ticket) && can_start(command, queue, queue.behind.size()); };
+    if (Kept kept = blocking || is_free() ? nullptr : command.keep()) {
+        announce(command, ticket, true);
+        queue.behind.push_back({command.ticket, std::move(kept)});
     } else {
-        give_up(queue);
+        await(command.label(), ticket, is_free);
+        announce(command, ticket, false);
+        run(command, queue);
     }
     catch_up();
-    if (blocking && command.kind() == Command::Kind::Program && !(queue.stalled.empty() && queue.behind.empty())) {
-        finish(command.label(), queue_id, {sub_devices_.holding(command.cores())});
+    if (blocking) {
+        await(command.label(), ticket, [&] {
+            return std::ranges::none_of(queue.stalled,
+                                        [&](const Stalled& one) { return one.ticket.position == ticket.position; });
+        });
+        host_sees(ticket);
     }
 }
 
-void Dispatcher::finish(std::string_view op, uint32_t queue, Awaited awaited) {
+void Dispatcher::require_not_capturing(std::string_view op, uint32_t queue) const {
     CARD_REQUIRES(!is_capturing(queue), "{}: Event Synchronization is not supported during trace capture", op);
-    if (!is_idle(queue, awaited)) {
-        give_up(queues_[queue]);
+}
+
+Dispatcher::Event Dispatcher::record_event(std::string_view op, uint32_t queue, Awaited awaited) {
+    require_not_capturing(op, queue);
+    CoreRangeSet cores = sub_devices_.awaited_cores(op, awaited);
+    auto event = std::make_shared<QueueEvent>(QueueEvent{next_ticket(queue, nullptr), std::move(cores)});
+    queues_[queue].behind.push_back({event->ticket, nullptr, event});
+    catch_up();
+    return event;
+}
+
+void Dispatcher::wait_for_event(std::string_view op, uint32_t queue, const Event& event) {
+    require_not_capturing(op, queue);
+    QueueClock& clock = queues_[queue].clock;
+    merge_clock(clock, event->ticket.seen);
+    clock[event->ticket.queue] = std::max(clock[event->ticket.queue], event->ticket.position);
+    if (!event->has_happened) {
+        queues_[queue].behind.push_back({next_ticket(queue, HostSite::here()), nullptr, event, true});
+        need(event->ticket);
     }
 }
 
-bool Dispatcher::is_idle(uint32_t queue, Awaited awaited) const {
-    return queues_[queue].behind.empty() && std::ranges::none_of(queues_[queue].stalled, [&](const auto& launch) {
-               return launch->cores().intersects(sub_devices_.awaited_cores("Finish", awaited));
-           });
+void Dispatcher::finish(std::string_view op, uint32_t queue_id, Awaited awaited) {
+    require_not_capturing(op, queue_id);
+    const Queue& queue = queues_[queue_id];
+    const Ticket ticket = next_ticket(queue_id, nullptr);
+    await(op, ticket, [&] {
+        return queue.behind.empty() &&
+               (queue.stalled.empty() || !has_launch_on(queue, sub_devices_.awaited_cores(op, awaited)));
+    });
+    host_sees(ticket);
 }
 
-bool Dispatcher::keeps_commands() const {
-    return !traces_.empty() || std::ranges::any_of(queues_, [](const Queue& queue) {
-        return !queue.stalled.empty() || !queue.behind.empty();
+void Dispatcher::synchronize(std::string_view op, const QueueEvent& event) {
+    await(op, event.ticket, [&] { return event.has_happened; });
+    host_sees(event.ticket);
+}
+
+bool Dispatcher::has_happened(const QueueEvent& event) {
+    need(event.ticket);
+    if (event.has_happened) {
+        host_sees(event.ticket);
+    }
+    return event.has_happened;
+}
+
+bool Dispatcher::complete(std::string_view op, const Ticket& ticket) {
+    await(op, ticket, [&] {
+        return std::ranges::none_of(queues_[ticket.queue].behind,
+                                    [&](const Entry& entry) { return entry.ticket.position == ticket.position; });
     });
+    return ticket.is_over_for(host_);
+}
+
+void Dispatcher::require_progress(std::string_view op, const Ticket& ticket, bool may_be_released) {
+    if (std::ranges::any_of(queues_[ticket.queue].stalled, [&](const Stalled& one) {
+            return one.ticket.position == ticket.position && !(may_be_released && one.launch->waits_for_outside());
+        })) {
+        give_up(op, ticket.queue);
+    }
+}
+
+void Dispatcher::hurry() {
+    for (uint32_t id = 0; id < kMostQueues; ++id) {
+        queues_[id].needed = queues_[id].clock[id];
+    }
+    catch_up();
 }
 
 void Dispatcher::close() {
     traces_.clear();
-    for (Queue& queue : queues_) {
-        if (!queue.stalled.empty()) {
-            give_up(queue);
+    hurry();
+    for (uint32_t id = 0; id < kMostQueues; ++id) {
+        if (!queues_[id].stalled.empty()) {
+            give_up("closing the device", id);
         }
+    }
+    for (const auto& listener : listeners_) {
+        listener->device_closes();
     }
 }
 
-bool Dispatcher::can_start(const Command& command, const Queue& queue) const {
-    const ChipRange chips = command.chips();
-    return std::ranges::all_of(queues_, [&](const Queue& other) {
-        return std::ranges::none_of(other.stalled, [&](const auto& launch) {
-            return launch->chip() - chips.first < chips.count &&
-                   launch->cores().intersects(&other == &queue ? cores_awaited_by(command) : command.cores());
-        });
+bool Dispatcher::has_pending() const {
+    return std::ranges::any_of(queues_,
+                               [](const Queue& queue) { return !queue.stalled.empty() || !queue.behind.empty(); });
+}
+
+bool Dispatcher::is_held_back(const Ticket& ticket) const {
+    const Queue& queue = queues_[ticket.queue];
+    return ticket.position > queue.needed && queue.behind.size() < kMostHeldBack &&
+           std::ranges::any_of(listeners_, [&](const auto& one) { return one->late_queue() == ticket.queue; });
+}
+
+void Dispatcher::need(const Ticket& ticket) {
+    queues_[ticket.queue].needed = std::max(queues_[ticket.queue].needed, ticket.position);
+    catch_up();
+}
+
+bool Dispatcher::has_launch_on(const Queue& queue, const CoreRangeSet& cores) {
+    return std::ranges::any_of(queue.stalled, [&](const Stalled& one) {
+        return any_chip(one.chips, [&](uint32_t chip) { return one.launch->cores_on(chip).intersects(cores); });
     });
 }
 
 /// Of its own queue's launches, a program waits for those on its sub-device, and anything else for the stall group's.
-CoreRangeSet Dispatcher::cores_awaited_by(const Command& command) const {
-    return command.kind() == Command::Kind::Program
-               ? sub_devices_.awaited_cores(command.label(), {sub_devices_.holding(command.cores())})
-               : sub_devices_.awaited_cores(command.label(), {});
+bool Dispatcher::is_blocked_by(const Command& command, const Stalled& stalled, bool in_same_queue) const {
+    return any_chip(command.chips(), [&](uint32_t chip) {
+        const CoreRangeSet& held = stalled.launch->cores_on(chip);
+        if (command.kind() != Command::Kind::Program) {
+            return in_same_queue && held.intersects(sub_devices_.awaited_cores(command.label(), {}));
+        }
+        const CoreRangeSet own = command.cores_on(chip);
+        return !own.empty() &&
+               held.intersects(in_same_queue ? sub_devices_.awaited_cores(command.label(), {sub_devices_.holding(own)})
+                                             : own);
+    });
+}
+
+/// Each chip has its own copy of a queue, so a command may pass those that are for other chips.
+bool Dispatcher::can_start(const Command& command, const Queue& queue, size_t entries_ahead) const {
+    const auto is_in_the_way = [&](const Entry& entry) {
+        return entry.command == nullptr || entry.command->chips().overlaps(command.chips());
+    };
+    return std::ranges::none_of(queue.behind | std::views::take(entries_ahead), is_in_the_way) &&
+           std::ranges::all_of(queues_, [&](const Queue& other) {
+               return std::ranges::none_of(other.stalled, [&](const Stalled& stalled) {
+                   return is_blocked_by(command, stalled, &other == &queue);
+               });
+           });
+}
+
+bool Dispatcher::can_start(const Entry& entry, const Queue& queue, size_t entries_ahead) const {
+    if (is_held_back(entry.ticket)) {
+        return false;
+    }
+    if (entry.command != nullptr) {
+        return can_start(*entry.command, queue, entries_ahead);
+    }
+    return entries_ahead == 0 &&
+           (entry.is_wait ? entry.event->has_happened : !has_launch_on(queue, entry.event->awaited));
 }
 
 void Dispatcher::run(Command& command, Queue& queue) {
@@ -103,112 +259,100 @@ void Dispatcher::run(Command& command, Queue& queue) {
         announce_end(true);
         throw;
     }
-    std::ranges::move(command.stalled, std::back_inserter(queue.stalled));
+    for (auto& launch : command.stalled) {
+        queue.stalled.push_back({command.ticket, command.chips(), std::move(launch)});
+    }
     command.stalled.clear();
     announce_end(false);
 }
 
+bool Dispatcher::advance(Queue& queue) {
+    bool moved = false;
+    for (const Stalled& stalled : queue.stalled) {
+        moved = stalled.launch->resume() || moved;
+    }
+    std::erase_if(queue.stalled, [](const Stalled& stalled) { return stalled.launch->finished(); });
+    for (size_t place = 0; place < queue.behind.size();) {
+        if (const Entry& next = queue.behind[place]; !can_start(next, queue, place)) {
+            place = next.command == nullptr || next.command->chips() == chips_ ? queue.behind.size() : place + 1;
+            continue;
+        }
+        const Entry entry = std::move(queue.behind[place]);
+        queue.behind.erase(queue.behind.begin() + static_cast<ptrdiff_t>(place));
+        if (entry.command != nullptr) {
+            entry.command->ticket = entry.ticket;
+            run(*entry.command, queue);
+        } else {
+            entry.event->has_happened = true;
+        }
+        moved = true;
+    }
+    return moved;
+}
+
 /// Whatever has just run may have released a stalled launch, and that the commands behind it.
 void Dispatcher::catch_up() {
-    for (bool moved = true; std::exchange(moved, false);) {
-        for (Queue& queue : queues_) {
-            try {
-                for (const auto& launch : queue.stalled) {
-                    moved = launch->resume() || moved;
-                }
-                std::erase_if(queue.stalled, [](const auto& launch) { return launch->finished(); });
-                for (; !queue.behind.empty() && can_start(*queue.behind.front(), queue); queue.behind.pop_front()) {
-                    run(*queue.behind.front(), queue);
-                    moved = true;
-                }
-            } catch (...) {
-                queue.stalled.clear();
-                queue.behind.clear();
-                throw;
+    try {
+        for (bool moved = has_pending(); std::exchange(moved, false);) {
+            for (Queue& queue : queues_) {
+                moved = advance(queue) || moved;
+            }
+        }
+    } catch (...) {
+        drop_pending();
+        throw;
+    }
+}
+
+void Dispatcher::await(std::string_view op, const Ticket& ticket, FunctionRef<bool()> is_over) {
+    if (is_over()) {
+        return;
+    }
+    need(ticket);
+    if (!is_over()) {
+        hurry();
+    }
+    if (!is_over()) {
+        give_up(op, ticket.queue);
+    }
+}
+
+/// So that the device stays usable.
+void Dispatcher::drop_pending() {
+    for (Queue& queue : queues_) {
+        queue.stalled.clear();
+        for (const Entry& entry : std::exchange(queue.behind, {})) {
+            if (entry.command == nullptr) {
+                entry.event->has_happened = true;
+                continue;
+            }
+            for (const auto& listener : listeners_) {
+                listener->command_dropped(entry.ticket);
             }
         }
     }
 }
 
-/// Drops all that waits, so that the device stays usable.
-void Dispatcher::give_up(Queue& awaited) {
-    auto stalled = std::exchange(awaited.stalled, {});
-    for (Queue& queue : queues_) {
-        std::ranges::move(std::exchange(queue.stalled, {}), std::back_inserter(stalled));
-        queue.behind.clear();
-    }
-    stalled.front()->give_up();
-    std::abort();
-}
-
-uint32_t Dispatcher::begin_capture(uint32_t queue) {
-    CARD_REQUIRES(!is_capturing(queue), "begin_trace_capture: queue {} is already capturing a trace", queue);
-    queues_[queue].capture = next_trace_;
-    traces_.try_emplace(next_trace_);
-    return next_trace_++;
-}
-
-void Dispatcher::record(const Command& command, uint32_t trace) {
-    CARD_REQUIRES(command.kind() != Command::Kind::HostWrite, "{}: Writes are not supported during trace capture",
-                  command.label());
-    CARD_REQUIRES(command.kind() != Command::Kind::HostRead, "{}: Reads are not supported during trace capture",
-                  command.label());
-    const Kept& kept = traces_[trace].emplace_back(command.keep());
-    kept->trace = trace;
-    for (const auto& listener : listeners_) {
-        listener->command_recorded(*kept);
-    }
-}
-
-void Dispatcher::end_capture(uint32_t queue, uint32_t trace) {
-    CARD_REQUIRES(queues_[queue].capture == trace, "end_trace_capture: queue {} is not capturing trace {}", queue,
-                  trace);
-    queues_[queue].capture = kNoTrace;
-}
-
-size_t Dispatcher::programs_in_traces() const {
-    size_t programs = 0;
-    for (const auto& [trace, commands] : traces_) {
-        for (const Kept& command : commands) {
-            programs += command->program_count();
+/// An event is always recorded before it is waited for, so each chain of waits ends at a stalled launch.
+void Dispatcher::give_up(std::string_view op, uint32_t awaited) {
+    std::string text;
+    for (uint32_t step = 0; step < kMostQueues; ++step) {
+        const uint32_t id = (awaited + step) % kMostQueues;
+        const Queue& queue = queues_[id];
+        if (!queue.behind.empty() && queue.behind.front().is_wait) {
+            const SourceLine line = queue.behind.front().ticket.site->line();
+            text += fmt::format("\nQueue {} waits at {}:{} for an event of queue {}.", id, line.file.string(),
+                                line.line, queue.behind.front().event->ticket.queue);
+        }
+        if (!queue.stalled.empty() && (step != 0 || !text.empty())) {
+            text += fmt::format("\nQueue {} is running these:", id);
+        }
+        for (const Stalled& stalled : queue.stalled) {
+            text += stalled.launch->give_up();
         }
     }
-    return programs;
-}
-
-std::vector<Dispatcher::Kept>& Dispatcher::recorded(std::string_view op, uint32_t trace) {
-    const auto found = traces_.find(trace);
-    CARD_REQUIRES(found != traces_.end(), "{}: trace {} was released, or never captured on this device", op, trace);
-    return found->second;
-}
-
-void Dispatcher::replay(uint32_t queue_id, uint32_t trace, bool blocking) {
-    constexpr std::string_view kOp = "execute_trace";
-    const std::vector<Kept>& commands = recorded(kOp, trace);
-    CARD_REQUIRES(std::ranges::none_of(queues_, [&](const Queue& queue) { return queue.capture == trace; }) &&
-                      !is_capturing(queue_id),
-                  "{}: a trace cannot be replayed during a capture; call end_trace_capture first", kOp);
-    for (const auto& listener : listeners_) {
-        listener->replay_started(trace);
-    }
-    std::ranges::copy(commands, std::back_inserter(queues_[queue_id].behind));
-    catch_up();
-    if (blocking) {
-        finish(kOp, queue_id);
-    }
-}
-
-void Dispatcher::release(uint32_t trace) {
-    recorded("release_trace", trace);
-    traces_.erase(trace);
-    for (Queue& queue : queues_) {
-        if (queue.capture == trace) {
-            queue.capture = kNoTrace;
-        }
-    }
-    for (const auto& listener : listeners_) {
-        listener->trace_released(trace);
-    }
+    drop_pending();
+    TT_THROW("deadlock: no kernel can go on.{}\nThe host waits for queue {}, in {}.", text, awaited, op);
 }
 
 }  // namespace tilework

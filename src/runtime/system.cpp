@@ -156,6 +156,7 @@ std::vector<std::shared_ptr<MeshDevice>> open_meshes() {
 std::shared_ptr<MeshDevice> open_chips(const MeshDeviceConfig& config, DeviceOptions options,
                                        std::optional<uint32_t> worker_l1_size) {
     options.fabric = tt::tt_fabric::GetFabricConfig();
+    options.packet_payload = static_cast<uint32_t>(tt::tt_fabric::get_tt_fabric_max_payload_size_bytes());
     System system = System::from_settings(options);
     set_default_numerics(Settings::from_environment().card_numerics);
     if (ChipSpec& chip = system.board.chip; worker_l1_size) {

@@ -36,6 +36,9 @@ enum : uint32_t {
     TW_POSTED = 0x1000,
     TW_SEMAPHORE = 0x2000,
     TW_ONE_TRANSACTION = 0x4000,  // a barrier waits for that id alone
+    TW_LINKED = 0x8000,           // the next multicast continues it
+    TW_ONE_PACKET = 0x10000,      // it is sent without being cut up
+    TW_BAD_TRANSACTION = 0x20000,
 };
 
 enum TwBarrier : uint32_t {
@@ -97,6 +100,7 @@ TW_CALL TW_ONLY_IF_USED uint32_t tw_missing_argument(uint32_t index, uint32_t is
 // The compiler pass puts these in loops: see src/jit/pass/loops.hpp.
 TW_CALL void tw_poll(uint32_t first_time);
 TW_CALL void tw_yield();
+TW_CALL void tw_delay(uint32_t cycles);
 
 // Circular buffers, for the data-movement processors. The compiler pass knows that `tw_peek_` calls only read.
 TW_CALL void tw_cb_reserve_back(uint32_t cb, uint32_t pages);

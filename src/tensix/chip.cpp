@@ -5,8 +5,12 @@
 
 namespace tilework {
 
-Chip::Chip(MeshDevice& device, uint32_t index, Processors processors)
-    : spec_(device.chip_spec()),
+Chip::Chip(MeshDevice& device, uint32_t index, uint32_t slot, Pace& pace, Processors processors)
+    : device_(device),
+      index_(index),
+      slot_(slot),
+      pace_(pace),
+      spec_(device.chip_spec()),
       id_(device.id_of_chip(index)),
       l1_(device.state().memory(index, BufferType::L1)),
       dram_(device.state().memory(index, BufferType::DRAM)),

@@ -7,6 +7,7 @@
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/tensix/fiber.hpp"
 #include "tilework/tensix/listener.hpp"
+#include "tilework/tensix/pace.hpp"
 #include "tilework/tensix/print.hpp"
 
 namespace tilework {
@@ -34,8 +35,13 @@ struct NocAddress {
 class Chip {
 public:
     using Processors = std::function<std::vector<const Processor*>()>;
-    Chip(MeshDevice& device, uint32_t index, Processors processors);
+    /// `slot` is its place among the launch's chips.
+    Chip(MeshDevice& device, uint32_t index, uint32_t slot, Pace& pace, Processors processors);
 
+    MeshDevice& device() const { return device_; }
+    uint32_t index() const { return index_; }
+    uint32_t slot() const { return slot_; }
+    Pace& pace() const { return pace_; }
     const ChipSpec& spec() const { return spec_; }
     int id() const { return id_; }
     const KernelPrinter& printer() const { return printer_; }
@@ -86,6 +92,10 @@ private:
         uint8_t bank = 0;  // of a DRAM channel, its first
     };
 
+    MeshDevice& device_;
+    uint32_t index_;
+    uint32_t slot_;
+    Pace& pace_;
     const ChipSpec& spec_;
     int id_;
     const BankedMemory& l1_;

@@ -104,6 +104,12 @@ void define_chip(Defines& defines, const ChipSpec& chip) {
     defines["NUM_L1_BANKS"] = std::to_string(chip.cores());
     defines["DRAM_ALIGNMENT"] = std::to_string(chip.dram_alignment);
     defines["MEM_L1_SIZE"] = std::to_string(chip.l1_bytes);
+    if (is_2d_fabric(tt::tt_fabric::GetFabricConfig())) {
+        defines["FABRIC_2D"] = "1";
+    }
+    if (const size_t payload = tt::tt_fabric::get_tt_fabric_max_payload_size_bytes(); payload != kPacketPayload) {
+        defines["TILEWORK_PACKET_PAYLOAD"] = std::to_string(payload);
+    }
 }
 
 void define_processor(Defines& defines, const KernelSource& source) {

@@ -25,6 +25,8 @@ public:
     std::byte* l1() const { return l1_; }
     std::span<CircularBufferState> cbs() { return cbs_; }
     Lookahead& lookahead() { return lookahead_; }
+    /// How much work it has done: see Pace.
+    uint64_t& time() { return time_; }
     std::vector<Mail>& mail() { return mail_; }
     std::span<const std::unique_ptr<Processor>> processors() const { return processors_; }
 
@@ -41,6 +43,7 @@ private:
     std::vector<Mail> mail_;                // unread, oldest first
     std::vector<std::unique_ptr<Processor>> processors_;
     Lookahead lookahead_;
+    uint64_t time_ = 0;
 };
 
 }  // namespace tilework

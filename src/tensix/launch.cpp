@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <list>
 
 #include "tilework/device/l1_room.hpp"
 #include "tilework/tensix/kernel_image.hpp"
@@ -26,18 +27,48 @@ std::vector<uint32_t> addresses_of_circular_buffers(const ProgramSpec& program, 
     return addresses;
 }
 
+struct PlacedProgram {
+    const ProgramSpec* program;
+    ChipRange chips;
+    std::vector<uint32_t> cb_addresses;
+};
+
+ChipRange chips_of(std::span<const PlacedProgram> programs) {
+    uint32_t first = UINT32_MAX;
+    uint32_t end = 0;
+    for (const PlacedProgram& placed : programs) {
+        first = std::min(first, placed.chips.first);
+        end = std::max(end, placed.chips.first + placed.chips.count);
+    }
+    return {first, end - first};
+}
+
 class ProgramCommand : public Command {
 public:
-    ProgramCommand(const ProgramSpec& program, MeshDevice& device, ChipRange chips, std::vector<uint32_t> cb_addresses)
-        : Command(Kind::Program, "program", chips, {}),
-          program_(&program),
-          device_(device),
-          cb_addresses_(std::move(cb_addresses)) {}
+    ProgramCommand(std::vector<PlacedProgram> programs, MeshDevice& device)
+        : Command(Kind::Program, "program", chips_of(programs), {}), programs_(std::move(programs)), device_(device) {}
 
-    CoreRangeSet cores() const override { return cores_of(*program_); }
+    CoreRangeSet cores_on(uint32_t chip) const override {
+        const PlacedProgram* placed = program_on(chip);
+        return placed != nullptr ? cores_of(*placed->program) : CoreRangeSet();
+    }
 
+    /// Chips that a fabric links run together. Others take turns, which keeps less alive at once.
     void run(uint32_t chip) override {
-        auto launch = std::make_unique<Scheduler>(device_, chip, *program_, cb_addresses_);
+        const bool are_linked = device_.state().options().fabric != tt::tt_fabric::FabricConfig::DISABLED;
+        if (are_linked && chip != chips().first) {
+            return;
+        }
+        std::vector<LaunchPlan> plans;
+        for (uint32_t next = chip; next < chip + (are_linked ? chips().count : 1); ++next) {
+            if (const PlacedProgram* placed = program_on(next)) {
+                plans.push_back({device_, next, *placed->program, placed->cb_addresses});
+            }
+        }
+        if (plans.empty()) {
+            return;
+        }
+        auto launch = std::make_unique<Scheduler>(plans);
         launch->resume();
         if (!launch->finished()) {
             launch->park();
@@ -46,22 +77,26 @@ public:
     }
 
     std::unique_ptr<Command> keep() const override {
-        auto kept = std::make_unique<ProgramCommand>(*program_, device_, chips(), cb_addresses_);
-        kept->program_ = &kept->kept_program_.emplace(*program_);
+        auto kept = std::make_unique<ProgramCommand>(programs_, device_);
+        for (PlacedProgram& placed : kept->programs_) {
+            placed.program = &kept->kept_programs_.emplace_back(*placed.program);
+        }
         return kept;
     }
 
 private:
-    const ProgramSpec* program_;
-    std::optional<ProgramSpec> kept_program_;
+    const PlacedProgram* program_on(uint32_t chip) const {
+        const auto found =
+            std::ranges::find_if(programs_, [&](const PlacedProgram& placed) { return placed.chips.overlaps({chip}); });
+        return found != programs_.end() ? &*found : nullptr;
+    }
+
+    std::vector<PlacedProgram> programs_;
+    std::list<ProgramSpec> kept_programs_;
     MeshDevice& device_;
-    std::vector<uint32_t> cb_addresses_;
 };
 
-}  // namespace
-
-void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chips, bool blocking) {
-    device.state().require_open("program");
+PlacedProgram placed_on(MeshDevice& device, ProgramSpec& program, ChipRange chips) {
     compile_program(program, device.chip_spec());
     for (size_t i = 0; i < program.kernels.size(); ++i) {
         require_on_grid(program.images[i]->name(), program.kernels[i].cores, device.chip_spec());
@@ -73,8 +108,30 @@ void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chips, bool
         managers.loaded() != SubDeviceManagers::kDefault) {
         managers.holding(cores_of(program));
     }
-    ProgramCommand command(program, device, chips, addresses_of_circular_buffers(program, device));
-    device.state().enqueue(command, blocking);
+    return {&program, chips, addresses_of_circular_buffers(program, device)};
+}
+
+}  // namespace
+
+void run_programs(std::span<const ProgramOnChips> programs, MeshDevice& device, HostWaits waits) {
+    MeshState& state = device.state();
+    state.require_open("program");
+    if (programs.empty()) {
+        return;
+    }
+    std::vector<PlacedProgram> placed;
+    size_t chips = 0;
+    for (const ProgramOnChips& one : programs) {
+        placed.push_back(placed_on(device, *one.program, one.chips));
+        chips += one.chips.count;
+    }
+    ProgramCommand command(std::move(placed), device);
+    state.enqueue(command, waits == HostWaits::UntilItEnds);
+    if (waits == HostWaits::ForErrors) {
+        const bool others_can_run = state.options().num_command_queues > 1 || chips < device.num_devices() ||
+                                    state.sub_devices().loaded() != SubDeviceManagers::kDefault;
+        state.dispatcher("program")->require_progress("program", command.ticket, others_can_run);
+    }
 }
 
 }  // namespace tilework

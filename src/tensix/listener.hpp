@@ -5,7 +5,8 @@
 #include <span>
 #include <string>
 
-#include "tilework/tensix/abi.h"
+#include "tilework/queue/listener.hpp"
+#include "tilework/tensix/fabric_abi.h"
 #include "tilework/tensix/program_spec.hpp"
 
 namespace tilework {
@@ -31,7 +32,10 @@ struct NocRoute {
           transaction(bits >> TW_TRANSACTION_SHIFT & 15),
           is_posted((bits & TW_POSTED) != 0),
           is_semaphore((bits & TW_SEMAPHORE) != 0),
-          is_one_transaction((bits & TW_ONE_TRANSACTION) != 0) {}
+          is_one_transaction((bits & TW_ONE_TRANSACTION) != 0),
+          is_linked((bits & TW_LINKED) != 0),
+          is_one_packet((bits & TW_ONE_PACKET) != 0),
+          has_bad_transaction((bits & TW_BAD_TRANSACTION) != 0) {}
 
     uint32_t noc;
     uint32_t channel;
@@ -39,6 +43,9 @@ struct NocRoute {
     bool is_posted;
     bool is_semaphore;
     bool is_one_transaction;
+    bool is_linked;
+    bool is_one_packet;
+    bool has_bad_transaction;
 };
 
 struct Transfer {
@@ -50,6 +57,20 @@ struct Transfer {
     uint32_t bytes;
     std::span<const NocPlace> remote{};   // empty if the coordinates are no node's
     std::optional<uint32_t> announced{};  // by a multicast, of destinations
+    uint32_t value = 0;                   // that is written or added, for the last two kinds
+    uint64_t noc_address = 0;
+    bool wraps = false;  // a multicast that is meant to go round the chip's edge
+};
+
+/// What a part of a packet does on one of its chips.
+struct Delivery {
+    uint32_t channel;
+    uint32_t chip;
+    NocPlace place;
+    TwPartKind kind;
+    uint32_t source;  // of a write, in the sender's L1
+    uint32_t bytes;
+    uint32_t amount;
 };
 
 struct GeneratedPage {
@@ -93,7 +114,7 @@ struct EngineMisuse {
     std::string earlier_message{};
 };
 
-/// Hears what the kernels of one launch do on one chip, just before they do it, and on one thread.
+/// Hears what the kernels of one launch do, just before they do it, and on one thread.
 class LaunchListener {
 public:
     virtual ~LaunchListener() = default;
@@ -111,9 +132,14 @@ public:
     virtual void generates(Processor& /*processor*/, const GeneratedPage& /*page*/) {}
     virtual void transfers(Processor& /*processor*/, const Transfer& /*transfer*/) {}
     virtual void passes_barrier(Processor& /*processor*/, TwBarrier /*barrier*/, uint32_t /*route*/) {}
-    /// Both before a wait for a word, with an `at_least` of zero, and after it.
-    virtual void watches_word(Processor& /*processor*/, uint64_t /*address*/, std::optional<uint32_t> /*at_least*/) {}
+    /// Both before a wait for a word, as one for at least zero, and after it.
+    virtual void watches_word(Processor& /*processor*/, uint64_t /*address*/, uint32_t /*value*/, bool /*at_least*/) {}
     virtual void passes_mail(Processor& /*processor*/, bool /*sends*/) {}
+
+    virtual void steps_channel(Processor& /*processor*/, uint32_t /*channel*/, TwChannelStep /*step*/) {}
+    virtual void sends_to_router(Processor& /*processor*/, uint32_t /*from*/, uint32_t /*bytes*/, NocRoute /*route*/) {}
+    virtual void fills_slot(Processor& /*processor*/, uint32_t /*channel*/) {}
+    virtual void delivers(Processor& /*processor*/, const Delivery& /*delivery*/) {}
 
     virtual Origin accesses(Processor& /*processor*/, const PointerAccess& /*access*/) { return 0; }
     virtual bool walks(Processor& /*processor*/, const PointerAccess& /*access*/) { return true; }
@@ -131,6 +157,7 @@ public:
     virtual void misuses_engine(Processor& processor, const EngineMisuse& misuse) = 0;
 };
 
+/// One chip's part of a launch.
 struct LaunchPlan {
     MeshDevice& device;
     uint32_t chip;
@@ -142,7 +169,7 @@ struct LaunchPlan {
 class KernelListener : public Listener {
 public:
     /// The result, unless it is null, hears that launch, which then runs on one thread.
-    virtual std::unique_ptr<LaunchListener> launch_started(const LaunchPlan& plan) = 0;
+    virtual std::unique_ptr<LaunchListener> launch_started(std::span<const LaunchPlan> plans) = 0;
 };
 
 }  // namespace tilework

@@ -11,15 +11,20 @@ namespace {
 
 using Destinations = boost::container::static_vector<NocPlace, 256>;
 
-void announce(Processor& processor, Transfer transfer, std::span<const NocPlace> remote) {
+/// A barrier costs a round trip, in the units of Pace.
+constexpr uint64_t kBarrierTime = 3;
+
+void announce(Processor& processor, Transfer transfer, uint64_t bits, std::span<const NocPlace> remote) {
     processor.yield_by_chance();
+    transfer.noc_address = bits;
     transfer.remote = remote;
     processor.listener()->transfers(processor, transfer);
 }
 
-[[gnu::noinline]] void announce_one(Processor& processor, const Transfer& transfer, NocAddress at) {
+[[gnu::noinline]] void announce_one(Processor& processor, const Transfer& transfer, uint64_t bits) {
+    const NocAddress at(bits);
     const std::optional<NocPlace> place = processor.core().chip().place_of(at.x, at.y, at.address);
-    announce(processor, transfer, place ? std::span(&*place, 1) : std::span<const NocPlace>());
+    announce(processor, transfer, bits, place ? std::span(&*place, 1) : std::span<const NocPlace>());
 }
 
 /// Where a transfer to or from one node goes. Returning it through the stack would wait for the last transfer's stores.
@@ -28,7 +33,7 @@ void announce(Processor& processor, Transfer transfer, std::span<const NocPlace>
     const Chip& chip = processor.core().chip();
     const std::optional<NocPlace> place = chip.place_of(at.x, at.y, at.address);
     if (processor.listener() != nullptr) {
-        announce_one(processor, transfer, at);
+        announce_one(processor, transfer, bits);
     }
     if (!place) {
         processor.fail(
@@ -39,25 +44,51 @@ void announce(Processor& processor, Transfer transfer, std::span<const NocPlace>
     return {place->in_dram, place->bank, place->address};
 }
 
-/// The corners come in either order, since NoC 1 runs the other way.
-Destinations start_multicast(Processor& processor, uint64_t bits, bool with_sender, const Transfer& transfer) {
+/// The worker cores between two corners. With `wraps`, a side whose ends are in the wrong order for the NoC goes
+/// round the chip's edge.
+Destinations cores_between(const Chip& chip, const NocAddress& at, uint32_t noc, bool wraps) {
+    const auto for_each_between = [&](uint8_t start, uint8_t end, const auto& visit) {
+        const bool keeps_order = !wraps || (noc == 0 ? start <= end : end <= start);
+        const uint8_t last = keeps_order ? std::max(start, end) : std::min(start, end);
+        for (uint8_t i = keeps_order ? std::min(start, end) : std::max(start, end);; i = (i + 1) % 64) {
+            visit(i);
+            if (i == last) {
+                return;
+            }
+        }
+    };
+    Destinations cores;
+    for_each_between(at.other_y, at.y, [&](uint8_t y) {
+        for_each_between(at.other_x, at.x, [&](uint8_t x) {
+            const std::optional<NocPlace> place = chip.place_of(x, y, at.address);
+            // A Wormhole's core answers at two coordinates, and a side that wraps passes both.
+            if (place && !place->in_dram && (!wraps || std::ranges::count(cores, *place) == 0)) {
+                cores.push_back(*place);
+            }
+        });
+    });
+    return cores;
+}
+
+/// Corners in the wrong order mean the rectangle between them, unless only the one that wraps has the announced size.
+Destinations start_multicast(Processor& processor, uint64_t bits, bool with_sender, Transfer transfer) {
     const NocAddress at(bits);
     const Chip& chip = processor.core().chip();
     chip.note_multicast(bits);
-    Destinations reached;
-    bool has_workers = false;
-    for (uint8_t y = std::min(at.y, at.other_y); y <= std::max(at.y, at.other_y); ++y) {
-        for (uint8_t x = std::min(at.x, at.other_x); x <= std::max(at.x, at.other_x); ++x) {
-            if (const std::optional<NocPlace> place = chip.place_of(x, y, at.address); place && !place->in_dram) {
-                has_workers = true;
-                if (with_sender || place->bank != chip.l1_bank(processor.core().logical())) {
-                    reached.push_back(*place);
-                }
-            }
-        }
+    const auto is_left_out = [&](const NocPlace& place) {
+        return !with_sender && place.bank == chip.l1_bank(processor.core().logical());
+    };
+    Destinations reached = cores_between(chip, at, transfer.route.noc, false);
+    const bool has_workers = !reached.empty();
+    reached.erase(std::ranges::remove_if(reached, is_left_out).begin(), reached.end());
+    if (transfer.announced != reached.size()) {
+        Destinations wrapped = cores_between(chip, at, transfer.route.noc, true);
+        wrapped.erase(std::ranges::remove_if(wrapped, is_left_out).begin(), wrapped.end());
+        transfer.wraps = transfer.announced == wrapped.size();
+        reached = transfer.wraps ? wrapped : reached;
     }
     if (processor.listener() != nullptr) {
-        announce(processor, transfer, {reached.data(), reached.size()});
+        announce(processor, transfer, bits, {reached.data(), reached.size()});
     }
     if (!has_workers) {
         processor.fail("bad NoC coordinate: there is no worker core from ({}, {}) to ({}, {})", at.other_x, at.other_y,
@@ -116,6 +147,14 @@ inline void write(Processor& processor, const Transfer& transfer, const NocPlace
     deliver(memory, from, transfer.bytes);
 }
 
+inline void keep_pace_if_signal(Processor& processor, uint64_t to, uint32_t bytes) {
+    if (bytes == sizeof(uint32_t)) {
+        if (const NocAddress at(to); processor.core().chip().kind_at(at.x, at.y) == Chip::NodeKind::Worker) {
+            processor.keep_pace();
+        }
+    }
+}
+
 void increment(Processor& processor, const Transfer& transfer, const NocPlace& word, uint32_t amount) {
     processor.in_flight().make_way(transfer.route, word, transfer.announced.has_value());
     word_at(processor, memory_at(processor, word, sizeof(amount))) += amount;
@@ -141,6 +180,7 @@ void tw_noc_read(uint64_t from, uint32_t to, uint32_t bytes, uint32_t route) {
 
 void tw_noc_write(uint32_t from, uint64_t to, uint32_t bytes, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
+    keep_pace_if_signal(processor, to, bytes);
     const Transfer transfer{Transfer::Kind::Write, NocRoute(route), from, bytes};
     const NocPlace place = start(processor, to, transfer);
     processor.count(Counter::BytesWritten, bytes);
@@ -149,7 +189,8 @@ void tw_noc_write(uint32_t from, uint64_t to, uint32_t bytes, uint32_t route) {
 
 void tw_noc_write_word(uint64_t to, uint32_t value, uint32_t byte_mask, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Word, NocRoute(route), 0, sizeof(value)};
+    processor.keep_pace();
+    const Transfer transfer{Transfer::Kind::Word, NocRoute(route), 0, sizeof(value), {}, {}, value};
     const NocPlace place = start(processor, to, transfer);
     processor.count(Counter::BytesWritten, transfer.bytes);
     processor.in_flight().make_way(transfer.route, place, false);
@@ -164,6 +205,7 @@ void tw_noc_write_word(uint64_t to, uint32_t value, uint32_t byte_mask, uint32_t
 void tw_noc_multicast(uint32_t from, uint64_t to, uint32_t bytes, uint32_t destinations, uint32_t with_sender,
                       uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
+    keep_pace_if_signal(processor, to, bytes);
     const Transfer transfer{Transfer::Kind::Write, NocRoute(route), from, bytes, {}, destinations};
     const Destinations places = start_multicast(processor, to, with_sender != 0, transfer);
     const std::byte* source = processor.l1(from, bytes);
@@ -179,14 +221,16 @@ void tw_noc_multicast(uint32_t from, uint64_t to, uint32_t bytes, uint32_t desti
 
 void tw_noc_increment(uint64_t word, uint32_t amount, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Increment, NocRoute(route), 0, sizeof(amount)};
+    processor.keep_pace();
+    const Transfer transfer{Transfer::Kind::Increment, NocRoute(route), 0, sizeof(amount), {}, {}, amount};
     processor.count(Counter::BytesWritten, transfer.bytes);
     increment(processor, transfer, start(processor, word, transfer), amount);
 }
 
 void tw_noc_increment_multicast(uint64_t words, uint32_t amount, uint32_t destinations, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
-    const Transfer transfer{Transfer::Kind::Increment, NocRoute(route), 0, sizeof(amount), {}, destinations};
+    processor.keep_pace();
+    const Transfer transfer{Transfer::Kind::Increment, NocRoute(route), 0, sizeof(amount), {}, destinations, amount};
     for (const NocPlace& place : start_multicast(processor, words, false, transfer)) {
         increment(processor, transfer, place, amount);
     }
@@ -194,6 +238,7 @@ void tw_noc_increment_multicast(uint64_t words, uint32_t amount, uint32_t destin
 
 void tw_noc_barrier(TwBarrier barrier, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
+    processor.spend(kBarrierTime);
     if (const int64_t missing = processor.missing_acknowledgements();
         missing != 0 && (barrier & TW_WRITES_LANDED) != 0) {
         processor.wait_until([] { return false; },
@@ -214,7 +259,7 @@ void tw_noc_barrier(TwBarrier barrier, uint32_t route) {
 void tw_semaphore_wait(uint64_t word, uint32_t value, uint32_t at_least) {
     Processor& processor = TILEWORK_CALLER;
     if (processor.listener() != nullptr) {
-        processor.listener()->watches_word(processor, word, 0);
+        processor.listener()->watches_word(processor, word, 0, true);
     }
     // NOLINTNEXTLINE(performance-no-int-to-ptr): above 4 GiB it is the address of one of the kernel's own variables
     auto* memory = word >> 32 == 0 ? processor.l1(word, sizeof(value)) : reinterpret_cast<std::byte*>(word);
@@ -229,8 +274,9 @@ void tw_semaphore_wait(uint64_t word, uint32_t value, uint32_t at_least) {
                 id < TW_SEMAPHORE_COUNT ? fmt::format("semaphore {}", id) : fmt::format("the word at {:#x}", word),
                 at_least != 0 ? "at least " : "", value, semaphore.load());
         },
-        {Awaited::Kind::Word, static_cast<uint32_t>(word)});
+        {Awaited::Kind::Word, static_cast<uint32_t>(word), value, at_least == 0});
+    processor.catch_up();
     if (processor.listener() != nullptr) {
-        processor.listener()->watches_word(processor, word, at_least != 0 ? std::optional(value) : std::nullopt);
+        processor.listener()->watches_word(processor, word, value, at_least != 0);
     }
 }

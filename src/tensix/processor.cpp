@@ -24,12 +24,14 @@ size_t reserved_bytes(const KernelImage& image) {
 
 Processor::Processor(Core& core, const KernelSpec& kernel, const KernelImage& image)
     : core_(core),
+      time_(core.time()),
       l1_(core.l1(), core.chip().spec().l1_bytes),
       cbs_(core.cbs()),
       kernel_(&kernel),
       image_(image),
       listener_(core.chip().listener()),
       id_(static_cast<uint16_t>(core.chip().l1_bank(core.logical()) * 3 + static_cast<uint32_t>(kernel.source.kind))),
+      id_in_launch_(static_cast<uint16_t>(core.chip().slot() * core.chip().spec().cores() * 3 + id_)),
       fiber_(std::make_unique<Fiber>([](void* self) { static_cast<Processor*>(self)->run_kernel(); }, this,
                                      reserved_bytes(image))),
       visible_(new(fiber_->reserved()) TwProcessor{}) {
@@ -106,6 +108,20 @@ void Processor::announce_pause() {
 
 void Processor::yield(bool progressed) { pause(progressed ? State::Yielding : State::Polling); }
 
+void Processor::keep_pace() {
+    Pace& pace = core_.chip().pace();
+    const uint64_t time = time_;
+    const auto is_due = [&] { return pace.is_due(time); };
+    if (!is_due()) {
+        const FunctionRef<bool()> ready = is_due;
+        ready_ = &ready;
+        pause(State::Waiting);
+        ready_ = nullptr;
+    }
+}
+
+void Processor::catch_up() { time_ = std::max(time_, core_.chip().pace().now()); }
+
 void Processor::yield_if_drawn() {
     if (core_.chip().by_chance(4)) {
         yield(true);
@@ -156,6 +172,9 @@ std::string Processor::failure() const {
 }
 
 std::string Processor::waiting_for() const {
+    if (state_ == State::Waiting && reason_ == nullptr) {
+        return "other cores to catch up";
+    }
     return state_ == State::Waiting ? (*reason_)()
                                     : "memory that it polls to change, which no running kernel will write";
 }
@@ -179,10 +198,21 @@ void tw_poll(uint32_t first_time) {
     Processor& processor = TILEWORK_CALLER;
     processor.count(tilework::Counter::WaitsForSignals, first_time != 0 ? 1 : 0);
     processor.yield(first_time != 0);
+    processor.catch_up();
 }
 
 void tw_yield() {
     if (Processor& processor = TILEWORK_CALLER; processor.due_to_yield()) {
+        processor.spend(tilework::Pace::kSlack / 2);
+        processor.yield(true);
+    }
+}
+
+void tw_delay(uint32_t cycles) {
+    constexpr uint32_t kCyclesInAStep = 64;
+    Processor& processor = TILEWORK_CALLER;
+    processor.spend(cycles / kCyclesInAStep);
+    if (processor.due_to_yield()) {
         processor.yield(true);
     }
 }

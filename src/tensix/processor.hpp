@@ -36,14 +36,22 @@ struct Awaited {
     enum class Kind : uint8_t { Other, Pages, Room, Word, Acknowledgements };
 
     Kind kind = Kind::Other;
-    uint32_t which = 0;  // a circular buffer, or a word's address
-    uint32_t pages = 0;
+    uint32_t which = 0;   // a circular buffer, or a word's address
+    uint32_t amount = 0;  // of pages, or the word's value
+    bool is_exact = false;
 
     Counter counter() const {
         return kind == Kind::Pages  ? Counter::WaitsForPages
                : kind == Kind::Room ? Counter::WaitsForRoom
                                     : Counter::WaitsForSignals;
     }
+};
+
+/// An open connection to a fabric router.
+struct FabricPort {
+    uint32_t channel;
+    uint32_t source = 0;
+    std::vector<std::byte> payload{};  // of the next packet
 };
 
 /// What a compute kernel keeps between calls. The compute engine derives from it.
@@ -77,6 +85,8 @@ public:
     Core& core() const { return core_; }
     /// Its number on the chip.
     uint16_t id() const { return id_; }
+    /// Its number among those of all the launch's chips.
+    uint16_t id_in_launch() const { return id_in_launch_; }
     const KernelSpec& kernel() const { return *kernel_; }
     const KernelImage& image() const { return image_; }
     const void* call_site() const { return call_site_; }
@@ -88,6 +98,7 @@ public:
     ProcessorMeter* meter() const { return meter_; }
     void set_meter(ProcessorMeter& meter) { meter_ = &meter; }
     void count(Counter counter, uint64_t amount = 1) const {
+        time_ += time_for(counter, amount);
         if (meter_ != nullptr) {
             meter_->counts[static_cast<size_t>(counter)] += amount;
         }
@@ -95,6 +106,7 @@ public:
     TwProcessor& visible() const { return *visible_; }
     std::unique_ptr<ProcessorExtension>& extension() { return extension_; }
     std::string& unprinted() { return unprinted_; }
+    std::vector<FabricPort>& ports() { return ports_; }
     InFlight& in_flight() { return in_flight_; }
     std::vector<std::shared_ptr<void>>& heap() { return heap_; }
 
@@ -130,6 +142,11 @@ public:
 
     /// Lets others run once. A poll that only re-read what it read before is not progress.
     void yield(bool progressed);
+    /// Before a signal: waits until the other cores have caught up.
+    void keep_pace();
+    /// After a wait for a signal.
+    void catch_up();
+    void spend(uint64_t time) const { time_ += time; }
     /// Under a seeded schedule, lets others run now and then.
     void yield_by_chance() {
         if (listener_ != nullptr) {
@@ -150,6 +167,7 @@ public:
     void move_to(const KernelSpec& copy) { kernel_ = &copy; }
     bool finished() const { return state_ == State::Finished; }
     bool waiting() const { return state_ == State::Waiting || state_ == State::Polling; }
+    bool is_polling() const { return state_ == State::Polling; }
     bool failed() const { return state_ == State::Failed; }
     /// Which kernel this is, and on which core.
     std::string name() const;
@@ -170,6 +188,16 @@ public:
 private:
     enum class State : uint8_t { Ready, Waiting, Polling, Yielding, Finished, Failed };
 
+    static constexpr uint64_t time_for(Counter counter, uint64_t amount) {
+        switch (counter) {
+            case Counter::BytesRead:
+            case Counter::BytesWritten: return 1 + amount / 1024;
+            case Counter::MatrixTiles:
+            case Counter::PackedTiles: return amount;
+            case Counter::VectorRows: return amount / 32;
+            default: return 0;
+        }
+    }
     void announce(CbStep step, uint32_t index, uint32_t pages) {
         if (listener_ != nullptr) {
             listener_->steps_cb(*this, step, index, pages);
@@ -194,6 +222,7 @@ private:
     [[gnu::tls_model("initial-exec")]] static inline thread_local Processor* running_ = nullptr;
 
     Core& core_;
+    uint64_t& time_;
     std::span<std::byte> l1_;
     std::span<CircularBufferState> cbs_;
     const KernelSpec* kernel_;
@@ -201,6 +230,7 @@ private:
     LaunchListener* listener_;
     ProcessorMeter* meter_ = nullptr;
     uint16_t id_;
+    uint16_t id_in_launch_;
     std::unique_ptr<Fiber> fiber_;
     TwProcessor* visible_;
     State state_ = State::Ready;
@@ -217,6 +247,7 @@ private:
     std::string failure_;
     std::string unprinted_;
     InFlight in_flight_;
+    std::vector<FabricPort> ports_;
     std::vector<std::shared_ptr<void>> heap_;
     std::unique_ptr<ProcessorExtension> extension_;
 };

@@ -95,8 +95,24 @@ bool are_kernels_checked();
 /// Fills `images` unless it is full of the right kind, compiling in parallel what the caches lack.
 void compile_program(ProgramSpec& program, const ChipSpec& chip);
 
+struct ProgramOnChips {
+    ProgramSpec* program;
+    ChipRange chips;
+};
+
+enum class HostWaits : uint8_t {
+    No,
+    UntilItEnds,
+    ForErrors,  // as for an op: a card's host goes on, but a stall that nothing could release throws at once
+};
+
 /// Compiles if need be, checks the cores and circular buffers against the device, and enqueues one command. Any
-/// mistake of the program's is a std::runtime_error; a deadlock is one when the host waits for the launch.
-void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chips, bool blocking = true);
+/// mistake of a program's is a std::runtime_error; a deadlock is one when the host waits for the launch.
+void run_programs(std::span<const ProgramOnChips> programs, MeshDevice& device, HostWaits waits);
+
+inline void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chips,
+                        HostWaits waits = HostWaits::UntilItEnds) {
+    run_programs(std::array{ProgramOnChips{&program, chips}}, device, waits);
+}
 
 }  // namespace tilework

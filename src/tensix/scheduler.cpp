@@ -22,43 +22,73 @@ CoreRangeSet cores_of(const ProgramSpec& program) {
     return cores;
 }
 
-Scheduler::Scheduler(MeshDevice& device, uint32_t chip, const ProgramSpec& program, std::vector<uint32_t> cb_addresses)
-    : chip_index_(chip),
-      chip_(device, chip, [this] { return processors(); }),
-      program_(&program),
-      cb_addresses_(std::move(cb_addresses)) {
-    for (const auto& listener : device.state().listeners()) {
+Scheduler::Part::Part(const LaunchPlan& plan, uint32_t slot, Pace& pace, Chip::Processors processors)
+    : chip(plan.device, plan.chip, slot, pace, std::move(processors)),
+      program(&plan.program),
+      cb_addresses(plan.cb_addresses.begin(), plan.cb_addresses.end()) {}
+
+Scheduler::Scheduler(std::span<const LaunchPlan> plans) {
+    for (const LaunchPlan& plan : plans) {
+        parts_.emplace_back(plan, parts_.size(), pace_, [this] { return processors(); });
+    }
+    for (const auto& listener : plans.front().device.state().listeners()) {
         if (auto follower = std::dynamic_pointer_cast<KernelListener>(listener)) {
-            listener_ = follower->launch_started({device, chip, program, cb_addresses_});
+            listener_ = follower->launch_started(plans);
             listeners_owner_ = std::move(follower);
         } else if (auto* meter = dynamic_cast<KernelMeter*>(listener.get())) {
-            meter_ = meter->meter_launch({device, chip, program, cb_addresses_});
+            for (Part& part : parts_) {
+                part.meter = meter->meter_launch(plans[part.chip.slot()]);
+            }
         }
     }
-    chip_.set_listener(listener_.get());
-    const CoreCoord grid = chip_.spec().compute_grid;
+    for (Part& part : parts_) {
+        part.chip.set_listener(listener_.get());
+        add_cores(part);
+    }
+}
+
+void Scheduler::add_cores(Part& part) {
+    const CoreCoord grid = part.chip.spec().compute_grid;
     for (const CoreCoord& core : CoreRange({0, 0}, {grid.x - 1, grid.y - 1})) {
-        if (std::ranges::any_of(program.kernels,
+        if (std::ranges::any_of(part.program->kernels,
                                 [&](const KernelSpec& kernel) { return kernel.cores.contains(core); })) {
-            live_.push_back({core, nullptr, false});
+            live_.push_back({&part, core, nullptr, false});
         }
     }
-    for (const SemaphoreSpec& semaphore : program.semaphores) {
+    for (const SemaphoreSpec& semaphore : part.program->semaphores) {
         for (const CoreCoord& core : corerange_to_cores(semaphore.cores)) {
-            std::memcpy(chip_.l1(chip_.l1_bank(core)) + TW_SEMAPHORE_BASE + size_t{semaphore.id} * TW_SEMAPHORE_STRIDE,
-                        &semaphore.initial_value, sizeof(uint32_t));
+            std::memcpy(
+                part.chip.l1(part.chip.l1_bank(core)) + TW_SEMAPHORE_BASE + size_t{semaphore.id} * TW_SEMAPHORE_STRIDE,
+                &semaphore.initial_value, sizeof(uint32_t));
         }
     }
 }
 
+const CoreRangeSet& Scheduler::cores_on(uint32_t chip) const {
+    static const CoreRangeSet none;
+    const auto slot = std::ranges::find(live_, chip, [](const Slot& one) { return one.part->chip.index(); });
+    return slot != live_.end() ? slot->part->cores : none;
+}
+
 bool Scheduler::resume() {
-    if (meter_ == nullptr) {
+    if (parts_.front().meter == nullptr) {
         return run_heard();
     }
-    meter_->resumes();
+    for (const Part& part : parts_) {
+        part.meter->resumes();
+    }
     const bool moved = run_heard();
-    meter_->stops(moved, finished());
+    for (const Part& part : parts_) {
+        part.meter->stops(moved, finished());
+    }
     return moved;
+}
+
+bool Scheduler::waits_for_outside() const {
+    return std::ranges::any_of(processors(), [](const Processor* processor) {
+        const Awaited& awaited = processor->awaited();
+        return processor->is_polling() || (awaited.kind == Awaited::Kind::Word && awaited.which >= TW_ARGUMENTS_BASE);
+    });
 }
 
 bool Scheduler::run_heard() {
@@ -81,17 +111,18 @@ void Scheduler::run_round() {
         run_tasks(live_.size(), [&](size_t i) { take_turn(live_[i]); });
         return;
     }
+    const Chip& dice = parts_.front().chip;
     for (size_t i = 0; i < live_.size(); ++i) {
-        if (chip_.is_seeded()) {
-            std::swap(live_[i], live_[i + chip_.draw(live_.size() - i)]);
+        if (dice.is_seeded()) {
+            std::swap(live_[i], live_[i + dice.draw(live_.size() - i)]);
         }
         take_turn(live_[i]);
     }
     const bool is_stuck = !progressed_;
-    for (const Slot& slot : chip_.is_seeded() ? std::span(live_) : std::span<Slot>()) {
+    for (const Slot& slot : dice.is_seeded() ? std::span(live_) : std::span<Slot>()) {
         for (const auto& processor :
              slot.core ? slot.core->processors() : std::span<const std::unique_ptr<Processor>>()) {
-            if ((is_stuck || chip_.by_chance(4)) && processor->in_flight().land_all()) {
+            if ((is_stuck || dice.by_chance(4)) && processor->in_flight().land_all()) {
                 progressed_ = true;
             }
         }
@@ -110,7 +141,7 @@ bool Scheduler::run_rounds() {
         }
         TT_FATAL(!signals.is_stopping() || live_.empty(), "the program was interrupted:{}",
                  unfinished("was at", false));
-        if (!progressed_) {
+        if (const bool some_are_ahead = pace_.end_round(); !progressed_ && !some_are_ahead) {
             break;
         }
         moved = true;
@@ -118,23 +149,28 @@ bool Scheduler::run_rounds() {
     return moved;
 }
 
-void Scheduler::give_up() {
+std::string Scheduler::give_up() {
     if (listener_ != nullptr) {
         listener_->deadlocks(processors());
     }
-    TT_THROW("deadlock: no kernel can go on.{}{}", unfinished("waits at", true),
-             chip_.stray_multicast(cores_of(*program_)));
+    const Part& part = *live_.front().part;
+    return unfinished("waits at", true) + part.chip.stray_multicast(part.cores);
 }
 
 void Scheduler::park() {
-    parked_program_ = std::make_unique<ProgramSpec>(*program_);
+    for (Part& part : parts_) {
+        part.parked_program = std::make_unique<ProgramSpec>(*part.program);
+    }
     for (const Slot& slot : live_) {
         for (const auto& processor : slot.core->processors()) {
-            processor->move_to(parked_program_->kernels[&processor->kernel() - program_->kernels.data()]);
+            processor->move_to(
+                slot.part->parked_program->kernels[&processor->kernel() - slot.part->program->kernels.data()]);
         }
     }
-    program_ = parked_program_.get();
-    cores_ = cores_of(*program_);
+    for (Part& part : parts_) {
+        part.program = part.parked_program.get();
+        part.cores = cores_of(*part.program);
+    }
 }
 
 /// A core exists only from its first turn to its last, so cores that never wait share the same warm stacks.
@@ -144,7 +180,8 @@ void Scheduler::take_turn(Slot& slot) {
     }
     KernelSignals::prepare_thread();
     if (!slot.core) {
-        slot.core = std::make_unique<Core>(chip_, slot.logical, *program_, cb_addresses_, meter_.get());
+        const Part& part = *slot.part;
+        slot.core = std::make_unique<Core>(part.chip, slot.logical, *part.program, part.cb_addresses, part.meter.get());
     }
     if (slot.core->take_turn() && !progressed_) {
         progressed_ = true;
@@ -152,7 +189,7 @@ void Scheduler::take_turn(Slot& slot) {
     if (slot.core->failed()) {
         failed_ = true;
     } else if (slot.core->finished()) {
-        slot = {slot.logical, nullptr, true};
+        slot = {slot.part, slot.logical, nullptr, true};
     }
 }
 
@@ -169,10 +206,11 @@ std::vector<const Processor*> Scheduler::processors() const {
 
 void Scheduler::report_failure() const {
     for (const Processor* processor : processors()) {
-        TT_FATAL(
-            !processor->failed(), "{} failed at {}: {}{}", processor->name(), processor->line(), processor->failure(),
-            processor->failure().starts_with("bad NoC coordinate") ? ". " + hard_coded_coordinates_hint(chip_.spec())
-                                                                   : "");
+        TT_FATAL(!processor->failed(), "{} failed at {}: {}{}", processor->name(), processor->line(),
+                 processor->failure(),
+                 processor->failure().starts_with("bad NoC coordinate")
+                     ? ". " + hard_coded_coordinates_hint(processor->core().chip().spec())
+                     : "");
     }
 }
 

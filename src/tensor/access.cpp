@@ -1,24 +1,10 @@
 #include "tilework/tensor/access.hpp"
 
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/device/transfer_command.hpp"
 #include "tilework/tensor/op_storage.hpp"
 
 namespace tilework {
-namespace {
-
-class TransferCommand : public Command {
-public:
-    TransferCommand(std::string_view label, ChipRange chips, const BufferUse& use,
-                    FunctionRef<void(uint32_t)> run_shard)
-        : Command(use.written ? Kind::HostWrite : Kind::HostRead, label, chips, {&use, 1}), run_shard_(run_shard) {}
-
-    void run(uint32_t chip) override { run_shard_(chip - chips().first); }
-
-private:
-    FunctionRef<void(uint32_t)> run_shard_;
-};
-
-}  // namespace
 
 PageLayout page_layout(const TensorSpec& spec, Placement placement) {
     const bool is_small = spec.layout() == Layout::TILE && spec.tile() != Tile();
@@ -85,16 +71,21 @@ void access_pages(std::string_view op, const Tensor& tensor, Access access,
                   FunctionRef<void(const Pages&, uint32_t)> visit) {
     require_allocated(op, tensor);
     const PageLayout layout = page_layout(tensor);
-    const auto on_shard = [&](uint32_t shard) { visit(Pages(layout, shard_memory(tensor, shard)), shard); };
     if (tensor.buffer() == nullptr) {
         for (uint32_t shard = 0; shard < tensor.shard_count(); ++shard) {
-            on_shard(shard);
+            visit(Pages(layout, shard_memory(tensor, shard)), shard);
         }
         return;
     }
-    const BufferUse use = tensor.buffer()->use(access == Access::Write, &layout);
-    TransferCommand command(op, tensor.storage().chips, use, on_shard);
-    tensor.device()->state().enqueue(command);
+    const ChipRange chips = tensor.storage().chips;
+    const BufferTransfer transfer{op, tensor.buffer()->use(access != Access::Read, &layout), chips,
+                                  access != Access::Write};
+    const auto on_chip = [&](std::byte* memory, uint32_t chip) { visit(Pages(layout, memory), chip - chips.first); };
+    if (access == Access::Read) {
+        read_buffer(transfer, on_chip);
+    } else {
+        write_buffer(transfer, on_chip);
+    }
 }
 
 }  // namespace tilework

@@ -22,7 +22,8 @@ PageLayout page_layout(const Tensor& tensor);
 /// Where a shard's first page is. On a device, only inside a command.
 std::byte* shard_memory(const Tensor& tensor, uint32_t shard);
 
-enum class Access : uint8_t { Read, Write };
+/// A write replaces every value, and so the host need not wait for it.
+enum class Access : uint8_t { Read, Write, WritePart };
 
 /// Gives the host each shard's pages in turn. On a device this is a transfer command.
 void access_pages(std::string_view op, const Tensor& tensor, Access access,

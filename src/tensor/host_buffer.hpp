@@ -6,6 +6,18 @@
 
 #include "tilework/base/api.hpp"
 
+namespace tilework {
+
+/// A read from a device that the host did not wait for.
+class Arrival {
+public:
+    virtual ~Arrival() = default;
+    /// Before the host uses what was read.
+    virtual void await() = 0;
+};
+
+}  // namespace tilework
+
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
 /// Shared bytes on the host: a tensor's pages, one after another.
@@ -18,20 +30,38 @@ public:
 
     template <class T>
     explicit HostBuffer(const std::shared_ptr<std::vector<T>>& values)
-        : owner_(values), bytes_(std::as_writable_bytes(std::span(*values))) {}
+        : shared_(std::make_shared<Shared>(Shared{values})), bytes_(std::as_writable_bytes(std::span(*values))) {}
 
     /// Throws std::runtime_error if the host has no room.
     static HostBuffer zeroed(size_t bytes);
 
-    std::span<std::byte> view_bytes() const { return bytes_; }
+    size_t size() const { return bytes_.size(); }
+    std::span<std::byte> view_bytes() const {
+        await_arrival();
+        return bytes_;
+    }
 
     template <class T>
     std::span<T> view_as() const {
-        return {reinterpret_cast<T*>(bytes_.data()), bytes_.size() / sizeof(T)};
+        return {reinterpret_cast<T*>(view_bytes().data()), size() / sizeof(T)};
+    }
+
+    // For the reads that fill it.
+    std::span<std::byte> as_destination() const { return bytes_; }
+    void set_arrival(std::shared_ptr<tilework::Arrival> arrival) const { shared_->arrival = std::move(arrival); }
+    void await_arrival() const {
+        if (shared_ != nullptr && shared_->arrival != nullptr) {
+            shared_->arrival->await();
+        }
     }
 
 private:
-    std::shared_ptr<void> owner_;
+    struct Shared {
+        std::shared_ptr<void> owner;
+        std::shared_ptr<tilework::Arrival> arrival{};
+    };
+
+    std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
     std::span<std::byte> bytes_;
 };
 

@@ -11,7 +11,7 @@ Tensor::Tensor(TensorSpec spec, tilework::Storage storage)
     : state_(std::make_shared<const State>(State{std::move(spec), std::move(storage)})) {}
 
 Tensor::Tensor(HostBuffer buffer, TensorSpec spec) : Tensor(std::move(spec), {nullptr, {}, {std::move(buffer)}}) {
-    const size_t given = storage().host_shards.front().view_bytes().size();
+    const size_t given = storage().host_shards.front().size();
     const size_t needed = tensor_spec().compute_packed_buffer_size_bytes();
     CARD_REQUIRES(given == needed, "Tensor: the host buffer has {} B, but {} takes {} B", given, tensor_spec(), needed);
 }

@@ -146,7 +146,7 @@ Tensor create_device_tensor(const TensorSpec& spec, distributed::MeshDevice* dev
 
 /// These keep the destination's address. The two tensors must agree in shape, dtype and layout.
 void copy_to_device(const Tensor& host_tensor, const Tensor& device_tensor);
-void copy_to_host(const Tensor& device_tensor, const Tensor& host_tensor);
+void copy_to_host(const Tensor& device_tensor, const Tensor& host_tensor, bool blocking = true);
 
 namespace distributed {
 /// One view per chip.

@@ -82,8 +82,8 @@ CALLS = {
     "manual_seed": seeded_draw,
     "moreh_full": lambda x: ttnn.moreh_full([3, 5], 2, x.device()),
     "sharded_to_interleaved": lambda x: ttnn.sharded_to_interleaved(ttnn.to_memory_config(x, SHARDS)),
-    "situ_glu": lambda x: ttnn.situ_glu(x, x, 2, 3),
-    "softcap": lambda x: ttnn.softcap(x, 1.5),
+    "situ_glu": lambda x: ttnn.situ_glu(*[ttnn.typecast(x, ttnn.bfloat16)] * 2, 2, 3),
+    "softcap": lambda x: ttnn.softcap(ttnn.typecast(x, ttnn.bfloat16), 1.5),
     "view": lambda x: ttnn.view(x, [32, 64]),
 }
 

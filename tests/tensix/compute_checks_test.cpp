@@ -59,7 +59,7 @@ struct Recorder : LaunchListener {
 struct RecordsLaunches : KernelListener {
     explicit RecordsLaunches(Heard& into) : heard(into) {}
 
-    std::unique_ptr<LaunchListener> launch_started(const LaunchPlan& /*plan*/) override {
+    std::unique_ptr<LaunchListener> launch_started(std::span<const LaunchPlan> /*plans*/) override {
         return std::make_unique<Recorder>(heard);
     }
 

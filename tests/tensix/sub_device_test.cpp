@@ -65,19 +65,24 @@ TEST_F(SubDevices, AKernelThatWaitsHoldsUpOnlyItsOwnSubDeviceAndTheStallGroup) {
     launch(CoreCoord(1, 0), 0, {0, 0}, 1, true);
     Finish(queue, {SubDeviceId(1)});
     EXPECT_TRUE(EventQuery(queue.enqueue_record_event({SubDeviceId(1)})));
-    const auto all_done = queue.enqueue_record_event();
 
     device_->set_sub_device_stall_group({SubDeviceId(1)});
     const auto buffer = CreateBuffer(BufferConfig{device_.get(), 32, 32, BufferType::DRAM});
     EnqueueWriteBuffer(queue, buffer, std::vector<uint32_t>(8), true);
     Finish(queue);
-    EXPECT_FALSE(EventQuery(all_done));
 
     launch(CoreCoord(1, 0), 0, {0, 0}, 1, true);
-    EXPECT_TRUE(EventQuery(all_done));
+    EXPECT_TRUE(EventQuery(queue.enqueue_record_event({SubDeviceId(0)})));
     std::vector<uint32_t> words;
     tt::tt_metal::detail::ReadFromDeviceL1(device_.get(), {0, 1}, semaphore_.address(), 4, words);
     EXPECT_THAT(words, ElementsAre(7));
+}
+
+TEST_F(SubDevices, AnEventThatAwaitsAStalledSubDeviceHoldsUpItsQueue) {
+    device_->load_sub_device_manager(device_->create_sub_device_manager({column(0), column(1)}, 0));
+    launch(CoreCoord(0, 0), 1, {0, 1}, 7, false);
+    EXPECT_FALSE(EventQuery(device_->mesh_command_queue().enqueue_record_event()));
+    EXPECT_THAT([&] { launch(CoreCoord(1, 0), 0, {0, 0}, 1, true); }, Refuses("deadlock"));
 }
 
 TEST_F(SubDevices, AProgramWaitsForTheOneBeforeItOnItsSubDeviceAndCannotSpanTwo) {

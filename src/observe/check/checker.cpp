@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "tilework/base/random.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/observe/check/digest.hpp"
@@ -20,16 +21,13 @@ void for_each_chip(const Command& command, const Visit& visit) {
 
 void report_unwritten_result(const Command& command, const Region& region, Origin origin, std::string_view which) {
     const OriginStory story = story_of(origin);
-
-    const bool overwritten = story.kind == Kind::TraceOverwrite;
-    Finding finding{
-        .kind = story.kind,
-        .message = fmt::format("{} gives the host values that {}: {} of {}", command.label(),
-                               overwritten ? "a trace has overwritten" : "were never written", which, region.name),
-        .place = place_of(HostSite::here()),
-        .related = notes_on(story),
-        .fix = overwritten ? "read or copy one trace's outputs before replaying another"
-                           : "a card would give whatever the memory last held; have every value of the result written"};
+    Finding finding{.kind = story.kind,
+                    .message = fmt::format("{} gives the host values that {}: {} of {}", command.label(),
+                                           story.fate(true), which, region.name),
+                    .place = place_of(command.ticket.site),
+                    .related = notes_on(story),
+                    .fix = std::string(story.fix_or(
+                        "a card would give whatever the memory last held; have every value of the result written"))};
     if (origin != region.fresh) {
         if (region.got_unwritten_at.image) {
             finding.related.push_back(
@@ -54,8 +52,12 @@ bool lies_on(const Region& region, const CoreRangeSet& cores, const ChipSpec& ch
 Checker::Checker(MeshDevice& device)
     : device_(device),
       keeps_going_(environment_variable(kKeepGoingVariable) == "1"),
-      buffers_(device.chip_spec(), device.chips().count) {
+      buffers_(device.chip_spec(), device.chips().count),
+      shared_chips_(device.get_device_ids(), buffers_) {
     if (const uint64_t seed = Session::get().seed(); seed != 0) {
+        if (device.state().options().num_command_queues > 1) {
+            late_queue_ = seed % 2;
+        }
         Lane filler = 0;
         fill_with_garbage(std::as_writable_bytes(std::span(&filler, 1)), seed);
         set_padding_filler(filler);
@@ -69,7 +71,7 @@ void Checker::buffer_allocated(const Buffer& buffer) {
                             [](const RegionPointer& other) { return other->serial != 0; });
     const RegionPointer region = buffers_.add(buffer, true);
     const uint64_t seed = Session::get().seed();
-    if (region == nullptr || seed == 0 || buffer.is_view() || holds_an_operand) {
+    if (region == nullptr || seed == 0 || buffer.is_view() || holds_an_operand || any_wait_) {
         return;
     }
     for (uint32_t chip = 0; chip < device_.num_devices(); ++chip) {
@@ -105,7 +107,10 @@ void Checker::freed_buffer_used(const Buffer& buffer, std::string_view op) {
 }
 
 const HostSite* Checker::site() const {
-    return is_replaying() && recorded_->site != nullptr ? recorded_->site : HostSite::here();
+    if (waited_ && waited_->recorded.site != nullptr) {
+        return waited_->recorded.site;
+    }
+    return command_ != nullptr && command_->ticket.site != nullptr ? command_->ticket.site : HostSite::here();
 }
 
 void Checker::card_refuses(std::string_view op, std::string_view why) {
@@ -122,6 +127,68 @@ void Checker::card_diverges(std::string_view op, std::string_view how, std::stri
                            .fix = std::string(fix)});
 }
 
+void Checker::host_misuses(const HostMisuse& misuse) {
+    constexpr std::array kKinds{Kind::CardDiverges, Kind::UseAfterFree, Kind::Race};
+    Session::get().report({.kind = kKinds.at(static_cast<size_t>(misuse.kind)),
+                           .message = misuse.message,
+                           .place = place_of(HostSite::here()),
+                           .related = {{misuse.earlier_message, place_of(misuse.earlier_site)}},
+                           .fix = misuse.fix});
+}
+
+void Checker::command_enqueued(const Command& command, bool waits) {
+    borrowed_.enqueued(command);
+    if (waits) {
+        const bool is_a_program = command.kind() == Command::Kind::Program;
+        waiting_[command.ticket.sequence] = {command.trace ? traces_[*command.trace][&command]
+                                                           : Recorded{nullptr, is_a_program ? buffers_.map() : nullptr},
+                                             Buffer::next_serial()};
+        any_wait_ = true;
+    }
+}
+
+void Checker::command_dropped(const Ticket& ticket) {
+    waiting_.erase(ticket.sequence);
+    flush_steps();
+}
+
+void Checker::host_has_seen(const QueueClock& clock) {
+    queues_.host_has_seen(clock);
+    borrowed_.host_has_seen(clock);
+}
+
+QueuedUse Checker::blank_use() const {
+    const Command::Kind kind = command_->kind();
+    return {command_->ticket, site(), kind == Command::Kind::Program ? launched_ : std::string(command_->label()),
+            kind == Command::Kind::HostWrite || kind == Command::Kind::HostRead};
+}
+
+void Checker::add_use(QueuedUse use, const Region* region) {
+    if (region != nullptr && use.is_written) {
+        shared_chips_.wrote(*region, use.chips, use.label, use.ticket.site);
+    }
+    queues_.add(std::move(use));
+}
+
+void Checker::check_order(const Command& command) {
+    std::vector<QueuedUse> uses;
+    for (const BufferUse& buffer : command.buffers()) {
+        QueuedUse& use = uses.emplace_back(blank_use());
+        const RegionPointer region = buffers_.with_serial(buffer.serial);
+        use.what = region != nullptr ? region->name : "a buffer";
+        use.serial = buffer.serial;
+        use.in_l1 = is_in_l1(buffer.type);
+        use.address = buffer.address;
+        use.bytes = buffer.placement->bytes_per_bank();
+        use.chips = command.chips();
+        use.is_written = buffer.written;
+    }
+    collectives_.check(command, site(), uses);
+    for (size_t i = 0; i < uses.size(); ++i) {
+        add_use(std::move(uses[i]), live_region(command.buffers()[i]).get());
+    }
+}
+
 RegionPointer Checker::live_region(const BufferUse& use) {
     const RegionPointer region = buffers_.with_serial(use.serial);
     return region != nullptr && !region->is_freed ? region : nullptr;
@@ -129,7 +196,14 @@ RegionPointer Checker::live_region(const BufferUse& use) {
 
 void Checker::command_started(Command& command) {
     command_ = &command;
-    recorded_ = command.trace ? &traces_[*command.trace][&command] : nullptr;
+    if (auto entry = waiting_.extract(command.ticket.sequence)) {
+        waited_ = std::move(entry.mapped());
+    }
+    if (command.trace && std::exchange(replay_[command.ticket.queue], command.ticket.replay) != command.ticket.replay) {
+        met_in_replay_[command.ticket.queue].clear();
+    }
+    shared_chips_.take_in();
+    check_order(command);
     if (command.kind() == Command::Kind::HostRead) {
         check_host_read(command);
     } else if (command.kind() == Command::Kind::Op) {
@@ -165,8 +239,12 @@ void Checker::command_finished(const Command& command, bool threw) {
     if (Session::get().logs_steps() && !threw) {
         log_step(command);
     }
+    if (!threw) {
+        borrowed_.finished(command);
+    }
+    flush_steps();
     command_ = nullptr;
-    recorded_ = nullptr;
+    waited_.reset();
     dependence_.reset();
     launch_outputs_.clear();
 }
@@ -232,11 +310,6 @@ void Checker::command_recorded(const Command& kept) {
     }
 }
 
-void Checker::replay_started(uint32_t /*trace*/) {
-    replayed_at_ = HostSite::here();
-    met_in_replay_.clear();
-}
-
 void Checker::trace_released(uint32_t trace) { traces_.erase(trace); }
 
 void Checker::note_use(const RegionPointer& region, bool written) {
@@ -248,22 +321,27 @@ void Checker::note_use(const RegionPointer& region, bool written) {
 }
 
 void Checker::note_replayed_use(uint64_t serial, const ScratchRange& range, bool written) {
-    if (!is_replaying()) {
+    if (!is_replaying() || !waited_) {
         return;
     }
+    const HostSite* replayed_at = command_->ticket.site;
     for (const RegionPointer& victim : buffers_.overlapping(range.in_l1, range.address, range.bytes)) {
+        if (victim->serial >= waited_->first_later_serial) {
+            continue;
+        }
         if (range.cores != nullptr && !lies_on(*victim, *range.cores, device_.chip_spec())) {
             continue;
         }
         // Only the first use counts: programs put a trace's next input where its first one was, on purpose.
-        if (victim->serial == serial || !met_in_replay_.insert(victim->serial).second || !written) {
+        if (victim->serial == serial || !met_in_replay_[command_->ticket.queue].insert(victim->serial).second ||
+            !written) {
             continue;
         }
-        const std::string writer = fmt::format("the trace's {}", command_ != nullptr ? command_->label() : "program");
+        const std::string writer = fmt::format("the trace's {}", command_->label());
         if (victim->is_result || victim->is_in_a_trace) {
             // Programs keep old results, and refill traces' inputs, so these may be overwritten until one is used.
             const Origin origin = origin_for({fmt::format("{} wrote over {} in this replay", writer, victim->name),
-                                              replayed_at_,
+                                              replayed_at,
                                               {},
                                               Kind::TraceOverwrite});
             std::ranges::for_each(victim->written, [&](WrittenBytes& bytes_of_chip) { bytes_of_chip.set_all(origin); });
@@ -272,38 +350,46 @@ void Checker::note_replayed_use(uint64_t serial, const ScratchRange& range, bool
                 {.kind = Kind::TraceOverwrite,
                  .message = fmt::format("replaying the trace writes over {}, which was allocated after the capture",
                                         victim->name),
-                 .place = place_of(replayed_at_),
+                 .place = place_of(replayed_at),
                  .related = {victim->note_on_making(),
                              {fmt::format("{} writes there, into {}", writer,
                                           range.cores != nullptr ? "its circular buffers"
                                                                  : "a buffer that has since been freed"),
-                              place_of(recorded_->site)}},
+                              place_of(waited_->recorded.site)}},
                  .fix = "allocate it before the capture, or free it before the replay"});
         }
     }
 }
 
-std::unique_ptr<LaunchListener> Checker::launch_started(const LaunchPlan& plan) {
-    const std::shared_ptr<const MemoryMap> map = is_replaying() ? recorded_->map : buffers_.map();
-    if (map == nullptr || !std::ranges::all_of(plan.program.images, &KernelImage::is_checked)) {
+std::unique_ptr<LaunchListener> Checker::launch_started(std::span<const LaunchPlan> plans) {
+    std::shared_ptr<const MemoryMap> map = waited_ ? waited_->recorded.map : buffers_.map();
+    const ProgramSpec& first = plans.front().program;
+    if (map == nullptr || !std::ranges::all_of(first.images, &KernelImage::is_checked)) {
         // It was captured before checking began, so what it writes goes unseen.
         for (const auto* regions : {&buffers_.map()->dram, &buffers_.map()->l1}) {
             for (const RegionPointer& region : *regions) {
-                region->written[plan.chip].set_all(0);
+                std::ranges::for_each(region->written, [](WrittenBytes& written) { written.set_all(0); });
             }
         }
         return nullptr;
     }
-    if (Session::get().logs_steps()) {
-        arguments_digest_ = digest_of_arguments(plan.program);
-        launched_ = join(plan.program.images | std::views::transform(&KernelImage::name));
+    launched_ = "the launch of " + join(first.images | std::views::transform(&KernelImage::name));
+    for (const LaunchPlan& plan : Session::get().logs_steps() ? plans : std::span<const LaunchPlan>()) {
+        arguments_digest_ = scrambled(arguments_digest_) ^ digest_of_arguments(plan.program);
     }
-    return std::make_unique<LaunchCheck>(*this, plan, map);
+    return std::make_unique<LaunchCheck>(*this, plans, std::move(map));
 }
 
-void Checker::log(Step::Role role, uint64_t digest, std::string label) const {
+void Checker::log(Step::Role role, uint64_t digest, std::string label) {
     const SourceLine line = site()->line();
-    Session::get().log_step({role, digest, std::move(label), line.file, line.line});
+    steps_.emplace(command_->ticket.sequence, Step{role, digest, std::move(label), line.file, line.line});
+}
+
+void Checker::flush_steps() {
+    any_wait_ = !waiting_.empty();
+    while (!steps_.empty() && (waiting_.empty() || steps_.begin()->first < waiting_.begin()->first)) {
+        Session::get().log_step(steps_.extract(steps_.begin()).mapped());
+    }
 }
 
 /// Earlier steps cover only the values that a tensor had when it was written, and a view may have others.
@@ -344,8 +430,8 @@ void Checker::log_step(const Command& command) {
     for (const RegionPointer& region : launch_outputs_) {
         digest.add(*region);
     }
-    log(Step::Role::Input, arguments_digest_, "a program's arguments");
-    log(Step::Role::Launch, digest.value(), "the launch of " + launched_);
+    log(Step::Role::Input, std::exchange(arguments_digest_, 0), "a program's arguments");
+    log(Step::Role::Launch, digest.value(), launched_);
 }
 
 }  // namespace tilework::check

@@ -8,13 +8,18 @@
 
 namespace tilework::check {
 
-/// Names one count in a vector clock: a core in the top byte, and a slot of that core's below it.
+/// Names one count in a vector clock: a core of the launch's chips in the top 14 bits, and a slot of that core's below
+/// it.
 using Component = uint32_t;
 
 /// The slots that every clock has room for: a core's threads, then the stages of its transfers. Others are rare.
 inline constexpr uint32_t kCommonSlots = 20;
 
-constexpr Component component(uint32_t core, uint32_t slot) { return core << 24 | slot; }
+/// Above the slots of the NoC's routes come those of the fabric's.
+inline constexpr uint32_t kFirstFabricSlot = 1U << 17;
+inline constexpr uint32_t kLastSlot = (1U << 18) - 1;
+
+constexpr Component component(uint32_t core, uint32_t slot) { return core << 18 | slot; }
 
 struct Tick {
     Component component;

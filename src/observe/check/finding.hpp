@@ -28,6 +28,7 @@ enum class Kind : uint8_t {
     MaskedLane,
     CardRefuses,
     CardDiverges,
+    NocProtocol,
     DoesNotFit,  // only a warning; it stays last
 };
 
@@ -35,7 +36,7 @@ enum class Kind : uint8_t {
 inline constexpr auto kKindNames = std::to_array<std::string_view>(
     {"out-of-bounds", "use-after-free", "uninitialized-read", "misaligned", "missing-barrier", "race", "cb-protocol",
      "dst-protocol", "stale-format", "deadlock", "trace-overwrite", "unstable-result", "offset-overflow", "masked-lane",
-     "card-refuses", "card-diverges", "does-not-fit"});
+     "card-refuses", "card-diverges", "noc-protocol", "does-not-fit"});
 static_assert(kKindNames.size() == static_cast<size_t>(Kind::DoesNotFit) + 1, "each kind needs a name");
 
 constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }

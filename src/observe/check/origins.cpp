@@ -35,6 +35,22 @@ Place place_of(const HostSite* site) {
     return place_in(line.file, line.line);
 }
 
+std::string_view OriginStory::fate(bool of_several) const {
+    switch (kind) {
+        case Kind::TraceOverwrite: return "a trace has overwritten";
+        case Kind::Race: return "another mesh has overwritten";
+        default: return of_several ? "were never written" : "was never written";
+    }
+}
+
+std::string_view OriginStory::fix_or(std::string_view if_never_written) const {
+    switch (kind) {
+        case Kind::TraceOverwrite: return "read or copy one trace's outputs before replaying another";
+        case Kind::Race: return "keep tensors on only one of the meshes that share a chip: each allocates as if alone";
+        default: return if_never_written;
+    }
+}
+
 Origin origin_for(OriginStory story) {
     auto& stories = per_process<Stories>();
     const std::scoped_lock lock(stories.mutex);

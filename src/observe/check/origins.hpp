@@ -26,6 +26,10 @@ struct OriginStory {
     KernelSite kernel_site{};
     Kind kind = Kind::UninitializedRead;
     KernelSite first_read{};
+
+    /// Ends "a value that ...", or "values that ...".
+    std::string_view fate(bool of_several) const;
+    std::string_view fix_or(std::string_view if_never_written) const;
 };
 
 /// Equal stories get the same number, so there are only as many as the program has places and shapes.

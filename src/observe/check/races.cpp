@@ -60,7 +60,7 @@ void RaceShadow::record(uint32_t bank, uint32_t offset, uint32_t length, const A
     const bool writes = access.writes();
     const auto update = [&](Span& span, uint32_t at) {
         const auto compare = [&](const Access& earlier) {
-            const bool lands_in_order = access.by == Access::By::WriteInto && earlier.route == access.route;
+            const bool lands_in_order = access.is_remote_write() && earlier.route == access.route;
             if (earlier.time != 0 && !earlier.is_over_for(clock) && !lands_in_order && !span.is_flag) {
                 conflict(earlier, at);
             }
@@ -101,6 +101,7 @@ void RaceShadow::record(uint32_t bank, uint32_t offset, uint32_t length, const A
 }
 
 void RaceShadow::make_flag(uint32_t bank, uint32_t offset, uint32_t length) {
+    has_flags_ = true;
     granules_.for_each(bank, offset, length, [&](size_t index, uint32_t begin, uint32_t end, uint32_t /*done*/) {
         Cell& spans = cell(index);
         const size_t first = split(spans, begin);
@@ -113,6 +114,18 @@ void RaceShadow::make_flag(uint32_t bank, uint32_t offset, uint32_t length) {
 const RaceShadow::Span& RaceShadow::span_at(uint32_t bank, uint32_t offset) {
     const Cell& spans = cell(size_t{bank} * granules_.in_a_bank + offset / granules_.bytes);
     return *std::ranges::upper_bound(spans, offset % granules_.bytes, {}, &Span::end);
+}
+
+std::vector<bool> RaceShadow::touched(bool by_writes) const {
+    std::vector<bool> granules(granules_.count());
+    for (size_t index = 0; index < granules.size() && !chunks_.empty(); ++index) {
+        const auto& chunk = chunks_[index / kCellsInAChunk];
+        granules[index] =
+            chunk != nullptr && std::ranges::any_of((*chunk)[index % kCellsInAChunk], [&](const Span& span) {
+                return (by_writes ? span.write : span.read).time != 0;
+            });
+    }
+    return granules;
 }
 
 bool RaceShadow::is_flag(uint32_t bank, uint32_t offset) { return span_at(bank, offset).is_flag; }

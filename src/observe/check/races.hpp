@@ -10,7 +10,7 @@ namespace tilework::check {
 
 /// One read or write of some bytes, and how another actor can come to know that it is over.
 struct Access {
-    enum class By : uint8_t { Load, Store, Unpack, Pack, ReadFrom, ReadInto, WriteFrom, WriteInto };
+    enum class By : uint8_t { Load, Store, Unpack, Pack, ReadFrom, ReadInto, WriteFrom, WriteInto, PacketInto };
 
     const void* site = nullptr;
     uint32_t time = 0;    // zero if there was none
@@ -19,7 +19,8 @@ struct Access {
     uint16_t actor = 0;
     By by = By::Load;
 
-    bool writes() const { return by == By::Store || by == By::Pack || by == By::ReadInto || by == By::WriteInto; }
+    bool writes() const { return by == By::Store || by == By::Pack || by == By::ReadInto || is_remote_write(); }
+    bool is_remote_write() const { return by >= By::WriteInto; }
     bool is_transfer() const { return by >= By::ReadFrom; }
     bool is_over_for(const Clock& clock) const {
         return clock.has_seen(done, time) || (route != 0 && clock.has_seen(route, time));
@@ -40,7 +41,10 @@ public:
     /// From now on accesses to these bytes never conflict.
     void make_flag(uint32_t bank, uint32_t offset, uint32_t length);
     bool is_flag(uint32_t bank, uint32_t offset);
+    bool has_flags() const { return has_flags_; }
     Access last_write(uint32_t bank, uint32_t offset);
+    /// For each granule, whether any of it has been written, or else read.
+    std::vector<bool> touched(bool by_writes) const;
 
 private:
     struct Span {
@@ -62,6 +66,7 @@ private:
     static size_t split(Cell& spans, uint32_t at);
 
     Granules granules_;
+    bool has_flags_ = false;
     std::vector<std::unique_ptr<std::array<Cell, kCellsInAChunk>>> chunks_;
 };
 

@@ -63,6 +63,9 @@ void Region::set_written(const BufferUse& use, uint32_t chip, Origin origin) {
 }
 
 Note Region::note_on_making() const {
+    if (is_firmwares) {
+        return {fmt::format("{} is firmware's", name), {}};
+    }
     return {fmt::format("{} was made {}", name, made_at != nullptr ? "here" : "before checking began"),
             place_of(made_at)};
 }

@@ -33,6 +33,7 @@ struct Region {
     uint32_t short_bytes = 0;
     Granules granules;
     const HostSite* made_at = nullptr;
+    bool is_firmwares = false;
     Origin fresh = 0;                   // of the bytes that nothing has written
     std::vector<WrittenBytes> written;  // for each chip
 

@@ -113,10 +113,18 @@ Id Profiler::site_of(const Command& command) {
         trace != captured_at_.end()) {
         return trace->second[&command];
     }
-    return recorder_.site(HostSite::here());
+    return recorder_.site(command.ticket.site != nullptr ? command.ticket.site : HostSite::here());
 }
 
 void Profiler::command_started(Command& command) {
+    command_ = &command;
+    program_ = kNone;
+    start_launch();
+    HostLaunch::set_in_command(true);
+}
+
+void Profiler::start_launch() {
+    const Command& command = *command_;
     std::vector<record::Operand> operands;
     operands.reserve(command.buffers().size());
     for (const BufferUse& use : command.buffers()) {
@@ -125,7 +133,6 @@ void Profiler::command_started(Command& command) {
     launch_ = recorder_.add(
         record::Started{mesh_, command.kind(), recorder_.intern(record::Name{std::string(command.label())}),
                         site_of(command), kNone, command.trace.has_value(), std::move(operands), now()});
-    HostLaunch::set_in_command(true);
 }
 
 void Profiler::command_finished(const Command& /*command*/, bool threw) {
@@ -134,7 +141,13 @@ void Profiler::command_finished(const Command& /*command*/, bool threw) {
 }
 
 std::unique_ptr<LaunchMeter> Profiler::meter_launch(const LaunchPlan& plan) {
-    recorder_.add(record::RunsProgram{launch_, recorder_.intern(program_record(plan, recorder_))});
+    const Id program = recorder_.intern(program_record(plan, recorder_));
+    // A workload's programs are listed apart.
+    if (const Id before = std::exchange(program_, program); before != kNone && before != program) {
+        recorder_.add(record::Finished{launch_, now(), false});
+        start_launch();
+    }
+    recorder_.add(record::RunsProgram{launch_, program});
     return tally_launch(launch_, plan);
 }
 

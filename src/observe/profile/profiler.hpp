@@ -18,6 +18,7 @@ public:
     void buffer_holds_tensor(const Buffer& buffer, const PageLayout& layout) override;
     void buffer_freed(const Buffer& buffer) override;
 
+    bool follows_order() const override { return true; }
     void command_started(Command& command) override;
     void command_finished(const Command& command, bool threw) override;
     void command_recorded(const Command& kept) override;
@@ -28,12 +29,15 @@ public:
 private:
     Id spread_of(BufferType type, const Placement& placement);
     Id spec_of(BufferType type, const Placement& placement, const PageLayout* layout);
+    void start_launch();
     Id site_of(const Command& command);
 
     Recorder& recorder_ = Recorder::get();
     uint64_t generation_;
     Id mesh_;
+    const Command* command_ = nullptr;
     Id launch_ = kNone;
+    Id program_ = kNone;
     std::map<uint32_t, std::unordered_map<const Command*, Id>> captured_at_;
 };
 

@@ -1,19 +1,12 @@
 #include "tilework/ops/ccl/route.hpp"
 
-#include "tilework/base/settings.hpp"
 #include "tilework/ops/ccl/lines.hpp"
+#include "tilework/runtime/fabric_connections.hpp"
 
 namespace tilework {
 namespace {
 
 using tt::tt_fabric::FabricConfig;
-
-/// Between two neighbouring chips. With no board, the mesh may be a part of a Galaxy.
-uint32_t links_between_chips() {
-    const auto board =
-        std::ranges::find(known_boards(), Settings::from_environment().board.value_or("galaxy"), &Board::name);
-    return board->links;
-}
 
 void check_fabric(const Planner& card, const Route& route, const FabricUse& use, const Lines& lines) {
     const FabricConfig fabric = card.options().fabric;

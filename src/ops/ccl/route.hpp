@@ -6,8 +6,6 @@
 
 namespace tilework {
 
-inline constexpr uint64_t kPacketPayload = 4352;
-
 /// Which chips a collective joins, and how a card is to go about it.
 struct Route {
     enum class Form : uint8_t {
@@ -24,9 +22,10 @@ struct Route {
     std::array<std::optional<uint32_t>, 3> tuning{};  // chunks, workers and buffers
     Form form = Form::Plain;
     size_t semaphores = 0;
+    Handshake handshake{};
 
     auto attribute_values() const {
-        return std::tie(cluster_axis, num_links, topology, subdevice_id, cores, tuning, form, semaphores);
+        return std::tie(cluster_axis, num_links, topology, subdevice_id, cores, tuning, form, semaphores, handshake);
     }
 };
 

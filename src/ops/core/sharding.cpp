@@ -210,7 +210,10 @@ void copy_host_to_device_tensor_partial(const Tensor& host_tensor, const Tensor&
     const Tensor matrix = as_one_matrix(op, device_tensor);
     const std::vector<Block> shards = shards_on(matrix, cores);
     const auto sources = tt::tt_metal::distributed::get_device_tensors(as_one_matrix(op, host_tensor));
-    access_pages(op, matrix, Access::Write, [&](const Pages& to, uint32_t chip) {
+    for (const HostBuffer& shard : host_tensor.storage().host_shards) {
+        shard.await_arrival();  // not while the queue is held
+    }
+    access_pages(op, matrix, Access::WritePart, [&](const Pages& to, uint32_t chip) {
         access_pages(op, sources[chip % sources.size()], Access::Read, [&](const Pages& from, uint32_t /*shard*/) {
             for (const Block& shard : shards) {
                 const size_t stride = round_up(size_t{shard.cols}, kLaneGroup);

@@ -38,7 +38,8 @@ void run_cached_program(const std::type_info& op, const ProgramKey& key, const s
     } else {
         refresh(slot->kept);
     }
-    run_program(slot->kept.program->state().spec_for(device.chip_spec()), device, first.storage().chips);
+    run_program(slot->kept.program->state().spec_for(device.chip_spec()), device, first.storage().chips,
+                HostWaits::ForErrors);
 }
 
 }  // namespace tilework

@@ -1,6 +1,7 @@
 #include "tilework/ops/generic/generic_op.hpp"
 
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/ops/generic/reuse.hpp"
 #include "tilework/tensix/host/program_state.hpp"
 #include "tilework/tensix/host/workload.hpp"
 #include "tilework/tensor/access.hpp"
@@ -79,9 +80,9 @@ const Tensor& output_among(const std::vector<Tensor>& io_tensors) {
 }
 
 /// The program's spec, with its kernels from the program cache or else compiled.
-ProgramSpec& compiled(const tt::tt_metal::Program& program, MeshDevice& device) {
+ProgramSpec& compiled(const tt::tt_metal::Program& program, MeshDevice& device, const std::string& key) {
     ProgramSpec& spec = program.state().spec_for(device.chip_spec());
-    const auto plan = device.state().find_or_make_plan(kGenericOp, key_of(spec), [&]() -> std::shared_ptr<const Plan> {
+    const auto plan = device.state().find_or_make_plan(kGenericOp, key, [&]() -> std::shared_ptr<const Plan> {
         compile_program(spec, device.chip_spec());
         auto kernels = std::make_shared<CompiledKernels>();
         kernels->images = spec.images;
@@ -89,6 +90,21 @@ ProgramSpec& compiled(const tt::tt_metal::Program& program, MeshDevice& device) 
     });
     spec.images = static_cast<const CompiledKernels&>(*plan).images;
     return spec;
+}
+
+/// `place` tells the programs of one call apart.
+ProgramSpec& prepared(const tt::tt_metal::Program& program, const tt::tt_metal::ProgramDescriptor& descriptor,
+                      const std::vector<Tensor>& io_tensors, const std::string& place) {
+    MeshDevice& device = *io_tensors.back().device();
+    const ProgramSpec& spec = program.state().spec_for(device.chip_spec());
+    const std::string key = key_of(spec);
+    if (are_kernels_checked()) {
+        if (descriptor.custom_program_hash) {
+            check_custom_hash(device, fmt::format("{}{}", *descriptor.custom_program_hash, place), key, spec);
+        }
+        check_addresses(device, key + place, spec, io_tensors);
+    }
+    return compiled(program, device, key);
 }
 
 void run_on(const std::vector<Tensor>& io_tensors, FunctionRef<void()> run) {
@@ -103,8 +119,10 @@ namespace ttnn::TILEWORK_CURRENT {
 Tensor generic_op(const std::vector<Tensor>& io_tensors, const tt::tt_metal::ProgramDescriptor& descriptor) {
     const Tensor& output = tilework::output_among(io_tensors);
     const tt::tt_metal::Program program(descriptor);
-    tilework::ProgramSpec& spec = tilework::compiled(program, *output.device());
-    tilework::run_on(io_tensors, [&] { tilework::run_program(spec, *output.device(), output.storage().chips); });
+    tilework::ProgramSpec& spec = tilework::prepared(program, descriptor, io_tensors, "");
+    tilework::run_on(io_tensors, [&] {
+        tilework::run_program(spec, *output.device(), output.storage().chips, tilework::HostWaits::ForErrors);
+    });
     return output;
 }
 
@@ -124,12 +142,10 @@ Tensor generic_op(const std::vector<Tensor>& io_tensors,
                           holding.first, holding.first + holding.count - 1);
         }
         tt::tt_metal::Program program(described);
-        tilework::compiled(program, device);
+        tilework::prepared(program, described, io_tensors, fmt::format(" on {}", range));
         workload.add_program(range, std::move(program));
     }
-    tilework::run_on(io_tensors, [&] {
-        device.mesh_command_queue(tilework::QueueScope::current()).enqueue_mesh_workload(workload, true);
-    });
+    tilework::run_on(io_tensors, [&] { tilework::run_workload(workload, device, tilework::HostWaits::ForErrors); });
     return output;
 }
 

@@ -80,6 +80,7 @@ struct ProgramDescriptor {
     std::vector<KernelDescriptor> kernels{};
     std::vector<SemaphoreDescriptor> semaphores{};
     std::vector<CBDescriptor> cbs{};
+    std::optional<uint64_t> custom_program_hash{};
 };
 
 namespace experimental {

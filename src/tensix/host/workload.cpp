@@ -1,7 +1,6 @@
 #include "tilework/tensix/host/workload.hpp"
 
 #include "tilework/tensix/host/program_state.hpp"
-#include "tilework/tensix/scheduler.hpp"
 
 namespace tt::tt_metal::TILEWORK_CURRENT {
 
@@ -19,7 +18,7 @@ void detail::LaunchProgram(IDevice* device, Program& program, bool wait_until_co
                            bool /*force_slow_dispatch*/) {
     const IDevice& target = tilework::require_device(__func__, device);
     tilework::run_program(program.state().spec_for(target.chip_spec()), target.mesh(), target.chips(),
-                          wait_until_cores_done);
+                          wait_until_cores_done ? tilework::HostWaits::UntilItEnds : tilework::HostWaits::No);
 }
 
 namespace distributed {
@@ -33,19 +32,19 @@ void MeshWorkload::add_program(const MeshCoordinateRange& chips, Program&& progr
 }
 
 void MeshCommandQueue::enqueue_mesh_workload(MeshWorkload& workload, bool blocking) const {
-    MeshDevice& mesh = *device();
     const tilework::QueueScope scope(id());
-    for (auto& [range, program] : workload.get_programs()) {
-        for (const tilework::ChipRange chips : tilework::chip_runs(range, mesh.shape())) {
-            tilework::run_program(program.state().spec_for(mesh.chip_spec()), mesh, chips, false);
-        }
-    }
-    if (blocking && !is_idle(mesh.get_sub_device_ids())) {
-        for (auto& [range, program] : workload.get_programs()) {
-            finish({mesh.state().sub_devices().holding(tilework::cores_of(program.state().spec))});
-        }
-    }
+    tilework::run_workload(workload, *device(), blocking ? tilework::HostWaits::UntilItEnds : tilework::HostWaits::No);
 }
 
 }  // namespace distributed
 }  // namespace tt::tt_metal::TILEWORK_CURRENT
+
+void tilework::run_workload(tt::tt_metal::distributed::MeshWorkload& workload, MeshDevice& mesh, HostWaits waits) {
+    std::vector<ProgramOnChips> programs;
+    for (auto& [range, program] : workload.get_programs()) {
+        for (const ChipRange chips : chip_runs(range, mesh.shape())) {
+            programs.push_back({&program.state().spec_for(mesh.chip_spec()), chips});
+        }
+    }
+    run_programs(programs, mesh, waits);
+}

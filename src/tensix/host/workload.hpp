@@ -47,3 +47,12 @@ inline void EnqueueMeshWorkload(MeshCommandQueue& queue, MeshWorkload& workload,
 
 }  // namespace distributed
 }  // namespace tt::tt_metal::TILEWORK_CURRENT
+
+namespace tilework {
+
+enum class HostWaits : uint8_t;
+
+/// Into the thread's queue, as one launch.
+void run_workload(tt::tt_metal::current::distributed::MeshWorkload& workload, MeshDevice& mesh, HostWaits waits);
+
+}  // namespace tilework

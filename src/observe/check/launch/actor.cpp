@@ -26,6 +26,9 @@ void Actor::tick() {
     }
 }
 
-std::string Actor::describe() const { return fmt::format("{} on core ({}, {})", image->name(), logical.x, logical.y); }
+std::string Actor::describe() const {
+    return fmt::format("{} on core ({}, {}){}", image->name(), logical.x, logical.y,
+                       names_its_chip ? fmt::format(" of chip {}", chip) : "");
+}
 
 }  // namespace tilework::check

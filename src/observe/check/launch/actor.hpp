@@ -23,13 +23,16 @@ struct Actor {
     void tick();
 
     Access access(Access::By by, Thread thread, const void* site) const {
-        return {site, now, component(core, thread), 0, id, by};
+        return {site, now, component(node, thread), 0, id, by};
     }
     KernelSite at(const void* site) const { return {image, site}; }
     std::string describe() const;
 
-    uint16_t id;
+    uint16_t id;  // in the launch
+    int chip;     // its id
+    uint32_t chip_index;
     uint32_t core;  // its L1 bank
+    uint32_t node;  // its core's number among those of all the launch's chips
     CoreCoord logical;
     ProcessorKind kind;
     std::shared_ptr<const KernelImage> image;
@@ -40,6 +43,9 @@ struct Actor {
     bool has_unpacked = false;
     /// Freed buffers whose addresses are still among its runtime arguments.
     std::vector<RegionPointer> stale{};
+    bool names_its_chip = false;
 };
+
+using Actors = std::vector<std::unique_ptr<Actor>>;  // by their ids
 
 }  // namespace tilework::check

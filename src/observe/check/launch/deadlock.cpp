@@ -11,22 +11,27 @@ namespace {
 constexpr size_t kMostWaitsNoted = 8;
 
 /// How sure it is that a chain's last wait is the cause, least first.
-enum class Ending : uint8_t { Unknown, Cycle, Abandoned, Impossible };
+enum class Ending : uint8_t { Unknown, Cycle, Abandoned, Erased, Impossible };
 
 struct Wait {
     const Processor* processor = nullptr;
     const Actor* supplier = nullptr;
     const void* suppliers_last = nullptr;  // push, pop or signal
     Ending ending = Ending::Unknown;       // if the chain ends here
+    std::optional<SemaphoreCheck::Loss> loss{};
 };
 
-Wait wait_of(const Processor& processor, const std::vector<std::unique_ptr<Actor>>& actors, CbCheck& cbs,
-             const Signals& signals) {
-    const Actor& actor = *actors[processor.id()];
+Wait wait_of(const Processor& processor, const Actors& actors, ChipCheck& chip) {
+    const Actor& actor = *actors[processor.id_in_launch()];
     const Awaited& awaited = processor.awaited();
     Wait wait{&processor};
     if (awaited.kind == Awaited::Kind::Word) {
-        if (const std::optional<Access> last = signals.signaller(actor, awaited.which)) {
+        wait.loss = chip.semaphores.loss_of({false, actor.core, awaited.which},
+                                            actor.access(Access::By::Load, actor.own_thread(), processor.call_site()),
+                                            awaited.is_exact ? std::optional(awaited.amount) : std::nullopt);
+        if (wait.loss) {
+            wait.ending = Ending::Erased;
+        } else if (const std::optional<Access> last = chip.signals.signaller(actor, awaited.which)) {
             wait.supplier = actors[last->actor].get();
             wait.suppliers_last = last->site;
         }
@@ -34,14 +39,14 @@ Wait wait_of(const Processor& processor, const std::vector<std::unique_ptr<Actor
     }
     if (awaited.kind != Awaited::Kind::Other) {
         const CircularBufferState& cb = processor.core().cbs()[awaited.which];
-        if (awaited.pages > cb.pages) {
+        if (awaited.amount > cb.pages) {
             wait.ending = Ending::Impossible;
             return wait;
         }
         const bool wants_pages = awaited.kind == Awaited::Kind::Pages;
-        wait.suppliers_last = cbs.party(actor.core, awaited.which, wants_pages).site;
+        wait.suppliers_last = chip.cbs.party(actor.core, awaited.which, wants_pages).site;
         if (const Processor* other = wants_pages ? cb.producer : cb.consumer) {
-            wait.supplier = actors[other->id()].get();
+            wait.supplier = actors[other->id_in_launch()].get();
             return wait;
         }
     }
@@ -50,7 +55,7 @@ Wait wait_of(const Processor& processor, const std::vector<std::unique_ptr<Actor
     for (const auto& other : processor.core().processors()) {
         if (other.get() != &processor && !other->finished() &&
             (wait.supplier == nullptr || other->kernel().source.kind == ProcessorKind::Compute)) {
-            wait.supplier = actors[other->id()].get();
+            wait.supplier = actors[other->id_in_launch()].get();
         }
     }
     return wait;
@@ -81,6 +86,7 @@ std::string_view fix_for(Ending ending) {
     switch (ending) {
         case Ending::Impossible: return "make the circular buffer larger, or work in smaller steps";
         case Ending::Abandoned: return "make the two kernels' counts agree: one takes more than the other gives";
+        case Ending::Erased: return "have the word keep its value until the wait has seen it";
         case Ending::Cycle:
             return "pop before reserving again, or make the circular buffer large enough for all that is held at once";
         default:
@@ -88,17 +94,30 @@ std::string_view fix_for(Ending ending) {
     }
 }
 
+std::vector<Note> notes_on_loss(const SemaphoreCheck::Loss& loss, const Actors& actors) {
+    const Actor& changer = *actors[loss.change.access.actor];
+    std::vector<Note> notes{{fmt::format("{} changed it from {} to {} here, which erased the wake-up",
+                                         changer.describe(), loss.change.before, loss.change.after),
+                             place_of(changer.at(loss.change.access.site))}};
+    if (loss.signal.time != 0) {
+        const Actor& signaller = *actors[loss.signal.actor];
+        notes.push_back(
+            {fmt::format("{} had signalled it here", signaller.describe()), place_of(signaller.at(loss.signal.site))});
+    }
+    return notes;
+}
+
 }  // namespace
 
-void report_deadlock(std::span<const Processor* const> processors, const std::vector<std::unique_ptr<Actor>>& actors,
-                     CbCheck& cbs, const Signals& signals, Reporter& reporter) {
+void report_deadlock(std::span<const Processor* const> processors, const Actors& actors,
+                     FunctionRef<ChipCheck&(const Processor&)> chip_of, Reporter& reporter) {
     std::map<uint16_t, Wait> waits;
     for (const Processor* processor : processors) {
         if (processor->awaited().kind == Awaited::Kind::Acknowledgements) {
             return;  // the multicast has been reported
         }
         if (!processor->finished()) {
-            waits[processor->id()] = wait_of(*processor, actors, cbs, signals);
+            waits[processor->id_in_launch()] = wait_of(*processor, actors, chip_of(*processor));
         }
     }
     Chain best;
@@ -112,6 +131,9 @@ void report_deadlock(std::span<const Processor* const> processors, const std::ve
     const auto describe = [&](Finding& finding) {
         finding.message = "it waits for " + cause.processor->waiting_for();
         finding.fix = fix_for(best.ending);
+        if (cause.loss) {
+            finding.related = notes_on_loss(*cause.loss, actors);
+        }
         if (cause.suppliers_last != nullptr) {
             finding.related.push_back(
                 {fmt::format("{} last did its part here, and {}", cause.supplier->describe(),

@@ -1,5 +1,7 @@
 #include "tilework/observe/check/launch/memory.hpp"
 
+#include <cstring>
+
 #include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/device/mesh_state.hpp"
@@ -16,7 +18,8 @@ std::string_view verb_of(const Access& access) {
                                 "reads over the NoC",
                                 "reads over the NoC into",
                                 "sends",
-                                "writes over the NoC into"};
+                                "writes over the NoC into",
+                                "writes over the fabric into"};
     return kVerbs.at(static_cast<size_t>(access.by));
 }
 
@@ -33,15 +36,16 @@ std::string_view consequence_for(const Access& transfer) {
         case Access::By::ReadInto: return "this NoC read may not have arrived when its destination is used";
         case Access::By::ReadFrom: return "this NoC read may not have been served when its source is overwritten";
         case Access::By::WriteFrom: return "this NoC write may not have been sent when its source is overwritten";
+        case Access::By::PacketInto: return "this packet may not have landed when its destination is used";
         default: return "this NoC write may not have landed when its destination is used";
     }
 }
 
 }  // namespace
 
-LaunchMemory::LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& reporter,
-                           const std::vector<std::unique_ptr<Actor>>& actors)
-    : spec_(plan.device.chip_spec()),
+LaunchMemory::LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& reporter, const Actors& actors)
+    : state_(plan.device.state()),
+      spec_(plan.device.chip_spec()),
       chip_(plan.chip),
       buffers_(buffers),
       reporter_(reporter),
@@ -51,6 +55,30 @@ LaunchMemory::LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& r
         semaphores_ |= 1U << semaphore.id;
     }
     add_circular_buffers(plan);
+    if (state_.options().fabric != tt::tt_fabric::FabricConfig::DISABLED) {
+        add_header_pool();
+    }
+}
+
+void LaunchMemory::add_header_pool() {
+    constexpr uint64_t kBytes = uint64_t{2} * TW_HEADERS_EACH * TW_HEADER_STRIDE;
+    auto region =
+        std::make_shared<Region>("the pool of packet headers", true, TW_HEADERS_BASE, kBytes, TW_HEADER_STRIDE, spec_);
+    region->is_firmwares = true;
+    region->track_writes(1, false);
+    Area& area = cb_areas_.emplace_back(region, 0);
+    for (std::vector<Entry>& entries : cbs_) {
+        entries.push_back({TW_HEADERS_BASE, TW_HEADERS_BASE + kBytes, nullptr, &area});
+    }
+}
+
+uint32_t LaunchMemory::word_at(const NocPlace& place) const {
+    uint32_t word = 0;
+    if (place.address + sizeof(word) <= (place.in_dram ? spec_.dram_bank_bytes : spec_.l1_bytes)) {
+        const BankedMemory& banks = state_.memory(chip_, place.in_dram ? BufferType::DRAM : BufferType::L1);
+        std::memcpy(&word, banks.at(place.bank, place.address), sizeof(word));
+    }
+    return word;
 }
 
 void LaunchMemory::add_circular_buffers(const LaunchPlan& plan) {
@@ -71,6 +99,7 @@ void LaunchMemory::add_circular_buffers(const LaunchPlan& plan) {
         // The host may have filled it by address.
         region->track_writes(1, !buffers_.overlapping(true, begin, end - begin).empty());
         Area& area = cb_areas_.emplace_back(region, 0);
+        area.lasts_one_launch = true;
         for (const CoreCoord& core : corerange_to_cores(cb.cores)) {
             const auto bank = static_cast<uint32_t>(core.y * spec_.compute_grid.x + core.x);
             cbs_[bank].push_back({begin, end, nullptr, &area});
@@ -211,13 +240,16 @@ void LaunchMemory::report_outside(const Actor& actor, const void* site, const No
     });
 }
 
-void LaunchMemory::record(const Bytes& bytes, const Access& access, const Clock& clock) {
+void LaunchMemory::record(const Bytes& bytes, const Access& access, const Clock& clock, bool repeats) {
     if (Area* area = bytes.area) {
         area->is_written |= access.writes();
         area->is_read_first |= !area->is_written;
-        area->shadow.record(
-            bytes.bank, bytes.offset, bytes.length, access, clock,
-            [&](const Access& earlier, uint32_t offset) { report_conflict(bytes, offset, earlier, access, clock); });
+        area->shadow.record(bytes.bank, bytes.offset, bytes.length, access, clock,
+                            [&](const Access& earlier, uint32_t offset) {
+                                if (!repeats || !earlier.is_remote_write()) {
+                                    report_conflict(bytes, offset, earlier, access, clock);
+                                }
+                            });
     }
 }
 
@@ -232,7 +264,7 @@ void LaunchMemory::report_conflict(const Bytes& bytes, uint32_t offset, const Ac
     const auto target = [&] {
         return fmt::format("{} at {}", region.name, describe({!region.in_l1, bytes.bank, region.address + offset}));
     };
-    if (earlier.is_transfer() && clock.has_seen(component(other.core, other.own_thread()), earlier.time)) {
+    if (earlier.is_transfer() && clock.has_seen(component(other.node, other.own_thread()), earlier.time)) {
         reporter_.report(Kind::MissingBarrier, other, earlier.site, [&](Finding& finding) {
             finding.message = consequence_for(earlier);
             const void* push =
@@ -244,6 +276,10 @@ void LaunchMemory::report_conflict(const Bytes& bytes, uint32_t offset, const Ac
             finding.related.push_back({fmt::format("{} {} {}", actor.describe(), verb_of(access), target()),
                                        place_of(actor.at(access.site))});
             finding.related.push_back(region.note_on_making());
+            if (earlier.by == Access::By::PacketInto) {
+                finding.fix = "signal after the data, on the same connection, with an increment that flushes";
+                return;
+            }
             finding.fix =
                 fmt::format("call {}, on the same NoC, {}", barrier_for(earlier),
                             push != nullptr    ? "before the push"
@@ -261,7 +297,7 @@ void LaunchMemory::report_conflict(const Bytes& bytes, uint32_t offset, const Ac
             finding.related = {{fmt::format("{} {} the same bytes", other.describe(), verb_of(earlier)),
                                 place_of(other.at(earlier.site))},
                                region.note_on_making()};
-            finding.fix = region.serial == 0 && actor.core == other.core
+            finding.fix = region.serial == 0 && actor.node == other.node
                               ? "write pages only between cb_reserve_back and cb_push_back, and read them only between "
                                 "cb_wait_front and cb_pop_front"
                               : "give each core bytes of its own, or have one signal the other with a semaphore once "

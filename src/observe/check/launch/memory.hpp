@@ -17,6 +17,7 @@ struct Area {
     RaceShadow shadow;
     bool is_read_first = false;
     bool is_written = false;
+    bool lasts_one_launch = false;
     /// A mistake with its counts has been reported, and races on it would only repeat that.
     bool is_muddled = false;
 };
@@ -34,14 +35,20 @@ struct Bytes {
 /// The memory that a launch may use, and the checks on each access to it: bounds, freed buffers and races.
 class LaunchMemory {
 public:
-    LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& reporter,
-                 const std::vector<std::unique_ptr<Actor>>& actors);
+    LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& reporter, const Actors& actors);
 
     /// Takes in the buffers that are alive now.
     void use_map(const MemoryMap& map);
     /// Null unless the address is in a buffer, or in a circular buffer of that core.
     Area* area_at(const NocPlace& place);
     bool is_semaphore(const NocPlace& place) const;
+    /// Whether kernels signal with the word, which is where `bytes` start.
+    bool is_flag(const NocPlace& place, const Bytes& bytes) const {
+        return bytes.area != nullptr ? bytes.area->shadow.is_flag(bytes.bank, bytes.offset) : is_semaphore(place);
+    }
+    /// What it holds now, or zero if the bank has no such word.
+    uint32_t word_at(const NocPlace& place) const;
+    uint32_t chip() const { return chip_; }
     template <class Visit>
     void for_each_buffer(const Visit& visit) const {
         for (const auto& [region, area] : buffer_areas_) {
@@ -52,7 +59,8 @@ public:
     /// Reports unless all the bytes are in one area, and gives those that are in the one where they start. `what` is
     /// as "reads"; null asks for no report.
     Bytes locate(const Actor& actor, const void* site, const NocPlace& place, uint64_t length, const char* what);
-    void record(const Bytes& bytes, const Access& access, const Clock& clock);
+    /// A write that `repeats` what is there does not race with the transfer that brought that.
+    void record(const Bytes& bytes, const Access& access, const Clock& clock, bool repeats = false);
     /// Carries the state of being unwritten along.
     void copy_state(const Bytes& from, const Bytes& to, const Actor& actor, const void* site);
 
@@ -73,17 +81,19 @@ private:
     };
 
     void add_circular_buffers(const LaunchPlan& plan);
+    void add_header_pool();
     void report_outside(const Actor& actor, const void* site, const NocPlace& place, uint64_t length, const char* what,
                         const Area* begun);
     void report_conflict(const Bytes& bytes, uint32_t offset, const Access& earlier, const Access& access,
                          const Clock& clock);
     std::string describe(const NocPlace& place) const;
 
+    MeshState& state_;
     const ChipSpec& spec_;
     uint32_t chip_;
     Buffers& buffers_;
     Reporter& reporter_;
-    const std::vector<std::unique_ptr<Actor>>& actors_;
+    const Actors& actors_;
     std::vector<Entry> dram_;
     std::vector<Entry> l1_;
     std::vector<std::vector<Entry>> cbs_;  // of each core

@@ -31,7 +31,15 @@ void PointerCheck::close(const Run& run) {
     record(*run.actor, run.access, bytes, 0);
 }
 
+void PointerCheck::close_store() {
+    if (const std::optional<Store> store = std::exchange(store_, std::nullopt)) {
+        semaphores_.changes(store->place, {store->access, false, store->before, memory_.word_at(store->place)},
+                            store->is_flag);
+    }
+}
+
 void PointerCheck::close_all() {
+    close_store();
     for (const Run& run : runs_) {
         close(run);
     }
@@ -65,6 +73,7 @@ void PointerCheck::check_pointer(const Actor& actor, const void* site, const Poi
 }
 
 Origin PointerCheck::access(Actor& actor, const void* site, const PointerAccess& access) {
+    close_store();
     if (const auto open = std::ranges::find(runs_, access.run, &Run::cursor); open != runs_.end()) {
         close(*open);
         *open = runs_.back();
@@ -74,8 +83,7 @@ Origin PointerCheck::access(Actor& actor, const void* site, const PointerAccess&
     const NocPlace place{false, actor.core, access.address};
     const Bytes bytes = memory_.locate(actor, site, place, access.bytes, stores ? "writes" : "reads");
     check_pointer(actor, site, access, bytes);
-    const bool is_flag =
-        bytes.area != nullptr ? bytes.area->shadow.is_flag(bytes.bank, bytes.offset) : memory_.is_semaphore(place);
+    const bool is_flag = memory_.is_flag(place, bytes);
     const bool synchronises = is_flag || (access.flags & (stores ? TW_MAY_SIGNAL : TW_POLLS)) != 0;
     if (synchronises || access.stored != 0 || (!stores && bytes.unwritten() != 0)) {
         close_runs();
@@ -102,7 +110,10 @@ Origin PointerCheck::access(Actor& actor, const void* site, const PointerAccess&
     }
     record(actor, made, bytes, access.stored);
     if (synchronises) {
-        signals_.release(actor, place, made, std::nullopt);
+        if (access.bytes == sizeof(uint32_t)) {
+            store_ = {place, made, memory_.word_at(place), is_flag};
+        }
+        signals_.release(actor.knowledge(), place, made, std::nullopt);
         actor.tick();
     }
     return loaded;
@@ -131,7 +142,7 @@ void PointerCheck::copy(Actor& actor, const void* site, uint64_t to, uint64_t fr
     memory_.copy_state(source, target, actor, site);
 }
 
-void PointerCheck::poll(Actor& actor, const void* site, uint64_t address, std::optional<uint32_t> at_least) {
+void PointerCheck::poll(Actor& actor, const void* site, uint64_t address, uint32_t value, bool at_least) {
     if (!is_in_l1_range(address)) {
         return;
     }
@@ -140,7 +151,11 @@ void PointerCheck::poll(Actor& actor, const void* site, uint64_t address, std::o
     if (const Origin origin = bytes.unwritten()) {
         decides(actor, site, origin, "when a wait ends");
     }
-    signals_.acquire(actor, place, bytes, at_least);
+    signals_.acquire(actor, place, bytes, at_least ? std::optional(value) : std::nullopt);
+    if (value != 0 || !at_least) {
+        semaphores_.wait_ends(place, actor.access(Access::By::Load, actor.own_thread(), site),
+                              at_least ? std::nullopt : std::optional(value));
+    }
 }
 
 void PointerCheck::decides(const Actor& actor, const void* site, Origin origin, std::string_view what) {
@@ -149,11 +164,9 @@ void PointerCheck::decides(const Actor& actor, const void* site, Origin origin, 
     }
     const OriginStory story = story_of(origin);
     reporter_.report(story.kind, actor, site, [&](Finding& finding) {
-        finding.message =
-            fmt::format("a value that {} decides {}",
-                        story.kind == Kind::TraceOverwrite ? "a trace has overwritten" : "was never written", what);
+        finding.message = fmt::format("a value that {} decides {}", story.fate(false), what);
         finding.related = notes_on(story);
-        finding.fix = "write those bytes first: a card does not clear its memory between programs";
+        finding.fix = story.fix_or("write those bytes first: a card does not clear its memory between programs");
     });
 }
 

@@ -12,7 +12,7 @@ void Reporter::report(Kind kind, const Actor& actor, const void* site, FunctionR
                         .message = {},
                         .place = place_of(actor.at(site)),
                         .kernel = actor.image->name(),
-                        .chip = chip_,
+                        .chip = actor.chip,
                         .core = {{static_cast<uint32_t>(actor.logical.x), static_cast<uint32_t>(actor.logical.y)}}};
         describe(finding);
         // Unrolling and inlining give one line many sites.
@@ -23,13 +23,16 @@ void Reporter::report(Kind kind, const Actor& actor, const void* site, FunctionR
             unsent_ = unsent_.value_or(std::chrono::steady_clock::now());
         }
     }
-    entries_[found->second].cores.set(actor.core);
+    Entry& entry = entries_[found->second];
+    entry.has_core.resize(std::max<size_t>(entry.has_core.size(), actor.node + 1));
+    entry.cores += entry.has_core[actor.node] ? 0 : 1;
+    entry.has_core[actor.node] = true;
 }
 
 void Reporter::flush() {
     for (Entry& entry : entries_) {
-        entry.finding.count = entry.cores.count() - entry.sent;
-        entry.sent = entry.cores.count();
+        entry.finding.count = entry.cores - entry.sent;
+        entry.sent = entry.cores;
         if (entry.finding.count != 0) {
             Session::get().report(entry.finding);
         }

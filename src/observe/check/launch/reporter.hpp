@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <chrono>
 #include <map>
 #include <tuple>
@@ -12,7 +11,7 @@ namespace tilework::check {
 /// Folds one launch's findings, so that a mistake is described once however often and on however many cores it is made.
 class Reporter {
 public:
-    explicit Reporter(int chip) : chip_(chip) {}
+    Reporter() = default;
     ~Reporter() { flush(); }
     Reporter(const Reporter&) = delete;
     Reporter& operator=(const Reporter&) = delete;
@@ -33,11 +32,11 @@ private:
     struct Entry {
         Finding finding;
         std::string identity;
-        std::bitset<256> cores{};
+        std::vector<bool> has_core{};
+        size_t cores = 0;
         size_t sent = 0;
     };
 
-    int chip_;
     std::vector<Entry> entries_;
     std::map<std::tuple<Kind, const void*, const void*>, size_t> by_site_;
     std::optional<std::chrono::steady_clock::time_point> unsent_;

@@ -8,7 +8,7 @@ constexpr size_t kMostIncrementsApart = 128;
 
 }  // namespace
 
-void Signals::release(const Actor& actor, const NocPlace& word, const Access& access, std::optional<uint32_t> before,
+void Signals::release(Clock known, const NocPlace& word, const Access& access, std::optional<uint32_t> before,
                       std::span<const Tick> routes) {
     Word& state = words_[key_of(word)];
     if (!before) {
@@ -23,7 +23,7 @@ void Signals::release(const Actor& actor, const NocPlace& word, const Access& ac
         }
         state.releases.erase(state.releases.begin() + 1, half);
     }
-    state.releases.push_back({++serial_, actor.knowledge(), {routes.begin(), routes.end()}, before});
+    state.releases.push_back({++serial_, std::move(known), {routes.begin(), routes.end()}, before});
     state.last = access;
     if (access.is_transfer()) {
         state.last_remote = access;
@@ -36,8 +36,9 @@ void Signals::acquire(Actor& actor, const NocPlace& word, const Bytes& bytes, st
         bytes.area->shadow.make_flag(bytes.bank, bytes.offset, bytes.length);
         written = bytes.area->shadow.last_write(bytes.bank, bytes.offset);
     }
-    const auto found = words_.find(key_of(word));
-    if (written.time != 0 && (found == words_.end() || found->second.last != written)) {
+    Word& state = words_[key_of(word)];
+    state.is_watched = true;
+    if (written.time != 0 && state.last != written) {
         // It came with other data, which left no clock. The writer's of now knows more, but not less.
         const Actor& writer = *actors_[written.actor];
         const Tick landed{written.route != 0 ? written.route : written.done, written.time};
@@ -48,10 +49,6 @@ void Signals::acquire(Actor& actor, const NocPlace& word, const Bytes& bytes, st
         observe({&landed, 1});
         return;
     }
-    if (found == words_.end()) {
-        return;
-    }
-    Word& state = found->second;
     auto end = state.releases.end();
     while (at_least && end != state.releases.begin() && std::prev(end)->before >= at_least) {
         --end;
@@ -77,6 +74,11 @@ void Signals::observe(std::span<const Tick> routes) {
 uint32_t Signals::observed(Component route) const {
     const auto found = observed_.find(route);
     return found != observed_.end() ? found->second : 0;
+}
+
+bool Signals::is_watched(const NocPlace& word) const {
+    const auto found = words_.find(key_of(word));
+    return found != words_.end() && found->second.is_watched;
 }
 
 std::optional<Access> Signals::signaller(const Actor& waiter, uint64_t address) const {

@@ -1,7 +1,6 @@
 #include "tilework/observe/check/launch/transfers.hpp"
 
 #include <bit>
-#include <cstring>
 
 namespace tilework::check {
 namespace {
@@ -15,12 +14,12 @@ enum Stage : uint8_t { kRead, kSent, kLanded, kStages };
 /// Reaches a transfer's time at the barrier that covers it. Only transaction 0 has a common slot.
 Component stage_of(const Actor& actor, uint32_t noc, Stage stage, uint32_t transaction) {
     const uint32_t slot = Actor::kThreads + (actor.own_thread() * 2 + noc) * kStages + stage;
-    return component(actor.core, transaction << 8 | slot);
+    return component(actor.node, transaction << 8 | slot);
 }
 
 /// Reaches a write's time when a later one with the same NoC, channel and destination is seen to have landed.
 Component route_of(const Actor& actor, const NocRoute& route, uint32_t destination) {
-    return component(actor.core,
+    return component(actor.node,
                      1U << 16 | actor.own_thread() << 15 | route.noc << 14 | route.channel << 10 | destination);
 }
 
@@ -39,11 +38,12 @@ constexpr uint32_t kEveryDestination = 511;
 
 }  // namespace
 
-TransferCheck::TransferCheck(const LaunchPlan& plan, LaunchMemory& memory, Signals& signals, Reporter& reporter)
+TransferCheck::TransferCheck(const LaunchPlan& plan, LaunchMemory& memory, Signals& signals, SemaphoreCheck& semaphores,
+                             Reporter& reporter)
     : chip_(plan.device.chip_spec()),
-      l1_(plan.device.state().memory(plan.chip, BufferType::L1)),
       memory_(memory),
       signals_(signals),
+      semaphores_(semaphores),
       reporter_(reporter),
       movers_(chip_.cores() * size_t{3}),
       has_kernel_(chip_.cores()) {
@@ -54,15 +54,9 @@ TransferCheck::TransferCheck(const LaunchPlan& plan, LaunchMemory& memory, Signa
     }
 }
 
-std::optional<uint32_t> TransferCheck::word_at(const NocPlace& place) const {
-    uint32_t word = 0;
-    if (place.address + sizeof(word) <= chip_.l1_bytes) {
-        std::memcpy(&word, l1_.at(place.bank, place.address), sizeof(word));
-    }
-    return word;
+TransferCheck::Mover& TransferCheck::mover_of(const Actor& actor) {
+    return movers_[actor.core * 3 + static_cast<uint32_t>(actor.kind)];
 }
-
-TransferCheck::Mover& TransferCheck::mover_of(const Actor& actor) { return movers_[actor.id]; }
 
 /// A page past the end is no mistake until it is used, so it is only remembered.
 void TransferCheck::generated(const Actor& actor, const GeneratedPage& page) {
@@ -181,8 +175,7 @@ void TransferCheck::read(Actor& actor, const void* site, const Transfer& transfe
     const NocPlace& source = transfer.remote.front();
     const Bytes from = is_reported ? Bytes{} : memory_.locate(actor, site, source, transfer.bytes, "reads");
     const Bytes to = memory_.locate(actor, site, {false, actor.core, transfer.local}, transfer.bytes, "reads into");
-    if (!source.in_dram && transfer.bytes <= kLongestPoll &&
-        (from.area != nullptr ? from.area->shadow.is_flag(from.bank, from.offset) : memory_.is_semaphore(source))) {
+    if (!source.in_dram && transfer.bytes <= kLongestPoll && memory_.is_flag(source, from)) {
         signals_.acquire(actor, source, from);
     }
     Access access{site, actor.now, stage_of(actor, transfer.route.noc, kRead, transfer.route.transaction),
@@ -194,6 +187,24 @@ void TransferCheck::read(Actor& actor, const void* site, const Transfer& transfe
     leave_pending(actor, access, true);
 }
 
+Bytes TransferCheck::record_source(const Actor& actor, const void* site, const Transfer& transfer, Component route) {
+    const NocPlace source{false, actor.core, transfer.local};
+    const Bytes bytes = memory_.locate(actor, site, source, transfer.bytes, "sends");
+    const Access access{site,  actor.now, stage_of(actor, transfer.route.noc, kSent, transfer.route.transaction),
+                        route, actor.id,  Access::By::WriteFrom};
+    if (transfer.bytes == sizeof(uint32_t) && (transfer.route.is_semaphore || memory_.is_flag(source, bytes))) {
+        semaphores_.sends(source, access);
+    } else {
+        memory_.record(bytes, access, actor.clock);
+    }
+    return bytes;
+}
+
+void TransferCheck::send_to_router(const Actor& actor, const void* site, uint32_t from, uint32_t bytes,
+                                   const NocRoute& route) {
+    record_source(actor, site, {Transfer::Kind::Write, route, from, bytes}, 0);
+}
+
 void TransferCheck::write(Actor& actor, const void* site, const Transfer& transfer, bool is_reported) {
     const NocRoute& route = transfer.route;
     const bool multicasts = transfer.announced.has_value();
@@ -201,16 +212,12 @@ void TransferCheck::write(Actor& actor, const void* site, const Transfer& transf
         route_of(actor, route, multicasts ? kEveryDestination : destination_of(transfer.remote.front()));
     const bool is_semaphores = route.is_semaphore || transfer.kind == Transfer::Kind::Increment ||
                                memory_.is_semaphore(transfer.remote.front());
-    Bytes from;
-    if (transfer.kind == Transfer::Kind::Write) {
-        from = memory_.locate(actor, site, {false, actor.core, transfer.local}, transfer.bytes, "sends");
-        if (!route.is_semaphore) {
-            memory_.record(from,
-                           {site, actor.now, stage_of(actor, route.noc, kSent, route.transaction), source_route,
-                            actor.id, Access::By::WriteFrom},
-                           actor.clock);
-        }
-    }
+    const bool has_source = transfer.kind == Transfer::Kind::Write;
+    const Bytes from = has_source ? record_source(actor, site, transfer, source_route) : Bytes{};
+    const bool adds = transfer.kind == Transfer::Kind::Increment;
+    const bool is_a_word = transfer.bytes == sizeof(uint32_t);
+    const uint32_t value =
+        has_source && is_a_word ? memory_.word_at({false, actor.core, transfer.local}) : transfer.value;
     const bool may_signal = transfer.bytes <= sizeof(uint32_t) || is_semaphores;
     for (const NocPlace& place : transfer.remote) {
         // A rectangle may take in cores that have no part in the program.
@@ -227,17 +234,20 @@ void TransferCheck::write(Actor& actor, const void* site, const Transfer& transf
         if (is_semaphores && to.area != nullptr) {
             to.area->shadow.make_flag(to.bank, to.offset, to.length);
         }
-        memory_.record(to, access, actor.clock);
-        if (transfer.kind != Transfer::Kind::Increment) {
+        const uint32_t before = is_a_word ? memory_.word_at(place) : 0;
+        memory_.record(to, access, actor.clock, is_a_word && !adds && before == value);
+        if (is_a_word && !place.in_dram) {
+            semaphores_.changes(place, {access, adds, before, value + (adds ? before : 0)}, memory_.is_flag(place, to));
+        }
+        if (!adds) {
             memory_.copy_state(from, to, actor, site);
         }
         if (may_signal && !place.in_dram) {
             const std::array routes{Tick{access.route, actor.now}, Tick{source_route, actor.now}};
-            signals_.release(actor, place, access,
-                             transfer.kind == Transfer::Kind::Increment ? word_at(place) : std::nullopt,
+            signals_.release(actor.knowledge(), place, access, adds ? std::optional(before) : std::nullopt,
                              std::span(routes).first(multicasts ? 2 : 1));
         }
-        if (transfer.kind == Transfer::Kind::Increment) {
+        if (adds) {
             std::vector<Tick>& atomics = mover_of(actor).atomics;
             std::erase_if(atomics, [&](const Tick& tick) { return tick.component == access.route; });
             atomics.push_back({access.route, actor.now});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/observe/check/launch/semaphores.hpp"
 #include "tilework/observe/check/launch/signals.hpp"
 
 namespace tilework::check {
@@ -8,10 +9,13 @@ namespace tilework::check {
 /// NoC transfers: their bounds and alignment, and what is known of their completion.
 class TransferCheck {
 public:
-    TransferCheck(const LaunchPlan& plan, LaunchMemory& memory, Signals& signals, Reporter& reporter);
+    TransferCheck(const LaunchPlan& plan, LaunchMemory& memory, Signals& signals, SemaphoreCheck& semaphores,
+                  Reporter& reporter);
 
     void generated(const Actor& actor, const GeneratedPage& page);
     void start(Actor& actor, const void* site, const Transfer& transfer);
+    /// The source of a write to a fabric router.
+    void send_to_router(const Actor& actor, const void* site, uint32_t from, uint32_t bytes, const NocRoute& route);
     void barrier(Actor& actor, TwBarrier barrier, uint32_t route);
     /// After the last kernel has returned.
     void finish(const Actor& actor);
@@ -37,17 +41,17 @@ private:
     };
 
     Mover& mover_of(const Actor& actor);
-    std::optional<uint32_t> word_at(const NocPlace& place) const;
     bool is_stray(const Actor& actor, const void* site, const Transfer& transfer);
     void check_alignment(const Actor& actor, const void* site, const Transfer& transfer);
     void read(Actor& actor, const void* site, const Transfer& transfer, bool is_reported);
     void write(Actor& actor, const void* site, const Transfer& transfer, bool is_reported);
+    Bytes record_source(const Actor& actor, const void* site, const Transfer& transfer, Component route);
     void leave_pending(const Actor& actor, const Access& access, bool is_read);
 
     const ChipSpec& chip_;
-    const BankedMemory& l1_;
     LaunchMemory& memory_;
     Signals& signals_;
+    SemaphoreCheck& semaphores_;
     Reporter& reporter_;
     std::vector<Mover> movers_;
     std::vector<bool> has_kernel_;

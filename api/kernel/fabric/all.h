@@ -1,0 +1,4 @@
+#pragma once
+
+#include "tilework/api/kernel/fabric/pages.h"
+#include "tilework/api/kernel/fabric/sending.h"

@@ -13,6 +13,7 @@ from ttnn._names import missing, upstream_names
 _HOMES = {
     "ttnn._ttnn.operations.experimental": ["ttnn.experimental", "ttnn"],
     "ttnn._ttnn.operations.transformer": ["ttnn.transformer", "ttnn"],
+    "ttnn._ttnn.operations.point_to_point": ["ttnn._point_to_point"],
     "ttnn._ttnn": ["ttnn", "ttnn.device", "ttnn.distributed", "ttnn.core"],
     "ttnn.operations": ["ttnn"],
     "ttnn.distributed.distributed": ["ttnn.distributed"],
@@ -37,7 +38,7 @@ def attribute_of(module: str, name: str) -> object:
                 if error.name != f"{module}.{name}":
                     raise
         for home in next((homes for path, homes in _HOMES.items() if module.startswith(path)), []):
-            if name in vars(sys.modules[home]):
+            if name in vars(importlib.import_module(home)):
                 return getattr(sys.modules[home], name)
         if name in _ALIASES and module.endswith("ccl_experimental"):
             return _ALIASES[name]

@@ -327,3 +327,13 @@ def test_a_socket_streams_through_its_ring_over_two_launches(tmp_path, fabric, f
 def test_a_socket_between_two_meshes_fails_by_name(tmp_path):
     with opened(1, 3) as mesh, pytest.raises(RuntimeError, match="sockets between two meshes are not implemented"):
         sockets_of(Run(mesh, tmp_path), 2048, mesh.create_submesh(ttnn.MeshShape(1, 3)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "packets"),
+    [([32, 64], ttnn.bfloat16, [1, 2048]), ([96, 32], ttnn.bfloat16, [2, 2048]), ([64, 32], ttnn.float32, [2, 1024])],
+)
+def test_the_staging_tensor_of_upstreams_point_to_point_kernels_has_a_row_for_each_packet(device, shape, dtype, packets):
+    tensor, chip = ttnn.zeros(shape, dtype, ttnn.TILE_LAYOUT, device), ttnn.MeshCoordinate(0, 0)
+    spec_for = ttnn._ttnn.operations.point_to_point.p2p_compute_intermediate_tensor_spec
+    assert list(spec_for(tensor, chip, chip, ttnn.Topology.Linear).shape) == packets

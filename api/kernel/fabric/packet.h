@@ -115,8 +115,12 @@ template <class Header>
 struct PacketHeaderBase {  // NOLINT(bugprone-crtp-constructor-accessibility): kernels cast L1 to it
     using Self = volatile Header*;
 
-    TW_INLINE Self to_chip_unicast(uint8_t hops) volatile { return routed(TW_ROUTE_HOPS, hops_from(hops, 1)); }
+    TW_INLINE Self to_chip_unicast(uint8_t hops) volatile { return to_chip_multicast({hops, 1}); }
+    /// As on a card, a 2D header keeps its route: it has no use for hops.
     TW_INLINE Self to_chip_multicast(const MulticastRoutingCommandHeader& chips) volatile {
+        if constexpr (sizeof(Header) != sizeof(PacketHeaderBase)) {
+            return static_cast<Self>(this);
+        }
         return routed(TW_ROUTE_HOPS, hops_from(chips.start_distance_in_hops, chips.range_hops));
     }
 

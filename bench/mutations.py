@@ -11,12 +11,15 @@ ARGUMENTS = {
     "cb_(reserve_back|push_back|wait_front|pop_front)": "buffer count",
     "get_(read|write)_ptr": "buffer",
     "TensorAccessor": "- - size",
-    "noc_async_(read|write)_page": "index",
+    "noc_async_(read|write)_(page|tile)": "index",
+    "noc_async_(read|write)": "- - size",
     "noc_async_write_multicast": "- - size count",
-    "noc_semaphore_(wait|set|inc)": "- count",
+    "noc_semaphore_(wait|wait_min|set|inc)": "- count",
     "noc_semaphore_set_multicast": "- - count",
     "compute_kernel_hw_startup|init_sfpu|add_init|matmul_init|pack_untilize_(un)?init": "buffer buffer buffer",
     "matmul_block_init": "buffer buffer - count count count",
+    "copy_tile_to_dst_init_short_with_dt": "buffer buffer",
+    "add_binary_tile": "index index index",
     "copy_tile": "buffer index index",
     "add_tiles|matmul_tiles": "buffer buffer index index index",
     "matmul_block": "buffer buffer index index index - count count count",
@@ -24,15 +27,18 @@ ARGUMENTS = {
     "pack_untilize_block": "buffer count buffer",
     "read_block": "- buffer index count count count",
     "send": "buffer count",
+    "read_tiles": "- index",
+    "fabric_unicast_noc_unicast_write": "- - - size - count",
+    "fabric_unicast_noc_unicast_atomic_inc": "- - - count",
 }
 CALL = re.compile(r"(?:\w+\.)?(\w+)(?:<[\w:]+>)?\(")
+BUFFER_IN_USE = re.compile(r"cb_(?:reserve_back|wait_front)\(([\w:]+),")
 LOOP = re.compile(r"for \(\w+ \w+ = (?P<start>[^;]+); \w+ < (?P<end>[^;]+);")
 Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Mutant:
-    file: str
     operator: str
     name: str  # has no line number, so that it outlasts other changes to the file
     text: str
@@ -42,7 +48,7 @@ def arguments_after(text: str, start: int) -> list[Span]:
     """`start` is just past a call's opening bracket. The last span ends at the closing one."""
     spans, depth = [], 0
     for at in range(start, len(text)):
-        depth += (text[at] == "(") - (text[at] == ")")
+        depth += (text[at] in "({") - (text[at] in ")}")
         if depth < 0 or (depth == 0 and text[at] == ","):
             spans.append((at - len(text[start:at].lstrip()), at))
             start = at + 1
@@ -56,7 +62,9 @@ def other_values(role: str, value: str, kernel: str) -> list[str]:
         # One that the program has: any other would be refused at once.
         first_input = "cb_in" if "cb_in" in kernel else "cb_a"
         others = {"cb_a": "cb_b", "cb_b": "cb_a", "cb_in": "cb_out", "cb_out": first_input}
-        return [others.get(value, f"{value} == 0 ? 16 : 0")]
+        if (value in others and others[value] in kernel) or value in ("cb_a", "cb_b"):
+            return [others[value]]
+        return [next((name for name in BUFFER_IN_USE.findall(kernel) if name != value), f"{value} == 0 ? 16 : 0")]
     if value.isdigit():
         return [str(other) for other in (int(value) + 1, int(value) - 1) if other >= 0]
     return [f"{value} * 2", f"{value} / 2"] if role == "size" else [f"{value} + 1", f"{value} - 1"]
@@ -90,4 +98,4 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
         name = f"{path.name}: {' '.join((code if new else f'drop {kernel[start:end]}').split())}"
         seen[name] += 1
         name += f" #{seen[name]}" if seen[name] > 1 else ""
-        yield Mutant(path.name, operator, name, kernel[:start] + new + kernel[end:])
+        yield Mutant(operator, name, kernel[:start] + new + kernel[end:])

@@ -126,7 +126,7 @@ void bind_sockets(nb::module_& module) {
             return MeshSocket::create_socket_pair(sender.shared_from_this(), receiver.shared_from_this(), config);
         },
         "sender_mesh_device"_a, "receiver_mesh_device"_a, "socket_config"_a, WithoutGil(),
-        "The two ends of a socket for users' kernels, on one mesh.");
+        "The two ends of a socket for users' kernels, on one mesh or on two submeshes of one.");
 }
 
 void bind_fabric(nb::module_& module) {

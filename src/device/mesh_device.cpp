@@ -1,5 +1,7 @@
 #include "tilework/device/mesh_device.hpp"
 
+#include <ranges>
+
 #include "tilework/base/text.hpp"
 #include "tilework/device/command_queue.hpp"
 #include "tilework/device/mesh_state.hpp"
@@ -36,6 +38,48 @@ std::vector<std::shared_ptr<MeshDevice>> MeshDevice::get_submeshes() const {
         std::ranges::copy_if(submeshes_, std::back_inserter(open), &IDevice::is_initialized);
     }
     return open;
+}
+
+std::shared_ptr<MeshDevice> MeshDevice::whole_mesh() {
+    const std::shared_ptr<MeshDevice> whole = whole_.lock();
+    return whole != nullptr ? whole : shared_from_this();
+}
+
+std::vector<std::shared_ptr<MeshDevice>> MeshDevice::other_submeshes() {
+    const std::shared_ptr<MeshDevice> whole = whole_.lock();
+    std::vector<std::shared_ptr<MeshDevice>> others;
+    if (whole != nullptr) {
+        const std::scoped_lock lock(whole->parts_mutex_);
+        for (const std::weak_ptr<MeshDevice>& part : std::views::reverse(whole->parts_)) {
+            if (auto other = part.lock(); other != nullptr && other.get() != this && other->is_initialized()) {
+                others.push_back(std::move(other));
+            }
+        }
+    }
+    return others;
+}
+
+std::optional<uint32_t> MeshDevice::place_of_chip(uint32_t id) const {
+    const auto found = std::ranges::find(single_chips_, static_cast<int>(id), &IDevice::id);
+    return found != single_chips_.end() ? std::optional<uint32_t>(found - single_chips_.begin()) : std::nullopt;
+}
+
+void MeshDevice::become_part_of(MeshDevice& parent) {
+    is_submesh_ = true;
+    const std::shared_ptr<MeshDevice> whole = parent.whole_mesh();
+    whole_ = whole;
+    if (state_->options().fabric != tt_fabric::FabricConfig::DISABLED) {
+        state_->dispatcher("create_submesh")->set_relatives([this] {
+            bool moved = false;
+            for (const auto& other : other_submeshes()) {
+                moved = other->state().run_pending() || moved;
+            }
+            return moved;
+        });
+    }
+    const std::scoped_lock lock(whole->parts_mutex_);
+    std::erase_if(whole->parts_, [](const auto& part) { return part.expired(); });
+    whole->parts_.push_back(weak_from_this());
 }
 
 void MeshDevice::reshape(const MeshShape& shape) {

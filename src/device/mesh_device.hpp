@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "tilework/card/fabric.hpp"
@@ -95,6 +96,12 @@ public:
     /// Those that are open.
     std::vector<std::shared_ptr<MeshDevice>> get_submeshes() const;
     bool is_parent_mesh() const { return !is_submesh_; }
+    /// The mesh that was opened, of which this may be a part. The fabric spans it.
+    std::shared_ptr<MeshDevice> whole_mesh();
+    /// The open submeshes of that, less this one, newest first. None for the whole mesh itself.
+    std::vector<std::shared_ptr<MeshDevice>> other_submeshes();
+    /// None unless the chip with that id is in this mesh.
+    std::optional<uint32_t> place_of_chip(uint32_t id) const;
 
     /// Keeps the chips' row-major order.
     void reshape(const MeshShape& shape);
@@ -124,10 +131,15 @@ public:
     tilework::MeshState& state() const { return *state_; }
 
 private:
+    void become_part_of(MeshDevice& parent);
+
     MeshShape shape_;
     std::unique_ptr<tilework::MeshState> state_;
     std::vector<std::unique_ptr<IDevice>> single_chips_;
     bool is_submesh_ = false;
+    std::weak_ptr<MeshDevice> whole_;
+    std::mutex parts_mutex_;
+    std::vector<std::weak_ptr<MeshDevice>> parts_;        // of a whole mesh: its submeshes, and theirs
     std::vector<std::shared_ptr<MeshDevice>> submeshes_;  // changed with the queue held
 };
 

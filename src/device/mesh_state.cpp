@@ -269,6 +269,11 @@ MeshState::HeldDispatcher MeshState::dispatcher(std::string_view op) {
     return held;
 }
 
+bool MeshState::run_pending() {
+    const auto idle = dispatcher_.try_to_hold();
+    return idle && is_open() && dispatcher_.hurry();
+}
+
 void MeshState::enqueue(Command& command, bool blocking) {
     const uint32_t queue = QueueScope::current();
     CARD_REQUIRES(queue < options_.num_command_queues || queue == QueueScope::kBesideQueues,

@@ -56,6 +56,8 @@ public:
     HeldDispatcher dispatcher(std::string_view op);
     /// Whether this thread's queue is.
     bool is_capturing() const { return dispatcher_.is_capturing(QueueScope::current()); }
+    /// For another mesh, whose kernels wait for this one's. False if nothing moved, or another thread has the queue.
+    bool run_pending();
     std::unique_lock<std::mutex> hold_queue() { return dispatcher_.hold(); }
 
     ProgramCache& program_cache();

@@ -137,6 +137,9 @@ void Dispatcher::synchronize(std::string_view op, const QueueEvent& event) {
 
 bool Dispatcher::has_happened(const QueueEvent& event) {
     need(event.ticket);
+    if (!event.has_happened) {
+        hurry_with_relatives();
+    }
     if (event.has_happened) {
         host_sees(event.ticket);
     }
@@ -159,16 +162,23 @@ void Dispatcher::require_progress(std::string_view op, const Ticket& ticket, boo
     }
 }
 
-void Dispatcher::hurry() {
+bool Dispatcher::hurry() {
     for (uint32_t id = 0; id < kMostQueues; ++id) {
         queues_[id].needed = queues_[id].clock[id];
     }
-    catch_up();
+    return catch_up();
+}
+
+void Dispatcher::hurry_with_relatives() {
+    for (bool moved = true; moved;) {
+        moved = hurry();
+        moved = (run_relatives_ && run_relatives_()) || moved;
+    }
 }
 
 void Dispatcher::close() {
     traces_.clear();
-    hurry();
+    hurry_with_relatives();
     for (uint32_t id = 0; id < kMostQueues; ++id) {
         if (!queues_[id].stalled.empty()) {
             give_up("closing the device", id);
@@ -291,17 +301,20 @@ bool Dispatcher::advance(Queue& queue) {
 }
 
 /// Whatever has just run may have released a stalled launch, and that the commands behind it.
-void Dispatcher::catch_up() {
+bool Dispatcher::catch_up() {
+    bool has_moved = false;
     try {
         for (bool moved = has_pending(); std::exchange(moved, false);) {
             for (Queue& queue : queues_) {
                 moved = advance(queue) || moved;
             }
+            has_moved = has_moved || moved;
         }
     } catch (...) {
         drop_pending();
         throw;
     }
+    return has_moved;
 }
 
 void Dispatcher::await(std::string_view op, const Ticket& ticket, FunctionRef<bool()> is_over) {
@@ -310,7 +323,7 @@ void Dispatcher::await(std::string_view op, const Ticket& ticket, FunctionRef<bo
     }
     need(ticket);
     if (!is_over()) {
-        hurry();
+        hurry_with_relatives();
     }
     if (!is_over()) {
         give_up(op, ticket.queue);

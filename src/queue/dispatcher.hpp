@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -59,8 +60,10 @@ public:
     bool complete(std::string_view op, const Ticket& ticket);
     /// Throws if the command's launch has stalled, unless `may_be_released` and it waits for something outside it.
     void require_progress(std::string_view op, const Ticket& ticket, bool may_be_released);
-    /// Runs all that only a listener's `late_queue` has held back.
-    void hurry();
+    /// Runs all that only a listener's `late_queue` has held back. False if nothing moved.
+    bool hurry();
+    /// `run` lets the other meshes go on whose kernels this one's can reach, and says whether they moved.
+    void set_relatives(std::function<bool()> run) { run_relatives_ = std::move(run); }
 
     /// Whether a command may yet run on addresses that have been freed.
     bool keeps_commands() const { return !traces_.empty() || has_pending(); }
@@ -114,7 +117,8 @@ private:
     bool can_start(const Entry& entry, const Queue& queue, size_t entries_ahead) const;
     void run(Command& command, Queue& queue);
     bool advance(Queue& queue);
-    void catch_up();
+    bool catch_up();
+    void hurry_with_relatives();
     void await(std::string_view op, const Ticket& ticket, FunctionRef<bool()> is_over);
     void drop_pending();
     [[noreturn]] void give_up(std::string_view op, uint32_t awaited);
@@ -125,6 +129,7 @@ private:
     ChipRange chips_;
     const std::vector<std::shared_ptr<Listener>>& listeners_;
     const SubDeviceManagers& sub_devices_;
+    std::function<bool()> run_relatives_;
     std::mutex mutex_;
     std::array<Queue, kMostQueues + 1> queues_;
     QueueClock host_{};

@@ -1,7 +1,6 @@
 #include "tilework/runtime/fabric_connections.hpp"
 
 #include <numeric>
-#include <ranges>
 
 #include "tilework/base/settings.hpp"
 #include "tilework/device/mesh_state.hpp"
@@ -51,17 +50,13 @@ FabricExit fabric_exit(const FabricNodeId& from, const FabricNodeId& to, uint32_
     CARD_REQUIRES(link < links_between_chips(),
                   "Requested link index {} is out of bounds. {} ethernet channels available between two chips", link,
                   links_between_chips());
-    const std::vector<std::shared_ptr<MeshDevice>> meshes = open_meshes();
-    for (const auto& mesh : std::views::reverse(meshes)) {
-        const std::vector<int> ids = mesh->get_device_ids();
-        const auto place_of = [&](const FabricNodeId& node) {
-            return static_cast<uint32_t>(std::ranges::find(ids, static_cast<int>(node.chip_id)) - ids.begin());
-        };
-        const uint32_t source = place_of(from);
-        const uint32_t target = place_of(to);
-        if (std::max(source, target) == ids.size()) {
+    for (const auto& mesh : open_meshes()) {
+        const std::optional<uint32_t> first = mesh->place_of_chip(from.chip_id);
+        const std::optional<uint32_t> last = mesh->place_of_chip(to.chip_id);
+        if (!first || !last || mesh->whole_mesh() != mesh) {
             continue;
         }
+        const auto [source, target] = std::pair(*first, *last);
         const tt::tt_fabric::FabricConfig config = mesh->state().options().fabric;
         CARD_REQUIRES(config != tt::tt_fabric::FabricConfig::DISABLED,
                       "Trying to get un-initialized fabric context: call set_fabric_config before opening the mesh");
@@ -71,7 +66,7 @@ FabricExit fabric_exit(const FabricNodeId& from, const FabricNodeId& to, uint32_
                       "to a neighbour, and a packet's hops take it further",
                       from.chip_id, to.chip_id);
         const Heading heading = links.first_hop(source, target);
-        const auto neighbour = static_cast<uint32_t>(ids[links.next(source, heading).value_or(target)]);
+        const auto neighbour = static_cast<uint32_t>(mesh->id_of_chip(links.next(source, heading).value_or(target)));
         return {neighbour << TW_LINK_BITS | link, heading};
     }
     TT_THROW("no open mesh has both chips {} and {} of the fabric", from.chip_id, to.chip_id);

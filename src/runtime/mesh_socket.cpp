@@ -22,25 +22,34 @@ void write_state(MeshDevice& mesh, const MeshCoreCoord& at, uint64_t address, co
                          std::as_bytes(std::span(&state, 1)));
 }
 
-TwSocketPeer peer_at(MeshDevice& mesh, const MeshCoreCoord& own, const MeshCoreCoord& other) {
-    const tt_fabric::FabricConfig fabric = mesh.state().options().fabric;
-    const tilework::Links links(mesh.shape(), fabric);
-    const MeshCoordinate& from = own.device_coord;
-    const MeshCoordinate& to = other.device_coord;
+/// The core `other` of `others_mesh`, as `own` of `own_mesh` reaches it.
+TwSocketPeer peer_at(MeshDevice& own_mesh, const MeshCoreCoord& own, const MeshDevice& others_mesh,
+                     const MeshCoreCoord& other) {
+    const std::shared_ptr<MeshDevice> whole = own_mesh.whole_mesh();
+    const tt_fabric::FabricConfig fabric = whole->state().options().fabric;
+    const tilework::Links links(whole->shape(), fabric);
+    const uint32_t own_id = own_mesh.get_fabric_node_id(own.device_coord).chip_id;
+    const uint32_t id = others_mesh.get_fabric_node_id(other.device_coord).chip_id;
+    TILEWORK_REQUIRES(&own_mesh == &others_mesh || !own_mesh.place_of_chip(id),
+                      "{}: the two meshes share chip {}, and each has memory of its own here", kCreateSockets, id);
     CARD_REQUIRES(
-        from == to || fabric != tt_fabric::FabricConfig::DISABLED,
+        own_id == id || fabric != tt_fabric::FabricConfig::DISABLED,
         "{}: a connection from chip {} to {} needs the fabric: call set_fabric_config before opening the mesh",
-        kCreateSockets, from, to);
-    CARD_REQUIRES(links.is_2d() || from.row() == to.row() || from.col() == to.col(),
-                  "{}: on a 1D fabric, chips {} and {} must be in one row or column", kCreateSockets, from, to);
-    const CoreCoord node = mesh.worker_core_from_logical_core(other.core_coord);
-    const uint32_t chip = links.is_2d()
-                              ? mesh.get_fabric_node_id(to).chip_id
-                              : links.distance(from.to_linear_index(mesh.shape()), to.to_linear_index(mesh.shape()));
-    return {0, chip, static_cast<uint32_t>(node.y), static_cast<uint32_t>(node.x)};
+        kCreateSockets, own_id, id);
+    const uint32_t from = whole->place_of_chip(own_id).value_or(0);
+    const uint32_t to = whole->place_of_chip(id).value_or(0);
+    const size_t cols = whole->num_cols();
+    CARD_REQUIRES(links.is_2d() || from / cols == to / cols || from % cols == to % cols,
+                  "{}: on a 1D fabric, chips {} and {} must be in one row or column", kCreateSockets, own_id, id);
+    const CoreCoord node = others_mesh.worker_core_from_logical_core(other.core_coord);
+    return {0, links.is_2d() ? id : links.distance(from, to), static_cast<uint32_t>(node.y),
+            static_cast<uint32_t>(node.x)};
 }
 
-void check_sockets(MeshDevice& mesh, const SocketConfig& config) {
+void check_sockets(MeshDevice& sender, MeshDevice& receiver, const SocketConfig& config) {
+    TILEWORK_REQUIRES(sender.whole_mesh() == receiver.whole_mesh(),
+                      "{}: sockets between meshes that were opened apart are not implemented; use submeshes of one",
+                      kCreateSockets);
     const auto& connections = config.socket_connection_config;
     const SocketMemoryConfig& memory = config.socket_mem_config;
     CARD_REQUIRES(!connections.empty(), "{}: the config has no connection", kCreateSockets);
@@ -50,10 +59,11 @@ void check_sockets(MeshDevice& mesh, const SocketConfig& config) {
                       "{}: core {} of chip {} receives in two connections", kCreateSockets,
                       connection.receiver_core.core_coord, connection.receiver_core.device_coord);
     }
-    for (const std::optional<SubDeviceId>& id : {memory.sender_sub_device, memory.receiver_sub_device}) {
-        if (id) {
-            mesh.state().sub_devices().sub_device(kCreateSockets, *id);
-        }
+    if (memory.sender_sub_device) {
+        sender.state().sub_devices().sub_device(kCreateSockets, *memory.sender_sub_device);
+    }
+    if (memory.receiver_sub_device) {
+        receiver.state().sub_devices().sub_device(kCreateSockets, *memory.receiver_sub_device);
     }
 }
 
@@ -62,11 +72,8 @@ void check_sockets(MeshDevice& mesh, const SocketConfig& config) {
 std::pair<MeshSocket, MeshSocket> MeshSocket::create_socket_pair(const std::shared_ptr<MeshDevice>& sender,
                                                                  const std::shared_ptr<MeshDevice>& receiver,
                                                                  const SocketConfig& config) {
-    MeshDevice& mesh = tilework::require_device(kCreateSockets, sender.get()).mesh();
-    TILEWORK_REQUIRES(sender == receiver,
-                      "{}: sockets between two meshes are not implemented; connect two chips of one mesh",
-                      kCreateSockets);
-    check_sockets(mesh, config);
+    check_sockets(tilework::require_device(kCreateSockets, sender.get()).mesh(),
+                  tilework::require_device(kCreateSockets, receiver.get()).mesh(), config);
     const auto& connections = config.socket_connection_config;
     const auto receivers_of = [&](const MeshCoreCoord& core, auto end) {
         return static_cast<uint32_t>(
@@ -78,20 +85,20 @@ std::pair<MeshSocket, MeshSocket> MeshSocket::create_socket_pair(const std::shar
     }
     const uint32_t fifo_bytes = config.socket_mem_config.fifo_size;
     const auto senders =
-        in_each_bank(mesh, BufferType::L1, sizeof(TwSenderState) + most_receivers * sizeof(TwSocketReceiver));
-    const auto receivers = in_each_bank(mesh, BufferType::L1, sizeof(TwReceiverState));
-    const auto data = in_each_bank(mesh, config.socket_mem_config.socket_storage_type, fifo_bytes);
+        in_each_bank(*sender, BufferType::L1, sizeof(TwSenderState) + most_receivers * sizeof(TwSocketReceiver));
+    const auto receivers = in_each_bank(*receiver, BufferType::L1, sizeof(TwReceiverState));
+    const auto data = in_each_bank(*receiver, config.socket_mem_config.socket_storage_type, fifo_bytes);
     const auto fifo = static_cast<uint32_t>(data->address());
     for (auto at = connections.begin(); at != connections.end(); ++at) {
         const auto& [from, to] = *at;
         const auto count = static_cast<uint32_t>(senders->address() + sizeof(TwSenderState) +
                                                  receivers_of(from, at) * sizeof(TwSocketReceiver));
-        write_state(mesh, from, senders->address(),
+        write_state(*sender, from, senders->address(),
                     TwSenderState{0, 0, receivers_of(from, connections.end()),
                                   static_cast<uint32_t>(receivers->address()), fifo, fifo_bytes});
-        write_state(mesh, from, count, TwSocketReceiver{0, peer_at(mesh, from, to)});
-        write_state(mesh, to, receivers->address(),
-                    TwReceiverState{0, 0, 0, fifo, fifo_bytes, count, peer_at(mesh, to, from)});
+        write_state(*sender, from, count, TwSocketReceiver{0, peer_at(*sender, from, *receiver, to)});
+        write_state(*receiver, to, receivers->address(),
+                    TwReceiverState{0, 0, 0, fifo, fifo_bytes, count, peer_at(*receiver, to, *sender, from)});
     }
     return {MeshSocket(config, senders, nullptr), MeshSocket(config, receivers, data)};
 }

@@ -37,7 +37,7 @@ enum class SocketEndpoint : uint8_t { SENDER, RECEIVER };
 /// One end of some connections between cores. Its kernels take the config buffer's address.
 class MeshSocket {
 public:
-    /// Both ends must be of one mesh.
+    /// The ends are of one mesh, or of two submeshes of one that share no chip.
     static std::pair<MeshSocket, MeshSocket> create_socket_pair(const std::shared_ptr<MeshDevice>& sender,
                                                                 const std::shared_ptr<MeshDevice>& receiver,
                                                                 const SocketConfig& config);

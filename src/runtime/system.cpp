@@ -208,7 +208,7 @@ std::shared_ptr<distributed::MeshDevice> distributed::MeshDevice::create_submesh
     auto& open = tilework::per_process<tilework::OpenMeshes>();
     const std::scoped_lock lock(open.mutex);
     auto submesh = tilework::make_mesh(open, chip_spec(), shape, ids, state().options());
-    submesh->is_submesh_ = true;
+    submesh->become_part_of(*this);
     const auto idle = state().hold_queue();
     std::erase_if(submeshes_, [](const auto& mesh) { return !mesh->is_initialized(); });
     return submeshes_.emplace_back(std::move(submesh));

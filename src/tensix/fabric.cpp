@@ -14,36 +14,65 @@ namespace {
 
 using Chips = boost::container::static_vector<uint32_t, 256>;
 
-Links links_of(Processor& processor) {
-    const MeshDevice& device = processor.core().chip().device();
-    if (device.state().options().fabric == tt::tt_fabric::FabricConfig::DISABLED) {
+/// The fabric as a kernel's chip sees it. Chips are numbered by their places in the whole mesh.
+struct Fabric {
+    Processor& processor;
+    const MeshDevice& whole;
+    Links links;
+
+    uint32_t own_chip() const { return chip_with_id(processor.core().chip().id()); }
+
+    uint32_t chip_with_id(uint32_t id) const {
+        const std::optional<uint32_t> place = whole.place_of_chip(id);
+        if (!place) {
+            processor.fail("it names chip {} of the fabric, which is not in the mesh that was opened", id);
+        }
+        return *place;
+    }
+
+    Heading heading_of(uint32_t channel) const {
+        const auto heading = links.heading_to_neighbour(own_chip(), chip_with_id(channel >> TW_LINK_BITS));
+        if (!heading) {
+            processor.fail(
+                "its fabric connection is to chip {}, which is no neighbour: its arguments are another chip's, or are "
+                "read from the wrong index",
+                channel >> TW_LINK_BITS);
+        }
+        return *heading;
+    }
+
+    uint32_t step_on(uint32_t chip, Heading heading) const {
+        const std::optional<uint32_t> next = links.next(chip, heading);
+        if (!next) {
+            processor.fail("the packet's route goes past the edge of the mesh, beyond chip {}", whole.id_of_chip(chip));
+        }
+        return *next;
+    }
+};
+
+Fabric fabric_of(Processor& processor) {
+    MeshDevice& device = processor.core().chip().device();
+    const tt::tt_fabric::FabricConfig config = device.state().options().fabric;
+    if (config == tt::tt_fabric::FabricConfig::DISABLED) {
         processor.fail("it uses the fabric, which is off: call set_fabric_config before opening the mesh");
     }
-    return {device.shape(), device.state().options().fabric};
+    const MeshDevice& whole = *device.whole_mesh();
+    return {processor, whole, {whole.shape(), config}};
 }
 
-uint32_t chip_with_id(Processor& processor, uint32_t id) {
-    const MeshDevice& device = processor.core().chip().device();
-    for (uint32_t chip = 0; chip < device.num_devices(); ++chip) {
-        if (std::cmp_equal(device.id_of_chip(chip), id)) {
-            return chip;
+/// Each submesh has memory of its own. A chip outside the sender's is taken to be the newest other one's.
+std::pair<const MeshDevice*, uint32_t> owner_of(const Fabric& fabric, uint32_t chip) {
+    MeshDevice& own = fabric.processor.core().chip().device();
+    const auto id = static_cast<uint32_t>(fabric.whole.id_of_chip(chip));
+    if (const std::optional<uint32_t> place = own.place_of_chip(id)) {
+        return {&own, *place};
+    }
+    for (const auto& other : own.other_submeshes()) {
+        if (const std::optional<uint32_t> place = other->place_of_chip(id)) {
+            return {other.get(), *place};
         }
     }
-    processor.fail("it names chip {} of the fabric, which is not in its mesh. Tilework routes within one mesh only",
-                   id);
-}
-
-Heading heading_of(Processor& processor, const Links& links, uint32_t channel) {
-    const uint32_t neighbour = channel >> TW_LINK_BITS;
-    const auto heading =
-        links.heading_to_neighbour(processor.core().chip().index(), chip_with_id(processor, neighbour));
-    if (!heading) {
-        processor.fail(
-            "its fabric connection is to chip {}, which is no neighbour: its arguments are another chip's, or are "
-            "read from the wrong index",
-            neighbour);
-    }
-    return *heading;
+    fabric.processor.fail("the packet is for chip {}, which is in no open submesh", id);
 }
 
 FabricPort& open_port(Processor& processor, uint32_t channel) {
@@ -54,26 +83,17 @@ FabricPort& open_port(Processor& processor, uint32_t channel) {
     return *port;
 }
 
-uint32_t step_on(Processor& processor, const Links& links, uint32_t chip, Heading heading) {
-    const std::optional<uint32_t> next = links.next(chip, heading);
-    if (!next) {
-        processor.fail("the packet's route goes past the edge of the mesh, beyond chip {}",
-                       processor.core().chip().device().id_of_chip(chip));
-    }
-    return *next;
-}
-
 /// A spine to the north or south, if there is one, with a branch to the east and west from each of its chips.
-Chips rectangle(Processor& processor, const Links& links, uint32_t reaches) {
+Chips rectangle(const Fabric& fabric, uint32_t reaches) {
     const auto walk = [&](Chips& chips, uint32_t chip, Heading heading) {
         for (uint32_t left = reaches >> (8 * static_cast<uint32_t>(heading)) & 0xFF; left != 0; --left) {
             if (chips.size() == Chips::static_capacity) {
-                processor.fail("the packet's route goes round the mesh more than once");
+                fabric.processor.fail("the packet's route goes round the mesh more than once");
             }
-            chips.push_back(chip = step_on(processor, links, chip, heading));
+            chips.push_back(chip = fabric.step_on(chip, heading));
         }
     };
-    const uint32_t own = processor.core().chip().index();
+    const uint32_t own = fabric.own_chip();
     Chips chips;
     walk(chips, own, Heading::North);
     walk(chips, own, Heading::South);
@@ -84,18 +104,18 @@ Chips rectangle(Processor& processor, const Links& links, uint32_t reaches) {
     return chips;
 }
 
-Chips destinations_of(Processor& processor, uint32_t channel, const TwPacket& packet) {
-    const Links links = links_of(processor);
-    const Heading heading = heading_of(processor, links, channel);
-    uint32_t chip = processor.core().chip().index();
+Chips destinations_of(const Fabric& fabric, uint32_t channel, const TwPacket& packet) {
+    const auto& [processor, whole, links] = fabric;
+    const Heading heading = fabric.heading_of(channel);
+    uint32_t chip = fabric.own_chip();
     if (packet.route_kind == TW_ROUTE_RECTANGLE) {
-        return rectangle(processor, links, packet.route);
+        return rectangle(fabric, packet.route);
     }
     uint32_t hops = packet.route_kind == TW_ROUTE_HOPS ? packet.route : 0;
     if (packet.route_kind == TW_ROUTE_CHIP) {
-        const uint32_t target = chip_with_id(processor, packet.route);
+        const uint32_t target = fabric.chip_with_id(packet.route);
         const uint32_t distance = links.distance(chip, target);
-        if (links.is_2d() && links.distance(step_on(processor, links, chip, heading), target) < distance) {
+        if (links.is_2d() && links.distance(fabric.step_on(chip, heading), target) < distance) {
             return {target};
         }
         if (links.is_2d()) {
@@ -108,7 +128,7 @@ Chips destinations_of(Processor& processor, uint32_t channel, const TwPacket& pa
     }
     Chips chips;
     for (; hops != 0; hops >>= 1) {
-        chip = step_on(processor, links, chip, heading);
+        chip = fabric.step_on(chip, heading);
         if ((hops & 1) != 0) {
             chips.push_back(chip);
         }
@@ -116,8 +136,8 @@ Chips destinations_of(Processor& processor, uint32_t channel, const TwPacket& pa
     return chips;
 }
 
-void deliver_part(Processor& processor, const FabricPort& port, uint32_t chip, const TwPacketPart& part,
-                  uint32_t offset) {
+void deliver_part(Processor& processor, const FabricPort& port, const MeshDevice& mesh, uint32_t chip,
+                  const TwPacketPart& part, uint32_t offset) {
     const Chip& own = processor.core().chip();
     const NocAddress at(part.address);
     const std::optional<NocPlace> place = own.place_of(at.x, at.y, at.address);
@@ -131,12 +151,10 @@ void deliver_part(Processor& processor, const FabricPort& port, uint32_t chip, c
     }
     if (processor.listener() != nullptr) {
         processor.listener()->delivers(
-            processor, {port.channel, chip, *place, part.kind, port.source + offset, bytes, part.amount});
+            processor, {port.channel, &mesh, chip, *place, part.kind, port.source + offset, bytes, part.amount});
     }
-    std::byte* memory = own.device()
-                            .state()
-                            .memory(chip, place->in_dram ? BufferType::DRAM : BufferType::L1)
-                            .at(place->bank, place->address);
+    std::byte* memory =
+        mesh.state().memory(chip, place->in_dram ? BufferType::DRAM : BufferType::L1).at(place->bank, place->address);
     if (part.kind == TW_PART_WRITES) {
         std::memcpy(memory, port.payload.data() + offset, bytes);
     } else if (const std::atomic_ref word(*reinterpret_cast<uint32_t*>(memory)); part.kind == TW_PART_SETS) {
@@ -161,7 +179,7 @@ void tw_fabric_step(uint32_t channel, TwChannelStep step) {
     Processor& processor = TILEWORK_CALLER;
     std::vector<FabricPort>& ports = processor.ports();
     if (step == TW_OPENS) {
-        heading_of(processor, links_of(processor), channel);
+        fabric_of(processor).heading_of(channel);
         if (std::ranges::count(ports, channel, &FabricPort::channel) != 0) {
             processor.fail("it opens its fabric connection to chip {} twice", channel >> TW_LINK_BITS);
         }
@@ -200,7 +218,6 @@ void tw_fabric_send(uint32_t channel, uint32_t header, uint32_t header_bytes, co
         processor.fail("the packet's header announces {} B, but {} B were sent for it", written, port.payload.size());
     }
     port.payload.resize(std::max<size_t>(port.payload.size(), written));
-    const Chips chips = destinations_of(processor, channel, *packet);
     announce_source(processor, header, header_bytes, route);
     if (std::ranges::any_of(parts, [](const TwPacketPart& part) { return part.kind != TW_PART_WRITES; })) {
         processor.keep_pace();
@@ -208,10 +225,12 @@ void tw_fabric_send(uint32_t channel, uint32_t header, uint32_t header_bytes, co
     if (processor.listener() != nullptr) {
         processor.listener()->fills_slot(processor, channel);
     }
-    for (const uint32_t chip : chips) {
+    const Fabric fabric = fabric_of(processor);
+    for (const uint32_t destination : destinations_of(fabric, channel, *packet)) {
+        const auto [mesh, chip] = owner_of(fabric, destination);
         uint32_t offset = 0;
         for (const TwPacketPart& part : parts) {
-            deliver_part(processor, port, chip, part, offset);
+            deliver_part(processor, port, *mesh, chip, part, offset);
             offset += part.kind == TW_PART_WRITES ? part.amount : 0;
         }
     }
@@ -220,7 +239,6 @@ void tw_fabric_send(uint32_t channel, uint32_t header, uint32_t header_bytes, co
 }
 
 uint32_t tw_fabric_heading(uint32_t chip) {
-    Processor& processor = TILEWORK_CALLER;
-    return static_cast<uint32_t>(
-        links_of(processor).first_hop(processor.core().chip().index(), chip_with_id(processor, chip)));
+    const Fabric fabric = fabric_of(TILEWORK_CALLER);
+    return static_cast<uint32_t>(fabric.links.first_hop(fabric.own_chip(), fabric.chip_with_id(chip)));
 }

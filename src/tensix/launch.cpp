@@ -128,7 +128,8 @@ void run_programs(std::span<const ProgramOnChips> programs, MeshDevice& device, 
     ProgramCommand command(std::move(placed), device);
     state.enqueue(command, waits == HostWaits::UntilItEnds);
     if (waits == HostWaits::ForErrors) {
-        const bool others_can_run = state.options().num_command_queues > 1 || chips < device.num_devices() ||
+        const bool others_can_run = state.options().num_command_queues > 1 ||
+                                    chips < device.whole_mesh()->num_devices() ||
                                     state.sub_devices().loaded() != SubDeviceManagers::kDefault;
         state.dispatcher("program")->require_progress("program", command.ticket, others_can_run);
     }

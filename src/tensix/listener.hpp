@@ -65,7 +65,8 @@ struct Transfer {
 /// What a part of a packet does on one of its chips.
 struct Delivery {
     uint32_t channel;
-    uint32_t chip;
+    const MeshDevice* mesh;
+    uint32_t chip;  // its place in that mesh
     NocPlace place;
     TwPartKind kind;
     uint32_t source;  // of a write, in the sender's L1

@@ -71,7 +71,8 @@ class Run:
         path = write_kernel(folder, "reader", body, self.faulty)
         path.write_text(HEADERS + path.read_text())
         if toward is not None:
-            connection = ttnn.setup_fabric_connection(self.node(chip), self.node(toward), 0, program, CORE)
+            toward = self.node(toward) if isinstance(toward, int) else toward
+            connection = ttnn.setup_fabric_connection(self.node(chip), toward, 0, program, CORE)
             program.kernels[0].runtime_args[0][0] = connection
         self.programs[ttnn.MeshCoordinateRange(self.at(chip), self.at(chip))] = program
         return program
@@ -300,10 +301,11 @@ SOCKET_RECEIVER = """
     link.close();"""
 
 
-def sockets_of(run, fifo_bytes, receivers_mesh=None):
-    ends = [ttnn.MeshCoreCoord(run.at(chip), CORE) for chip in (0, 2)]
+def sockets_of(sender, receiver, fifo_bytes):
+    """Each end is a run and its chip."""
+    ends = [ttnn.MeshCoreCoord(run.at(chip), CORE) for run, chip in (sender, receiver)]
     config = ttnn.SocketConfig([ttnn.SocketConnection(*ends)], ttnn.SocketMemoryConfig(ttnn.BufferType.L1, fifo_bytes))
-    return ttnn.create_socket_pair(run.mesh, receivers_mesh or run.mesh, config)
+    return ttnn.create_socket_pair(sender[0].mesh, receiver[0].mesh, config)
 
 
 @pytest.mark.parametrize("fabric", ["FABRIC_1D", "FABRIC_2D"])
@@ -312,7 +314,7 @@ def test_a_socket_streams_through_its_ring_over_two_launches(tmp_path, fabric, f
     def work(faulty):
         with opened(1, 3, fabric) as mesh:
             run = Run(mesh, tmp_path, pages=8, faulty=faulty)
-            sender, receiver = sockets_of(run, fifo_bytes)
+            sender, receiver = sockets_of((run, 0), (run, 2), fifo_bytes)
             for first in (0, 4):
                 run.add(0, SOCKET_LINK + SOCKET_SENDER, 1, [sender.get_config_buffer_address(), first])
                 run.add(2, SOCKET_LINK + SOCKET_RECEIVER, 1, [receiver.get_config_buffer_address(), first])
@@ -324,16 +326,35 @@ def test_a_socket_streams_through_its_ring_over_two_launches(tmp_path, fabric, f
     assert "race" in {finding.kind for finding in findings_of(lambda: work(True))}
 
 
-def test_a_socket_between_two_meshes_fails_by_name(tmp_path):
-    with opened(1, 3) as mesh, pytest.raises(RuntimeError, match="sockets between two meshes are not implemented"):
-        sockets_of(Run(mesh, tmp_path), 2048, mesh.create_submesh(ttnn.MeshShape(1, 3)))
+@pytest.mark.parametrize("receiver_is_first", [False, True])
+def test_a_socket_joins_two_submeshes(tmp_path_factory, receiver_is_first):
+    def work():
+        with opened(2, 2) as mesh:
+            rows = mesh.create_submeshes(ttnn.MeshShape(1, 2))
+            upper, lower = (Run(row, tmp_path_factory.mktemp("row"), pages=4) for row in rows)
+            sender, receiver = sockets_of((upper, 1), (lower, 1), 2048)
+            upper.add(1, SOCKET_LINK + SOCKET_SENDER, lower.node(1), [sender.get_config_buffer_address(), 0])
+            lower.add(1, SOCKET_LINK + SOCKET_RECEIVER, upper.node(1), [receiver.get_config_buffer_address(), 0])
+            for run in (lower, upper) if receiver_is_first else (upper, lower):
+                run.launch()
+            assert torch.equal(lower.outputs()[1], upper.values[1])
+
+    work()
+    assert findings_of(work) == []
+
+
+def test_a_socket_between_meshes_that_share_a_chip_fails_by_name(tmp_path):
+    with opened(1, 2) as mesh, pytest.raises(RuntimeError, match="the two meshes share chip 1"):
+        sockets_of((Run(mesh, tmp_path), 0), (Run(mesh.create_submesh(mesh.shape), tmp_path), 1), 2048)
 
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "packets"),
     [([32, 64], ttnn.bfloat16, [1, 2048]), ([96, 32], ttnn.bfloat16, [2, 2048]), ([64, 32], ttnn.float32, [2, 1024])],
 )
-def test_the_staging_tensor_of_upstreams_point_to_point_kernels_has_a_row_for_each_packet(device, shape, dtype, packets):
+def test_the_staging_tensor_of_upstreams_point_to_point_kernels_has_a_row_for_each_packet(
+    device, shape, dtype, packets
+):
     tensor, chip = ttnn.zeros(shape, dtype, ttnn.TILE_LAYOUT, device), ttnn.MeshCoordinate(0, 0)
     spec_for = ttnn._ttnn.operations.point_to_point.p2p_compute_intermediate_tensor_spec
     assert list(spec_for(tensor, chip, chip, ttnn.Topology.Linear).shape) == packets

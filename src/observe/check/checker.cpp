@@ -53,7 +53,7 @@ Checker::Checker(MeshDevice& device)
     : device_(device),
       keeps_going_(environment_variable(kKeepGoingVariable) == "1"),
       buffers_(device.chip_spec(), device.chips().count),
-      shared_chips_(device.get_device_ids(), buffers_) {
+      shared_chips_(device, buffers_) {
     if (const uint64_t seed = Session::get().seed(); seed != 0) {
         if (device.state().options().num_command_queues > 1) {
             late_queue_ = seed % 2;

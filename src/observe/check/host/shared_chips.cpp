@@ -9,7 +9,8 @@ struct SharedChips::Registry {
     std::vector<SharedChips*> meshes;
 };
 
-SharedChips::SharedChips(std::vector<int> ids, Buffers& buffers) : ids_(std::move(ids)), buffers_(buffers) {
+SharedChips::SharedChips(const MeshDevice& mesh, Buffers& buffers)
+    : mesh_(mesh), ids_(mesh.get_device_ids()), buffers_(buffers) {
     auto& registry = per_process<Registry>();
     const std::scoped_lock lock(registry.mutex);
     registry.meshes.push_back(this);
@@ -40,6 +41,20 @@ void SharedChips::wrote(const Region& region, ChipRange chips, std::string_view 
                      Kind::Race});
             }
         }
+    }
+}
+
+void SharedChips::count_as_written(const Delivery& delivery) {
+    auto& registry = per_process<Registry>();
+    const std::scoped_lock lock(registry.mutex);
+    const auto owner = std::ranges::find(registry.meshes, delivery.mesh, [](const auto* one) { return &one->mesh_; });
+    if (owner == registry.meshes.end()) {
+        return;
+    }
+    const NocPlace& place = delivery.place;
+    for (const RegionPointer& region : (*owner)->buffers_.overlapping(!place.in_dram, place.address, 1)) {
+        const uint32_t offset = region->offset_of(place.address);
+        region->written[delivery.chip].set(place.bank, offset, std::min(delivery.bytes, region->bytes - offset), 0);
     }
 }
 

@@ -205,6 +205,10 @@ void LaunchCheck::fills_slot(Processor& processor, uint32_t channel) {
 }
 
 void LaunchCheck::delivers(Processor& processor, const Delivery& delivery) {
+    if (delivery.mesh != &checker_.device()) {
+        SharedChips::count_as_written(delivery);
+        return;
+    }
     if (chips_[delivery.chip] == nullptr) {
         add_chip({checker_.device(), delivery.chip, ProgramSpec(), {}});
     }

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <fstream>
 #include <iomanip>
+#include <map>
 #include <sstream>
 
 #include "tilework/base/error.hpp"
@@ -25,7 +26,7 @@ namespace fs = std::filesystem;
 constexpr std::chrono::minutes kKeptAtLeast{2};
 constexpr std::chrono::hours kAbandonedAfter{1};
 constexpr std::string_view kWorkPrefix = "building-";
-constexpr std::string_view kAbsent = "absent";
+constexpr std::string_view kLacks = "lacks";
 
 std::string hash_of_file(const fs::path& file) {
     std::ostringstream contents;
@@ -39,20 +40,61 @@ void mark_used(const fs::path& file) {
     utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
 }
 
+/// One line for each folder, with the names that it lacks. There are thousands of those, and a folder whose stamp
+/// is the same still lacks them all.
+void write_absent(std::ostream& lines, const std::vector<fs::path>& absent, fs::file_time_type started) {
+    std::map<fs::path, std::vector<fs::path>> by_folder;
+    for (const fs::path& file : absent) {
+        by_folder[file.parent_path()].push_back(file);
+    }
+    for (const auto& [folder, files] : by_folder) {
+        const std::string stamp = stamp_of(folder);
+        std::error_code error;
+        bool is_stamp_enough = fs::last_write_time(folder, error) < started && !error;
+        std::string names;
+        for (const fs::path& file : files) {
+            names += file.filename().string() + '/';
+            // A dangling link can gain its target with no change to its folder.
+            is_stamp_enough = is_stamp_enough && !fs::exists(fs::symlink_status(file, error));
+        }
+        lines << kLacks << ' ' << std::quoted(is_stamp_enough ? stamp : "unknown") << ' ' << folder << ' '
+              << std::quoted(names) << '\n';
+    }
+}
+
+bool lacks_all(const fs::path& folder, const std::string& names) {
+    std::istringstream list(names);
+    for (std::string name; std::getline(list, name, '/');) {
+        if (!stamp_of(folder / name).empty()) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /// A manifest has a line for each input and then for the product, and ends with "end". A line starts with
-/// the hash of the file, or with "absent".
+/// the hash of the file, or with "lacks".
 std::optional<fs::path> product_if_current(const fs::path& manifest) {
     std::ifstream lines(manifest);
     std::string hash;
     std::string stamp;
+    std::string names;
     fs::path file;
     while (lines >> hash && hash != "end" && lines >> std::quoted(stamp) >> file) {
+        if (hash == kLacks) {
+            if (!(lines >> std::quoted(names)) || (stamp_of(file) != stamp && !lacks_all(file, names))) {
+                return std::nullopt;
+            }
+            continue;
+        }
         // The product's own status changes when it is marked, so only its size and modification time are compared.
         const bool is_product = file.is_relative();
-        file = manifest.parent_path() / file;
+        if (is_product) {
+            file = manifest.parent_path() / file;
+        }
         const std::string now = stamp_of(file);
         const bool untouched = is_product ? now.starts_with(stamp.substr(0, stamp.rfind(' ') + 1)) : now == stamp;
-        if (hash == kAbsent ? !now.empty() : now.empty() || (!untouched && hash_of_file(file) != hash)) {
+        if (now.empty() || (!untouched && hash_of_file(file) != hash)) {
             return std::nullopt;
         }
     }
@@ -96,9 +138,7 @@ fs::path DiskCache::find_or_build(std::string_view key, std::string_view extensi
     const fs::path built = work.path() / "product";
     std::ostringstream lines;
     const BuildInputs inputs = build(built);
-    for (const fs::path& absent : inputs.absent) {
-        lines << kAbsent << R"( "" )" << absent << '\n';
-    }
+    write_absent(lines, inputs.absent, started);
     bool inputs_were_still = inputs.are_all_known;
     for (const fs::path& input : inputs.read) {
         if (!input.native().starts_with(work.path().native())) {

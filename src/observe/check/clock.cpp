@@ -28,8 +28,9 @@ void Clock::join(const Clock& other, std::span<const Tick> also) {
         merged_ = {other.shared_->id, merged_[0]};
     }
     if (other.core_ == core_) {
+        const auto theirs = other.local_;  // a copy cannot overlap ours, so the loop is vectorized
         for (uint32_t slot = 0; slot < kCommonSlots; ++slot) {
-            local_[slot] = std::max(local_[slot], other.local_[slot]);
+            local_[slot] = std::max(local_[slot], theirs[slot]);
         }
         if (!also.empty()) {
             merge(also, nullptr);

@@ -91,12 +91,12 @@ void CbCheck::move(Actor& actor, Processor& processor, State& state, const Circu
     }
 
     side.total += pages;
+    // No later wait can need what lies a whole buffer back, so the oldest may be overwritten.
+    if (side.releases.full() && (side.releases.empty() || side.releases.front().total >= side.total - cb.pages)) {
+        side.releases.set_capacity(2 * side.releases.capacity() + 3);
+    }
     side.releases.push_back({side.total, pushes ? actor.back() : actor.front()});
     actor.tick();
-    // No later wait can need what lies a whole buffer back.
-    while (side.releases.front().total < side.total - cb.pages) {
-        side.releases.pop_front();
-    }
 }
 
 CbCheck::Party CbCheck::party(uint32_t core, uint32_t cb, bool producer) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
 
 #include "tilework/observe/check/launch/memory.hpp"
 
@@ -32,7 +32,7 @@ private:
         int64_t total = 0;
         int64_t acquired = 0;  // by `acquirer`, which need not join those again
         const Actor* acquirer = nullptr;
-        std::deque<Release> releases;
+        boost::circular_buffer<Release> releases;
 
         void acquire(const Actor& actor, Clock& clock, int64_t needed);
     };

@@ -60,9 +60,10 @@ def arguments_after(text: str, start: int) -> list[Span]:
 def other_values(role: str, value: str, kernel: str) -> list[str]:
     if role == "buffer":
         # One that the program has: any other would be refused at once.
-        first_input = "cb_in" if "cb_in" in kernel else "cb_a"
+        words = set(re.findall(r"\w+", kernel))
+        first_input = "cb_in" if "cb_in" in words else "cb_a"
         others = {"cb_a": "cb_b", "cb_b": "cb_a", "cb_in": "cb_out", "cb_out": first_input}
-        if (value in others and others[value] in kernel) or value in ("cb_a", "cb_b"):
+        if (value in others and others[value] in words) or value in ("cb_a", "cb_b"):
             return [others[value]]
         return [next((name for name in BUFFER_IN_USE.findall(kernel) if name != value), f"{value} == 0 ? 16 : 0")]
     if value.isdigit():

@@ -65,8 +65,12 @@ void run(MeshDevice& device, Program program) {
 }
 
 int check(const std::string& what, const Values& actual, const std::vector<float>& expected, float tolerance) {
+    if (actual.size() != expected.size()) {
+        fmt::println("{}: WRONG: there are {} values, but should be {}", what, actual.size(), expected.size());
+        return 1;
+    }
     for (size_t i = 0; i < expected.size(); ++i) {
-        if (!(std::abs(actual.at(i) - expected[i]) <= tolerance)) {
+        if (!(std::abs(actual[i] - expected[i]) <= tolerance)) {
             fmt::println("{}: WRONG: value {} is {}, but should be {}", what, i, static_cast<float>(actual[i]),
                          expected[i]);
             return 1;

@@ -51,7 +51,7 @@ int main(int argc, char** argv) {
                                          ReaderDataMovementConfig(accessor_args({block, gathered}, sizes)));
         const auto writer = CreateKernel(program, kernel("ring_writer.cpp"), core,
                                          WriterDataMovementConfig(accessor_args({gathered}, sizes)));
-        std::vector<uint32_t> args{rank, static_cast<uint32_t>(gathered->address()), arrived.address()};
+        std::vector<uint32_t> args{rank, gathered->address(), arrived.address()};
         SetRuntimeArgs(program, reader, core, {args[0], args[1], args[2], block->address()});
         args.push_back(ready.address());
         // In a ring of two both connections go to one chip, so each has a link of its own.

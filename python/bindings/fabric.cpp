@@ -34,11 +34,11 @@ void bind_fabric_config(nb::module_& module) {
 }
 
 /// The descriptors are Python's, so these give the arguments, and the ids of the semaphores that those name.
-using Semaphores = std::vector<std::pair<std::optional<uint32_t>, CoreRangeSet>>;
+using SemaphoreIds = std::vector<std::pair<std::optional<uint32_t>, CoreRangeSet>>;
 using Connected = std::pair<std::vector<uint32_t>, std::vector<uint32_t>>;
 
 template <class Append>
-Connected connected(const Semaphores& semaphores, const Append& append) {
+Connected connected(const SemaphoreIds& semaphores, const Append& append) {
     ProgramDescriptor program{.kernels = {KernelDescriptor()}};
     for (const auto& [id, cores] : semaphores) {
         program.semaphores.push_back({.id = id, .core_ranges = cores});
@@ -74,14 +74,14 @@ void bind_fabric_connections(nb::module_& module) {
     nb::borrow<nb::class_<MeshDevice>>(nb::type<MeshDevice>())
         .def("get_fabric_node_id", &MeshDevice::get_fabric_node_id, "coord"_a, "A chip's name in the fabric.");
     module.def("_connect_to_fabric", [](const FabricNodeId& from, const FabricNodeId& to, uint32_t link,
-                                        const Semaphores& semaphores, const CoreCoord& core, CoreType type) {
+                                        const SemaphoreIds& semaphores, const CoreCoord& core, CoreType type) {
         return connected(semaphores, [&](ProgramDescriptor& program, std::vector<uint32_t>& args) {
             append_fabric_connection_rt_args(from, to, link, program, core, args, type);
         });
     });
     module.def("_connect_to_routing_planes",
                [](const FabricNodeId& from, const std::vector<FabricNodeId>& to, const std::vector<uint32_t>& links,
-                  const Semaphores& semaphores, const CoreCoord& core) {
+                  const SemaphoreIds& semaphores, const CoreCoord& core) {
                    return connected(semaphores, [&](ProgramDescriptor& program, std::vector<uint32_t>& args) {
                        append_routing_plane_connection_manager_rt_args(from, to, links, program, 0, core, args);
                    });

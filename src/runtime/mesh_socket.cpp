@@ -88,14 +88,13 @@ std::pair<MeshSocket, MeshSocket> MeshSocket::create_socket_pair(const std::shar
         in_each_bank(*sender, BufferType::L1, sizeof(TwSenderState) + most_receivers * sizeof(TwSocketReceiver));
     const auto receivers = in_each_bank(*receiver, BufferType::L1, sizeof(TwReceiverState));
     const auto data = in_each_bank(*receiver, config.socket_mem_config.socket_storage_type, fifo_bytes);
-    const auto fifo = static_cast<uint32_t>(data->address());
+    const uint32_t fifo = data->address();
     for (auto at = connections.begin(); at != connections.end(); ++at) {
         const auto& [from, to] = *at;
         const auto count = static_cast<uint32_t>(senders->address() + sizeof(TwSenderState) +
                                                  receivers_of(from, at) * sizeof(TwSocketReceiver));
         write_state(*sender, from, senders->address(),
-                    TwSenderState{0, 0, receivers_of(from, connections.end()),
-                                  static_cast<uint32_t>(receivers->address()), fifo, fifo_bytes});
+                    TwSenderState{0, 0, receivers_of(from, connections.end()), receivers->address(), fifo, fifo_bytes});
         write_state(*sender, from, count, TwSocketReceiver{0, peer_at(*sender, from, *receiver, to)});
         write_state(*receiver, to, receivers->address(),
                     TwReceiverState{0, 0, 0, fifo, fifo_bytes, count, peer_at(*receiver, to, *sender, from)});

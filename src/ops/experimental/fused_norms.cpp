@@ -141,7 +141,7 @@ Tensor ShardedRmsNorm::plan(Planner& card) const {
                   "needs a sharded program config whose block is a shard of {}", input.memory_config());
     CARD_REQUIRES(!residual || residual->memory_config() == input.memory_config(),
                   "the residual must be sharded as the input is");
-    require_interleaved_rows("the weight", weight.value(), {DataType::BFLOAT16, DataType::FLOAT32});
+    require_interleaved_rows("the weight", needed(weight, "weight"), {DataType::BFLOAT16, DataType::FLOAT32});
     require_dtype_among("stats", needed(stats, "stats"),
                         {has_wide_dst(compute_kernel_config) ? DataType::FLOAT32 : DataType::BFLOAT16});
     Tensor result = fused_results(card, *this, memory.shard_spec() ? memory : input.memory_config());

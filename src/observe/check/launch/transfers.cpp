@@ -205,6 +205,23 @@ void TransferCheck::send_to_router(const Actor& actor, const void* site, uint32_
     record_source(actor, site, {Transfer::Kind::Write, route, from, bytes}, 0);
 }
 
+uint32_t TransferCheck::record_landing(const Actor& actor, const Transfer& transfer, const NocPlace& place,
+                                       const Bytes& to, const Access& access) {
+    if (transfer.bytes != sizeof(uint32_t)) {
+        memory_.record(to, access, actor.clock);
+        return 0;
+    }
+    const bool adds = transfer.kind == Transfer::Kind::Increment;
+    const uint32_t value =
+        transfer.kind == Transfer::Kind::Write ? memory_.word_at({false, actor.core, transfer.local}) : transfer.value;
+    const uint32_t before = memory_.word_at(place);
+    memory_.record(to, access, actor.clock, !adds && before == value);
+    if (!place.in_dram) {
+        semaphores_.changes(place, {access, adds, before, value + (adds ? before : 0)}, memory_.is_flag(place, to));
+    }
+    return before;
+}
+
 void TransferCheck::write(Actor& actor, const void* site, const Transfer& transfer, bool is_reported) {
     const NocRoute& route = transfer.route;
     const bool multicasts = transfer.announced.has_value();
@@ -215,9 +232,6 @@ void TransferCheck::write(Actor& actor, const void* site, const Transfer& transf
     const bool has_source = transfer.kind == Transfer::Kind::Write;
     const Bytes from = has_source ? record_source(actor, site, transfer, source_route) : Bytes{};
     const bool adds = transfer.kind == Transfer::Kind::Increment;
-    const bool is_a_word = transfer.bytes == sizeof(uint32_t);
-    const uint32_t value =
-        has_source && is_a_word ? memory_.word_at({false, actor.core, transfer.local}) : transfer.value;
     const bool may_signal = transfer.bytes <= sizeof(uint32_t) || is_semaphores;
     for (const NocPlace& place : transfer.remote) {
         // A rectangle may take in cores that have no part in the program.
@@ -234,11 +248,7 @@ void TransferCheck::write(Actor& actor, const void* site, const Transfer& transf
         if (is_semaphores && to.area != nullptr) {
             to.area->shadow.make_flag(to.bank, to.offset, to.length);
         }
-        const uint32_t before = is_a_word ? memory_.word_at(place) : 0;
-        memory_.record(to, access, actor.clock, is_a_word && !adds && before == value);
-        if (is_a_word && !place.in_dram) {
-            semaphores_.changes(place, {access, adds, before, value + (adds ? before : 0)}, memory_.is_flag(place, to));
-        }
+        const uint32_t before = record_landing(actor, transfer, place, to, access);
         if (!adds) {
             memory_.copy_state(from, to, actor, site);
         }

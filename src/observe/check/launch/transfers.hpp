@@ -46,6 +46,9 @@ private:
     void read(Actor& actor, const void* site, const Transfer& transfer, bool is_reported);
     void write(Actor& actor, const void* site, const Transfer& transfer, bool is_reported);
     Bytes record_source(const Actor& actor, const void* site, const Transfer& transfer, Component route);
+    /// Returns what a write of one word finds there.
+    uint32_t record_landing(const Actor& actor, const Transfer& transfer, const NocPlace& place, const Bytes& to,
+                            const Access& access);
     void leave_pending(const Actor& actor, const Access& access, bool is_read);
 
     const ChipSpec& chip_;

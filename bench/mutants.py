@@ -10,6 +10,7 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import tomllib
 
@@ -75,7 +76,7 @@ def build_examples(folder: Path) -> list[Program]:
     return [*programs, Program([str(build / HOST_EXAMPLE)], folder, [folder / f"{HOST_EXAMPLE}.cpp"], right, rebuild)]
 
 
-def outside_programs(listing: dict) -> list[Program]:
+def outside_programs(listing: dict[str, Any]) -> list[Program]:
     return [
         Program(
             one["command"],
@@ -122,7 +123,7 @@ def run_mutant(program: Program, source: Path, mutant: Mutant, scratch: Path) ->
         source.write_text(original)
 
 
-def harmless_names(*listings: dict) -> set[str]:
+def harmless_names(*listings: dict[str, Any]) -> set[str]:
     return {name for listing in listings for group in listing.get("harmless", []) for name in group["mutants"]}
 
 

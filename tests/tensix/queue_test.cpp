@@ -4,19 +4,19 @@
 namespace tilework::test {
 namespace {
 
-namespace metal = tt::tt_metal::distributed;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 class Queues : public WithProgram {
 protected:
-    metal::MeshCommandQueue& queue(uint8_t id) { return device_->mesh_command_queue(id); }
+    tt::tt_metal::distributed::MeshCommandQueue& queue(uint8_t id) { return device_->mesh_command_queue(id); }
     void open_two_queues() {
         device_->close();
         device_ = MeshDevice::create_unit_mesh(0, 0, 0, 2);
     }
-    std::shared_ptr<metal::MeshBuffer> page_of(uint32_t value) {
-        auto buffer = metal::MeshBuffer::create(metal::ReplicatedBufferConfig{64}, {.page_size = 32}, device_.get());
+    std::shared_ptr<tt::tt_metal::distributed::MeshBuffer> page_of(uint32_t value) {
+        auto buffer = tt::tt_metal::distributed::MeshBuffer::create(
+            tt::tt_metal::distributed::ReplicatedBufferConfig{64}, {.page_size = 32}, device_.get());
         EnqueueWriteMeshBuffer(queue(0), buffer, std::vector<uint32_t>(16, value), true);
         return buffer;
     }

@@ -151,6 +151,16 @@ def test_clip_is_clamp(row):
     assert listed(ttnn.clip(row([-1.0, 0.5, 3.0], ttnn.bfloat16), 0.0, 1.0)) == [0.0, 0.5, 1.0]
 
 
+def test_clamp_takes_one_wider_bound_but_not_two(device):
+    x = ttnn.full([32, 32], 1.0, ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
+    low, high = (ttnn.full([32, 32], value, ttnn.float32, ttnn.TILE_LAYOUT, device) for value in (0.5, 2.5))
+    for result, value in ((ttnn.clamp(x, min=high), 2.5), (ttnn.clamp(x, max=low), 0.5)):
+        assert result.dtype == ttnn.bfloat16
+        assert ttnn.to_torch(result).unique().tolist() == [value]
+    with pytest.raises(RuntimeError, match="Mixed dtype"):
+        ttnn.clamp(x, low, high, output_tensor=ttnn.zeros_like(low))
+
+
 def test_float_bounds_make_clamp_give_floats(row):
     integers = row([0, 5], ttnn.int32)
     assert listed(ttnn.clamp(integers, 0.5, 2.5)) == [0.5, 2.5]

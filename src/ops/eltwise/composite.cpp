@@ -28,39 +28,33 @@ struct Clamp {
         return promotes ? ttnn::typecast(input, DataType::FLOAT32, memory_config) : input;
     }
 
+    /// A card takes a lone bound of any float dtype, but two only of the input's.
+    Operand lone(const Operand& bound, const Tensor& x) const {
+        const Tensor* given = bound.tensor();
+        const bool differs = given != nullptr && given->dtype() != x.dtype() && is_floating_point(given->dtype()) &&
+                             is_floating_point(x.dtype());
+        return differs ? Operand(ttnn::typecast(*given, x.dtype(), memory_config)) : bound;
+    }
+
     Tensor in_steps(const Tensor& x) const {
         if (min && max) {
             return ttnn::minimum(ttnn::maximum(x, *min, {}, memory_config), *max, {}, memory_config, output_tensor);
         }
         if (min) {
-            return ttnn::maximum(x, *min, {}, memory_config, output_tensor);
+            return ttnn::maximum(x, lone(*min, x), {}, memory_config, output_tensor);
         }
         if (max) {
-            return ttnn::minimum(x, *max, {}, memory_config, output_tensor);
+            return ttnn::minimum(x, lone(*max, x), {}, memory_config, output_tensor);
         }
         CARD_REFUSES("Only one of 'min' or 'max' can be None. Please provide one value for this {}", x.logical_shape());
     }
 
     Tensor compose() const {
         const Tensor x = promoted();
-        if (!min || !max) {
-            return in_steps(x);
-        }
-        if (min->tensor() == nullptr && max->tensor() == nullptr) {
+        if (min && max && min->tensor() == nullptr) {
             return ttnn::hardtanh(x, min->number(), max->number(), memory_config, output_tensor);
         }
-        if (!is_floating_point(x.dtype())) {
-            return in_steps(x);
-        }
-        // In one pass, since storing the raised values in the input's dtype could take them back below the bound.
-        common_dtype(x, *min, x.dtype());
-        const DataType dtype = result_dtype(std::nullopt, output_tensor, common_dtype(x, *max, x.dtype()));
-        return map_lanes(kOp.name, {x, *min, *max}, dtype, memory_config, output_tensor,
-                         [](Lane* lanes, size_t pitch, size_t count) {
-                             binary_routine(BinaryOpType::MAXIMUM, LaneKind::Float)(lanes, lanes + pitch, lanes, count);
-                             binary_routine(BinaryOpType::MINIMUM, LaneKind::Float)(lanes, lanes + 2 * pitch, lanes,
-                                                                                    count);
-                         });
+        return in_steps(x);
     }
 
     Tensor plan(Planner& /*card*/) const {

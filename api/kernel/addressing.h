@@ -85,7 +85,16 @@ inline constexpr tilework::BankTable<true, 32> dram_bank_to_noc_xy[2]{};
 inline constexpr tilework::BankTable<false, 32> l1_bank_to_noc_xy[2]{};
 
 template <class T>
+inline constexpr bool has_get_noc_addr_v = tilework::PageAddresser<T>;
+template <class T>
 inline constexpr bool has_get_aligned_page_size_v = requires(T generator) { generator.get_aligned_page_size(); };
+template <class T>
+inline constexpr bool has_page_size_v = requires(T generator) { generator.page_size; };
+template <class T>
+inline constexpr bool has_log_base_2_of_page_size_v = requires(T generator) { generator.log_base_2_of_page_size; };
+template <class T>
+inline constexpr bool has_required_addrgen_traits_v =
+    has_get_noc_addr_v<T> && (has_get_aligned_page_size_v<T> || has_page_size_v<T> || has_log_base_2_of_page_size_v<T>);
 
 // Both NoCs use the same coordinates here, so an address does not depend on `noc`.
 #define NOC_X(x) (x)
@@ -215,92 +224,3 @@ struct InterleavedAddrGenFast {
         tilework::write(from, get_noc_addr(page), page_size, noc);
     }
 };
-
-/// Reads what the host's TensorAccessorArgs appended: flags and the aligned page size; then, for a sharded buffer, the
-/// rank (2), the number of banks, the tensor's and a shard's shape in pages, and the banks, two to a word.
-template <uint32_t First, uint32_t FirstCommonArgument = 0>
-struct TensorAccessorArgs {
-    static constexpr uint32_t word(uint32_t index) { return get_compile_time_arg_val(First + index); }
-
-    static constexpr bool is_sharded = (word(0) & 1) != 0;
-    static constexpr bool is_dram = (word(0) & 2) != 0;
-    static constexpr uint32_t AlignedPageSize = word(1);
-
-    static constexpr uint32_t get_aligned_page_size() { return AlignedPageSize; }
-    static constexpr uint32_t num_compile_time_args() { return is_sharded ? 8 + (word(3) + 1) / 2 : 2; }
-    static constexpr uint32_t num_common_runtime_args() { return 0; }
-    static constexpr uint32_t next_compile_time_args_offset() { return First + num_compile_time_args(); }
-    static constexpr uint32_t next_common_runtime_args_offset() { return FirstCommonArgument; }
-};
-
-template <class Args>
-struct TensorAccessor {
-    constexpr TensorAccessor(const Args& /*args*/, size_t address, uint32_t bytes_in_a_page = Args::AlignedPageSize)
-        : bank_base_address(static_cast<uint32_t>(address)), page_size(bytes_in_a_page) {}
-
-    uint32_t bank_base_address;
-    uint32_t page_size;
-
-    static constexpr bool is_dram = Args::is_dram;
-    TW_INLINE uint32_t page_bytes() const { return page_size; }
-    TW_INLINE uint32_t get_aligned_page_size() const { return align(page_size, tilework::page_alignment(is_dram)); }
-
-    TW_INLINE uint64_t get_noc_addr(uint32_t page, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {
-        if constexpr (Args::is_sharded) {
-            constexpr uint32_t width = Args::word(5);
-            constexpr uint32_t rows = Args::word(6);
-            constexpr uint32_t cols = Args::word(7);
-            const uint32_t row = page / width;
-            const uint32_t col = page % width;
-            const uint32_t shard = row / rows * ((width + cols - 1) / cols) + col / cols;
-#ifdef TILEWORK_CHECKED
-            if (shard >= Args::word(3)) {
-                // Just past the buffer, so that the sanitizer reports the transfer and the run goes on.
-                return tilework::as_page(get_shard_noc_addr(0, align(shard_bytes(), 64U) + offset), bank_base_address,
-                                         page, get_aligned_page_size());
-            }
-#endif
-            return get_shard_noc_addr(shard, (row % rows * cols + col % cols) * get_aligned_page_size() + offset);
-        } else {
-            return tilework::interleaved_address(is_dram, bank_base_address, page_size, page, offset);
-        }
-    }
-
-    TW_INLINE uint64_t get_shard_noc_addr(uint32_t shard, uint32_t offset = 0, uint8_t /*noc*/ = 0) const {
-        static_assert(Args::is_sharded, "an interleaved buffer has no shards");
-        if (shard >= Args::word(3)) {
-            tw_fail("it asks a TensorAccessor for a page beyond the buffer's last shard");
-        }
-        const uint32_t bank = Args::word(8 + shard / 2) >> shard % 2 * 16 & 0xFFFF;
-        return is_dram ? tilework::bank_address(true, bank, bank_base_address + offset)
-                       : ::get_noc_addr(bank >> 8, bank & 0xFF, bank_base_address + offset);
-    }
-
-    TW_INLINE uint32_t shard_bytes() const { return Args::word(6) * Args::word(7) * get_aligned_page_size(); }
-    TW_INLINE bool is_local_addr(uint64_t address, uint8_t /*noc*/ = 0) const {
-        return address >> 36 == ::get_noc_addr(0) >> 36;
-    }
-    TW_INLINE bool is_local_page(uint32_t page, uint8_t /*noc*/ = 0) const { return is_local_addr(get_noc_addr(page)); }
-    TW_INLINE bool is_local_shard(uint32_t shard, uint8_t /*noc*/ = 0) const {
-        return is_local_addr(get_shard_noc_addr(shard));
-    }
-};
-
-/// The arguments of `Count` tensors that the host appended one after another.
-template <uint32_t Count, uint32_t First>
-constexpr auto make_tensor_accessor_args_tuple() {
-    if constexpr (Count == 0) {
-        return std::tuple();
-    } else {
-        using Args = TensorAccessorArgs<First>;
-        return std::tuple_cat(std::tuple<Args>(),
-                              make_tensor_accessor_args_tuple<Count - 1, Args::next_compile_time_args_offset()>());
-    }
-}
-
-/// Their addresses are consecutive runtime arguments.
-template <class... Args>
-TW_INLINE auto make_tensor_accessor_tuple(const std::tuple<Args...>& /*args*/, uint32_t first_address_argument) {
-    return std::tuple<TensorAccessor<Args>...>{
-        TensorAccessor(Args(), get_arg_val<uint32_t>(first_address_argument++))...};
-}

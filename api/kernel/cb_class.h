@@ -2,7 +2,7 @@
 
 // A circular buffer as an object, for both kinds of kernel.
 
-#include "tilework/api/kernel/common.h"
+#include "tilework/api/kernel/local_memory.h"
 
 class CircularBuffer {
 public:
@@ -25,33 +25,98 @@ public:
 
     TW_INLINE uint32_t get_write_ptr() const { return get_local_cb_interface(id_).fifo_wr_ptr; }
     TW_INLINE uint32_t get_read_ptr() const { return get_local_cb_interface(id_).fifo_rd_ptr; }
-    TW_INLINE uint32_t get_entry_size() const { return get_local_cb_interface(id_).fifo_page_size << kShift; }
+    TW_INLINE uint32_t get_entry_size() const { return get_local_cb_interface(id_).fifo_page_size << cb_addr_shift; }
     TW_INLINE uint32_t get_total_num_entries() const { return get_local_cb_interface(id_).fifo_num_pages; }
-    TW_INLINE uint32_t get_total_size_bytes() const { return get_local_cb_interface(id_).fifo_size << kShift; }
+    TW_INLINE uint32_t get_total_size_bytes() const { return get_local_cb_interface(id_).fifo_size << cb_addr_shift; }
 
     TW_INLINE uint32_t get_tile_address(uint32_t tile) const {
-        return (get_read_ptr() << kShift) + tile * get_entry_size();
+        return (get_read_ptr() << cb_addr_shift) + tile * get_entry_size();
     }
     template <class T = uint32_t>
     TW_INLINE T read_tile_value(uint32_t tile, uint32_t index) const {
         return reinterpret_cast<volatile T*>(get_tile_address(tile))[index];
     }
+    static tilework::Scoped scoped_lock() { return {}; }
 
 private:
-#ifdef COMPILE_FOR_TRISC
-    static constexpr uint32_t kShift = 4;
-#else
-    static constexpr uint32_t kShift = 0;
-#endif
-
     uint32_t id_;
+};
+
+namespace dfb {
+enum AccessPattern : uint8_t { STRIDED, ALL, BLOCKED, UNKNOWN };
+}
+
+/// What `dfb::NAME` is. The patterns matter only on Quasar.
+template <dfb::AccessPattern Producer = dfb::UNKNOWN, dfb::AccessPattern Consumer = dfb::UNKNOWN>
+class DFBBindingToken {
+public:
+    constexpr explicit DFBBindingToken(uint16_t id) : id_(id) {}
+    constexpr operator uint32_t() const { return id_; }
+
+private:
+    uint16_t id_;
+};
+
+/// Gives the entries at a cursor, which only a write lock lets a kernel change.
+template <bool IsWrite>
+class [[nodiscard]] DfbScopedLock : tilework::Scoped {
+public:
+    explicit DfbScopedLock(uint32_t cursor) : cursor_(cursor) {}
+
+    template <class T = uint32_t>
+    CoreLocalMem<std::conditional_t<IsWrite, T, const T>> get_ptr() const {
+        return uintptr_t{cursor_};
+    }
+
+private:
+    uint32_t cursor_;
 };
 
 /// On Wormhole and Blackhole, a dataflow buffer is a circular buffer.
 class DataflowBuffer : public CircularBuffer {
 public:
-    using CircularBuffer::CircularBuffer;
+    constexpr DataflowBuffer(uint32_t id) : CircularBuffer(id) {}
+    template <dfb::AccessPattern Producer, dfb::AccessPattern Consumer>
+    constexpr DataflowBuffer(DFBBindingToken<Producer, Consumer> token) : CircularBuffer(token) {}
+
+    TW_INLINE uint32_t get_stride_size() const { return get_entry_size(); }
+    TW_INLINE uint32_t get_local_num_entries() const { return get_total_num_entries(); }
+    TW_INLINE uint32_t get_local_size_bytes() const { return get_total_size_bytes(); }
+    TW_INLINE uint32_t get_ring_span_num_entries() const { return get_total_num_entries(); }
+    TW_INLINE uint32_t get_ring_span_bytes() const { return get_total_size_bytes(); }
+    static constexpr uint16_t get_producer_share() { return 1; }
+    static constexpr uint16_t get_consumer_share() { return 1; }
+    static constexpr uint16_t get_producer_stride_tiles() { return 1; }
+    static constexpr uint16_t get_consumer_stride_tiles() { return 1; }
+
+    constexpr uint32_t get_tile_r_dim() const { return unpack_tile_r_dim[get_id()]; }
+    constexpr uint32_t get_tile_c_dim() const { return unpack_tile_c_dim[get_id()]; }
+    constexpr uint32_t get_tile_num_faces() const { return unpack_tile_num_faces[get_id()]; }
+    constexpr uint32_t get_face_r_dim() const { return unpack_tile_face_r_dim[get_id()]; }
+    constexpr uint32_t get_partial_face() const { return unpack_partial_face[get_id()]; }
+    constexpr uint32_t get_narrow_tile() const { return unpack_narrow_tile[get_id()]; }
+    constexpr uint32_t get_num_faces_r_dim() const { return unpack_num_faces_r_dim[get_id()]; }
+    constexpr uint32_t get_num_faces_c_dim() const { return unpack_num_faces_c_dim[get_id()]; }
+    constexpr DataFormat get_unpack_dst_format() const { return static_cast<DataFormat>(unpack_dst_format[get_id()]); }
+    constexpr DataFormat get_pack_src_format() const { return static_cast<DataFormat>(pack_src_format[get_id()]); }
+    constexpr DataFormat get_pack_dst_format() const { return get_dataformat(); }
+
+    /// Only Quasar has anything to drain.
+    static void finish() {}
+    template <class Network>
+    TW_INLINE void write_barrier(const Network& noc) const {
+        noc.async_write_barrier();
+    }
+
+    TW_INLINE void evil_set_write_ptr(uint32_t cursor) const { get_local_cb_interface(get_id()).fifo_wr_ptr = cursor; }
+    TW_INLINE void evil_set_read_ptr(uint32_t cursor) const { get_local_cb_interface(get_id()).fifo_rd_ptr = cursor; }
+    TW_INLINE auto scoped_write_lock(uint16_t /*entries*/ = 1) const { return DfbScopedLock<true>(get_write_ptr()); }
+    TW_INLINE auto scoped_read_lock(uint16_t /*entries*/ = 1) const { return DfbScopedLock<false>(get_read_ptr()); }
 };
+
+using DataflowBufferAnyPattern = DataflowBuffer;
+template <class T>
+inline constexpr bool is_dataflow_buffer_v = std::is_same_v<T, DataflowBuffer>;
 
 template <CircularBuffer::AddrSelector Selector>
 struct CircularBufferView {
@@ -64,32 +129,8 @@ constexpr CircularBufferView<Selector> use(const CircularBuffer& cb) {
     return {cb};
 }
 
-/// A typed view of this core's L1.
-template <class T, class Address = uintptr_t>
-class CoreLocalMem {
-public:
-    CoreLocalMem(Address address) : address_(address) {}
-    CoreLocalMem(T* pointer) : address_(reinterpret_cast<uintptr_t>(pointer)) {}
-
-    Address get_address() const { return address_; }
-    T* get_unsafe_ptr() const { return reinterpret_cast<T*>(address_); }
-    T& operator[](uint32_t index) const { return get_unsafe_ptr()[index]; }
-    T& operator*() const { return *get_unsafe_ptr(); }
-    T* operator->() const { return get_unsafe_ptr(); }
-    CoreLocalMem operator+(std::ptrdiff_t count) const { return get_unsafe_ptr() + count; }
-    CoreLocalMem operator-(std::ptrdiff_t count) const { return get_unsafe_ptr() - count; }
-    CoreLocalMem& operator+=(std::ptrdiff_t count) { return *this = *this + count; }
-    CoreLocalMem& operator-=(std::ptrdiff_t count) { return *this = *this - count; }
-    CoreLocalMem& operator++() { return *this += 1; }
-    auto operator<=>(const CoreLocalMem&) const = default;
-
-private:
-    Address address_;
-};
-
 namespace experimental {
 using ::CircularBuffer;
-using ::CoreLocalMem;
 using ::DataflowBuffer;
 using ::use;
 }  // namespace experimental

@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tilework/api/kernel/compute/descriptors.h"
 #include "tilework/api/kernel/formats.h"
 #include "tilework/api/kernel/print.h"
 #include "tilework/tensix/abi.h"
@@ -87,6 +88,11 @@ inline uint8_t get_absolute_logical_x() { return tw_processor()->logical_x; }
 inline uint8_t get_absolute_logical_y() { return tw_processor()->logical_y; }
 inline uint8_t get_relative_logical_x() { return tw_processor()->relative_x; }
 inline uint8_t get_relative_logical_y() { return tw_processor()->relative_y; }
+
+// On these chips a kernel is one thread.
+constexpr uint32_t get_num_threads() { return 1; }
+constexpr uint32_t get_my_thread_id() { return 0; }
+inline void sync_threads() {}
 
 namespace tilework {
 

@@ -68,9 +68,11 @@ extern "C" __attribute__((used)) const char tw_is_checked = 1;
 #endif
 
 #ifdef COMPILE_FOR_TRISC
+inline constexpr uint32_t cb_addr_shift = 4;
 constexpr tilework::PrintSource tilework::print_source() { return PrintSource::Compute; }
 #include "tilework/api/kernel/compute/configured.h"
 #else
+inline constexpr uint32_t cb_addr_shift = 0;
 constexpr tilework::PrintSource tilework::print_source() {
 #ifdef COMPILE_FOR_BRISC
     return PrintSource::Data0;
@@ -87,4 +89,8 @@ constexpr uint32_t tilework::page_alignment(bool in_dram) { return in_dram ? DRA
 #else
 #define NOC_MAX_BURST_SIZE 8192
 #endif
+#endif
+
+#ifdef TILEWORK_BINDINGS
+#include "tilework/api/kernel/bindings.h"
 #endif

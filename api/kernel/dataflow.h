@@ -26,13 +26,17 @@ TW_INLINE uint32_t get_read_ptr(uint32_t cb) { return get_local_cb_interface(cb)
 
 namespace tilework {
 
-/// Users' own generators have only a `page_size`.
+/// Users' own generators have no `page_bytes`.
 template <class Generator>
 TW_INLINE uint32_t page_bytes_of(const Generator& generator) {
     if constexpr (requires { generator.page_bytes(); }) {
         return generator.page_bytes();
-    } else {
+    } else if constexpr (has_get_aligned_page_size_v<Generator>) {
+        return generator.get_aligned_page_size();
+    } else if constexpr (has_page_size_v<Generator>) {
         return generator.page_size;
+    } else {
+        return 1U << generator.log_base_2_of_page_size;
     }
 }
 

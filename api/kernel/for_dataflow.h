@@ -5,3 +5,4 @@
 #include "tilework/api/kernel/addressing.h"
 #include "tilework/api/kernel/common.h"
 #include "tilework/api/kernel/dataflow.h"
+#include "tilework/api/kernel/tensor_accessor.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-// The NoC and semaphores as objects. `noc_traits_t` says how each kind of operand is addressed.
+// The NoC as an object. `noc_traits_t` says how each kind of operand is addressed.
 
 #include "tilework/api/kernel/cb_class.h"
 
@@ -17,6 +17,9 @@ enum class NocOptions : uint32_t {
 };
 constexpr NocOptions operator|(NocOptions a, NocOptions b) {
     return static_cast<NocOptions>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
+}
+constexpr bool has_flag(NocOptions options, NocOptions flag) {
+    return (static_cast<uint32_t>(options) & static_cast<uint32_t>(flag)) != 0;
 }
 
 struct NocOptVals {
@@ -36,6 +39,8 @@ public:
     enum class BarrierMode : uint8_t { FULL, TXN_ID };
     enum class VcSelection : uint8_t { DEFAULT, CUSTOM };
 
+    static constexpr uint32_t INVALID_TXN_ID = ~0U;
+
     template <class T>
     using Traits = noc_traits_t<std::remove_cv_t<T>>;
     template <class T>
@@ -52,6 +57,9 @@ public:
     template <auto... Options, class Src, class Dst>
     TW_INLINE void async_read(const Src& src, const Dst& dst, uint32_t bytes, const From<Src>& from, const To<Dst>& to,
                               NocOptVals values = {}) const {
+        if (has<NocOptions::TXN_ID, TxnIdMode::ENABLED, Options...>()) {
+            tilework::read_state.transaction = values.trid;
+        }
         tw_noc_read(source<AddressType::NOC>(src, from), destination<AddressType::LOCAL_L1>(dst, to), bytes,
                     route<Options...>(values, tilework::read_state));
     }
@@ -111,6 +119,16 @@ public:
     TW_INLINE void async_write_zeros(const Dst& dst, uint32_t bytes, const To<Dst>& to = {}) const {
         __builtin_memset(reinterpret_cast<void*>(destination<AddressType::LOCAL_L1>(dst, to)), 0, bytes);
     }
+    /// Sends a packet of `zeros`, which the kernel has cleared, as often as it takes.
+    template <class Dst, class Zeros>
+    TW_INLINE void async_write_zeros(const Dst& dst, uint32_t bytes, const To<Dst>& to, const Zeros& zeros) const {
+        static_assert(Dst::is_dram, "async_write_zeros takes a buffer of zeros only for a tensor in DRAM");
+        const uint64_t start = destination<AddressType::NOC>(dst, to);
+        for (uint32_t done = 0; done < bytes; done += NOC_MAX_BURST_SIZE) {
+            tilework::write(source<AddressType::LOCAL_L1>(zeros, {}), start + done,
+                            std::min<uint32_t>(bytes - done, NOC_MAX_BURST_SIZE), id_);
+        }
+    }
 
     template <auto... Options>
     TW_INLINE void async_read_barrier(NocOptVals values = {}) const {
@@ -128,6 +146,7 @@ public:
     TW_INLINE void async_full_barrier() const { wait_for(TW_EVERYTHING_LANDED, {}); }
     /// On a card the zeros are read over the NoC, so this waits for all reads.
     TW_INLINE void write_zeros_l1_barrier() const { wait_for(TW_READS_ARRIVED, {}); }
+    TW_INLINE void write_zeros_dram_barrier() const { async_write_barrier(); }
     TW_INLINE bool is_read_trid_flushed(uint32_t transaction) const {
         wait_for<NocOptions::TXN_ID>(TW_READS_ARRIVED, {.trid = transaction});
         return true;
@@ -185,200 +204,9 @@ private:
     uint8_t id_ = noc_index;
 };
 
-struct UnicastEndpoint {
-    uint64_t get_noc_unicast_addr(uint32_t x, uint32_t y, uint32_t address, uint8_t /*noc*/) const {
-        return get_noc_addr(x, y, address);
-    }
-};
-struct PrecomposedUnicastEndpoint {};
-struct MulticastEndpoint {};
-enum class AllocatorBankType : uint8_t { L1, DRAM };
-template <AllocatorBankType Type>
-struct AllocatorBank {};
-
-namespace tilework {
-
-struct OffsetArgs {
-    uint32_t offset_bytes = 0;
-};
-struct PageArgs {
-    uint32_t page_id = 0;
-    uint32_t offset_bytes = 0;
-};
-struct UnicastArgs {
-    uint32_t noc_x = 0;
-    uint32_t noc_y = 0;
-    uint32_t addr = 0;
-};
-struct WholeAddressArgs {
-    uint64_t noc_addr = 0;
-};
-struct BankArgs {
-    uint32_t bank_id = 0;
-    uint32_t addr = 0;
-};
-
-/// Traits from one function, `Derived::address(operand, args, is_source)`, that gives a NoC address.
-template <class Derived, class Args>
-struct AddressedBy {  // NOLINT(bugprone-crtp-constructor-accessibility): never made
-    using src_args_type = Args;
-    using dst_args_type = Args;
-
-    template <Noc::AddressType Type, class T>
-    static TW_INLINE uint64_t src_addr(const T& operand, const Noc& /*noc*/, const Args& args) {
-        return as<Type>(Derived::address(operand, args, true));
-    }
-    template <Noc::AddressType Type, class T>
-    static TW_INLINE uint64_t dst_addr(const T& operand, const Noc& /*noc*/, const Args& args) {
-        return as<Type>(Derived::address(operand, args, false));
-    }
-
-private:
-    template <Noc::AddressType Type>
-    static TW_INLINE uint64_t as(uint64_t address) {
-        return Type == Noc::AddressType::NOC ? address : static_cast<uint32_t>(address);
-    }
-};
-
-/// For operands in this core's L1, which can also name the same place on a rectangle of cores.
-template <class Derived>
-struct InOwnL1 : AddressedBy<Derived, OffsetArgs> {  // NOLINT(bugprone-crtp-constructor-accessibility)
-    struct dst_args_mcast_type {
-        uint32_t noc_x_start = 0;
-        uint32_t noc_y_start = 0;
-        uint32_t noc_x_end = 0;
-        uint32_t noc_y_end = 0;
-        uint32_t offset_bytes = 0;
-    };
-    template <class T>
-    static TW_INLINE uint64_t address(const T& operand, const OffsetArgs& args, bool is_source) {
-        return get_noc_addr(Derived::start(operand, is_source) + args.offset_bytes);
-    }
-    template <Noc::AddressType Type, class T>
-    static TW_INLINE uint64_t dst_addr_mcast(const T& operand, const Noc& /*noc*/, const dst_args_mcast_type& to) {
-        return get_noc_multicast_addr(to.noc_x_start, to.noc_y_start, to.noc_x_end, to.noc_y_end,
-                                      Derived::start(operand, false) + to.offset_bytes);
-    }
-};
-
-}  // namespace tilework
-
-template <class T>
-    requires std::is_base_of_v<CircularBuffer, T>
-struct noc_traits_t<T> : tilework::InOwnL1<noc_traits_t<T>> {
-    static TW_INLINE uint32_t start(const CircularBuffer& cb, bool is_source) {
-        return is_source ? cb.get_read_ptr() : cb.get_write_ptr();
-    }
-};
-
-template <CircularBuffer::AddrSelector Selector>
-struct noc_traits_t<CircularBufferView<Selector>> : tilework::InOwnL1<noc_traits_t<CircularBufferView<Selector>>> {
-    static TW_INLINE uint32_t start(const CircularBufferView<Selector>& view, bool /*is_source*/) {
-        return noc_traits_t<CircularBuffer>::start(view.cb, Selector == CircularBuffer::AddrSelector::READ_PTR);
-    }
-};
-
-template <class T, class Address>
-struct noc_traits_t<CoreLocalMem<T, Address>> : tilework::InOwnL1<noc_traits_t<CoreLocalMem<T, Address>>> {
-    static TW_INLINE uint32_t start(const CoreLocalMem<T, Address>& memory, bool /*is_source*/) {
-        return static_cast<uint32_t>(memory.get_address());
-    }
-};
-
-template <tilework::PageAddresser Generator>
-struct noc_traits_t<Generator> : tilework::AddressedBy<noc_traits_t<Generator>, tilework::PageArgs> {
-    static TW_INLINE uint64_t address(const Generator& generator, const tilework::PageArgs& args, bool /*is_source*/) {
-        return generator.get_noc_addr(args.page_id, args.offset_bytes);
-    }
-};
-
-template <>
-struct noc_traits_t<UnicastEndpoint> : tilework::AddressedBy<noc_traits_t<UnicastEndpoint>, tilework::UnicastArgs> {
-    static TW_INLINE uint64_t address(UnicastEndpoint /*endpoint*/, const tilework::UnicastArgs& args,
-                                      bool /*is_source*/) {
-        return get_noc_addr(args.noc_x, args.noc_y, args.addr);
-    }
-};
-
-template <>
-struct noc_traits_t<PrecomposedUnicastEndpoint>
-    : tilework::AddressedBy<noc_traits_t<PrecomposedUnicastEndpoint>, tilework::WholeAddressArgs> {
-    static TW_INLINE uint64_t address(PrecomposedUnicastEndpoint /*endpoint*/, const tilework::WholeAddressArgs& args,
-                                      bool /*is_source*/) {
-        return args.noc_addr;
-    }
-};
-
-template <AllocatorBankType Type>
-struct noc_traits_t<AllocatorBank<Type>>
-    : tilework::AddressedBy<noc_traits_t<AllocatorBank<Type>>, tilework::BankArgs> {
-    static TW_INLINE uint64_t address(AllocatorBank<Type> /*banks*/, const tilework::BankArgs& args,
-                                      bool /*is_source*/) {
-        return tilework::bank_address(Type == AllocatorBankType::DRAM, args.bank_id, args.addr);
-    }
-};
-
-template <>
-struct noc_traits_t<MulticastEndpoint> {
-    struct dst_args_mcast_type {
-        uint32_t noc_x_start = 0;
-        uint32_t noc_y_start = 0;
-        uint32_t noc_x_end = 0;
-        uint32_t noc_y_end = 0;
-        uint32_t addr = 0;
-    };
-    template <Noc::AddressType Type>
-    static TW_INLINE uint64_t dst_addr_mcast(MulticastEndpoint /*endpoint*/, const Noc& /*noc*/,
-                                             const dst_args_mcast_type& to) {
-        return get_noc_multicast_addr(to.noc_x_start, to.noc_y_start, to.noc_x_end, to.noc_y_end, to.addr);
-    }
-};
-
-template <ProgrammableCoreType Type = ProgrammableCoreType::TENSIX>
-class Semaphore {
-public:
-    TW_INLINE explicit Semaphore(uint32_t id) : address_(get_semaphore<Type>(id)) {}
-
-    TW_INLINE uint32_t value() const { return *word(); }
-    TW_INLINE void set(uint32_t value) const { *word() = value; }
-    TW_INLINE void wait(uint32_t value) const { noc_semaphore_wait(word(), value); }
-    TW_INLINE void wait_min(uint32_t value) const { noc_semaphore_wait_min(word(), value); }
-    TW_INLINE void up(uint32_t amount) const { *word() = *word() + amount; }
-    TW_INLINE void down(uint32_t amount) const {
-        wait_min(amount);
-        *word() = *word() - amount;
-    }
-    TW_INLINE void up(const Noc& noc, uint32_t x, uint32_t y, uint32_t amount,
-                      uint8_t channel = NOC_UNICAST_WRITE_VC) const {
-        noc_semaphore_inc(get_noc_addr(x, y, address_), amount, noc.get_noc_id(), channel);
-    }
-    template <auto... Options>
-    TW_INLINE void set_multicast(const Noc& noc, uint32_t x_start, uint32_t y_start, uint32_t x_end, uint32_t y_end,
-                                 uint32_t destinations, bool linked = false) const {
-        tilework::multicast(address_, get_noc_multicast_addr(x_start, y_start, x_end, y_end, address_), 4, destinations,
-                            Noc::includes_sender<Options...>(), linked, noc.get_noc_id(), NOC_MULTICAST_WRITE_VC,
-                            TW_SEMAPHORE);
-    }
-    TW_INLINE void inc_multicast(const Noc& noc, uint32_t x_start, uint32_t y_start, uint32_t x_end, uint32_t y_end,
-                                 uint32_t amount, uint32_t destinations) const {
-        noc_semaphore_inc_multicast(get_noc_multicast_addr(x_start, y_start, x_end, y_end, address_), amount,
-                                    destinations, noc.get_noc_id());
-    }
-
-private:
-    TW_INLINE volatile uint32_t* word() const { return reinterpret_cast<volatile uint32_t*>(address_); }
-
-    uint32_t address_;
-};
-
 namespace experimental {
-using ::AllocatorBank;
-using ::AllocatorBankType;
-using ::MulticastEndpoint;
 using ::Noc;
 using ::noc_traits_t;
-using ::Semaphore;
-using ::UnicastEndpoint;
 }  // namespace experimental
 
 #endif

@@ -6,7 +6,7 @@
 
 namespace tw {
 
-enum class Described { Format, FaceRows, Faces, IsPartial, IsNarrow, Bytes };
+enum class Described { Format, FaceRows, Faces, FacesDown, FacesAcross, IsPartial, IsNarrow, Bytes };
 
 template <Described What>
 struct CbTable {
@@ -16,6 +16,8 @@ struct CbTable {
             case Described::Format: return tile.format;
             case Described::FaceRows: return tile.height < 16 ? tile.height : 16;
             case Described::Faces: return (tile.height + 15) / 16 * (tile.width / 16);
+            case Described::FacesDown: return (tile.height + 15) / 16;
+            case Described::FacesAcross: return tile.width / 16;
             case Described::IsPartial: return tile.height < 32;
             case Described::IsNarrow: return tile.width < 32;
             case Described::Bytes:
@@ -33,6 +35,8 @@ TW_TABLES(src_format, Format)
 TW_TABLES(dst_format, Format)
 TW_TABLES(tile_face_r_dim, FaceRows)
 TW_TABLES(tile_num_faces, Faces)
+TW_TABLES(num_faces_r_dim, FacesDown)
+TW_TABLES(num_faces_c_dim, FacesAcross)
 TW_TABLES(partial_face, IsPartial)
 TW_TABLES(narrow_tile, IsNarrow)
 TW_TABLES(tile_size, Bytes)

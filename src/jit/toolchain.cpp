@@ -13,6 +13,7 @@
 #include "tilework/base/settings.hpp"
 #include "tilework/jit/compiler_inputs.hpp"
 #include "tilework/jit/disk_cache.hpp"
+#include "tilework/jit/missing_names.hpp"
 #include "tilework/jit/subprocess.hpp"
 
 namespace tilework {
@@ -37,7 +38,7 @@ void run_step(const std::vector<std::string>& command, const fs::path& folder, c
     for (const int cause : {ENOSPC, EDQUOT}) {
         require_written(is_made || finished.output.find(std::strerror(cause)) == std::string::npos, folder, cause);
     }
-    TT_FATAL(is_made, "{} does not compile:\n{}", name, finished.output);
+    TT_FATAL(is_made, "{} does not compile:\n{}{}", name, finished.output, reasons_for_missing_names(finished.output));
 }
 
 /// A kernel that did not link it would name no versions of its symbols, and so get the oldest: a memcpy with only SSE2.

@@ -5,6 +5,18 @@
 inline constexpr uint16_t NEG_INF_BFLOAT16 = 0xFF80;
 inline constexpr uint16_t POS_INF_BFLOAT16 = 0x7F80;
 inline constexpr uint16_t NAN_BFLOAT16 = 0x7FFF;
+inline constexpr uint16_t BFLOAT16_SIGN_MASK = 0x8000;
+inline constexpr uint16_t BFLOAT16_EXPONENT_MASK = 0x7F80;
+inline constexpr uint16_t BFLOAT16_MANTISSA_MASK = 0x007F;
+inline constexpr uint16_t BFLOAT16_MAGNITUDE_MASK = 0x7FFF;
+
+struct FloatBits {
+    explicit FloatBits(float value)
+        : high16(__builtin_bit_cast(uint32_t, value) >> 16), low16(__builtin_bit_cast(uint32_t, value)) {}
+
+    uint16_t high16;
+    uint16_t low16;
+};
 
 inline float bf16_to_fp32(uint16_t bits) { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
 inline uint16_t fp32_to_bf16_truncate(float value) { return __builtin_bit_cast(uint32_t, value) >> 16; }

@@ -42,6 +42,10 @@ private:
     uint32_t id_;
 };
 
+#define DFB_DESCRIPTORS_DEFINED
+#define DFB_TEMPLATE_DECL
+#define DFB_CLASS DataflowBuffer
+
 namespace dfb {
 enum AccessPattern : uint8_t { STRIDED, ALL, BLOCKED, UNKNOWN };
 }
@@ -75,6 +79,8 @@ private:
 /// On Wormhole and Blackhole, a dataflow buffer is a circular buffer.
 class DataflowBuffer : public CircularBuffer {
 public:
+    using DFBInterface = LocalCBInterface;
+
     constexpr DataflowBuffer(uint32_t id) : CircularBuffer(id) {}
     template <dfb::AccessPattern Producer, dfb::AccessPattern Consumer>
     constexpr DataflowBuffer(DFBBindingToken<Producer, Consumer> token) : CircularBuffer(token) {}

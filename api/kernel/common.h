@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "tilework/api/kernel/compute/descriptors.h"
+#include "tilework/api/kernel/firmware.h"
 #include "tilework/api/kernel/formats.h"
 #include "tilework/api/kernel/print.h"
 #include "tilework/tensix/abi.h"
@@ -29,22 +30,30 @@ using uint = unsigned int;
 
 // On a card this needs the Watcher; here it is always on.
 #define ASSERT(condition, ...) ((condition) ? (void)0 : tw_fail("ASSERT(" #condition ") does not hold"))
+#define ASSERT_ENABLED 1
 #define LLK_ASSERT(condition, ...) ASSERT(condition)
 
 // These leave marks for a card's Watcher and profiler, and change nothing that a kernel computes.
 #define WAYPOINT(...)
 #define DEBUG_STATUS(...)
+#define PAUSE()
+#define DEBUG_CHECKPOINT(...)
+#define DEBUG_CHECKPOINT_EX(...)
+#define DEBUG_CHECKPOINT_GLOBAL(...)
 #define WATCHER_RING_BUFFER_PUSH(...)
 #define DeviceZoneScopedN(...)  // but see zones.h
 #define DeviceZoneScopedMainN(...) DeviceZoneScopedN(__VA_ARGS__)
+#define DeviceZoneScopedMainChildN(...) DeviceZoneScopedN(__VA_ARGS__)
+#define DeviceZoneScopedNIf(name, ...) DeviceZoneScopedN(name)
 #define DeviceZoneScopedSumN1(...) DeviceZoneScopedN(__VA_ARGS__)
 #define DeviceZoneScopedSumN2(...) DeviceZoneScopedN(__VA_ARGS__)
 #define DeviceTimestampedData(...)
 #define DeviceRecordEvent(...)
+#define DeviceZoneSetCounter(...)
 
-// Upstream's helper headers name these registers. Reading one is a wild pointer here.
-#define RISCV_DEBUG_REG_WALL_CLOCK_L 0xFFB121F0U
-#define RISCV_DEBUG_REG_WALL_CLOCK_H 0xFFB121F8U
+// Headers that a kernel shares with its host tell the two apart by these.
+#define KERNEL_BUILD 1
+#define TENSIX_FIRMWARE 1
 
 #define L1_ALIGNMENT 16
 #define NUM_CIRCULAR_BUFFERS TW_MOST_CBS
@@ -56,6 +65,7 @@ inline constexpr uint32_t VALID = 1;
 
 constexpr uint32_t get_compile_time_arg_val(uint32_t index);
 constexpr uint32_t get_named_compile_time_arg_val(const char* name);
+constexpr uint32_t get_named_ct_arg(const char* name) { return get_named_compile_time_arg_val(name); }
 template <uint32_t Index>
 constexpr uint32_t get_ct_arg() {
     return get_compile_time_arg_val(Index);
@@ -92,7 +102,10 @@ inline uint8_t get_relative_logical_y() { return tw_processor()->relative_y; }
 // On these chips a kernel is one thread.
 constexpr uint32_t get_num_threads() { return 1; }
 constexpr uint32_t get_my_thread_id() { return 0; }
+constexpr uint32_t get_barrier_id() { return 0; }
 inline void sync_threads() {}
+inline void wait_threads(uint32_t /*participants*/) {}
+inline void sync_dm_compute_threads(uint32_t /*threads*/, uint32_t /*tensixes*/) {}
 
 namespace tilework {
 

@@ -14,11 +14,6 @@ inline constexpr NamedArgument kNamedArguments[] = {TILEWORK_NAMED_ARGS{nullptr,
 inline constexpr CbFormat kCbFormats[] = {
     TILEWORK_CB_FORMATS{~0U, static_cast<uint8_t>(DataFormat::Float16_b), 32, 32}};
 
-template <class... Words>
-constexpr std::array<uint32_t, sizeof...(Words)> words_of(Words... words) {
-    return {static_cast<uint32_t>(words)...};
-}
-
 // Named for the compiler's message when it meets them in a constant expression.
 [[noreturn]] TW_INLINE void the_host_gave_too_few_compile_time_arguments() {
     tw_fail("it reads a compile-time argument that the host did not give");
@@ -32,12 +27,19 @@ constexpr CbFormat cb_format(uint32_t cb) {
     while (found->index != cb && found->index != ~0U) {
         ++found;
     }
-    return *found;
+    // Kernels ask for a format to learn whether a buffer exists. One that is only being compiled has them all.
+    const bool is_absent = found->index == ~0U && found != kCbFormats;
+    return {cb, is_absent ? static_cast<uint8_t>(DataFormat::Invalid) : found->format, found->height, found->width};
 }
 
 }  // namespace tilework
 
-inline constexpr auto kernel_compile_time_args = tilework::words_of(KERNEL_COMPILE_TIME_ARGS);
+template <class T, class... Values>
+constexpr std::array<T, sizeof...(Values)> make_array(Values... values) {
+    return {static_cast<T>(values)...};
+}
+
+inline constexpr auto kernel_compile_time_args = make_array<uint32_t>(KERNEL_COMPILE_TIME_ARGS);
 
 constexpr uint32_t get_compile_time_arg_val(uint32_t index) {
     if (index >= kernel_compile_time_args.size()) {
@@ -56,7 +58,22 @@ constexpr uint32_t get_named_compile_time_arg_val(const char* name) {
 }
 
 inline constexpr uint8_t noc_index = NOC_INDEX;
+#ifdef NOC_MODE
+inline constexpr uint8_t noc_mode = NOC_MODE;
+#else
+inline constexpr uint8_t noc_mode = DM_DEDICATED_NOC;
+#endif
 constexpr uint8_t tilework::own_noc() { return noc_index; }
+
+#ifdef ARCH_BLACKHOLE
+#define VIRTUAL_TENSIX_START_X 1
+#define VIRTUAL_TENSIX_START_Y 2
+#define LOG_BASE_2_OF_DRAM_ALIGNMENT 6
+#else
+#define VIRTUAL_TENSIX_START_X 18
+#define VIRTUAL_TENSIX_START_Y 18
+#define LOG_BASE_2_OF_DRAM_ALIGNMENT 5
+#endif
 
 #ifdef TILEWORK_ZONES
 #include "tilework/api/kernel/zones.h"

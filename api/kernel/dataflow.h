@@ -11,9 +11,11 @@
 #define NOC_DRAM_WRITE_ALIGNMENT_BYTES 16
 #define NOC_MAX_TRANSACTION_ID 15
 #define NUM_NOCS 2
+#define DATA_FORMATS_DEFINED
 
-enum ProgrammableCoreType : uint8_t { TENSIX = 0, ACTIVE_ETH = 1, IDLE_ETH = 2 };
 enum class InlineWriteDst : uint8_t { DEFAULT, L1, REG };
+
+constexpr bool is_l1_address(uint64_t address) { return static_cast<uint32_t>(address) < 0xFF000000; }
 
 TW_INLINE void cb_reserve_back(uint32_t cb, uint32_t pages) { tw_cb_reserve_back(cb, pages); }
 TW_INLINE void cb_push_back(uint32_t cb, uint32_t pages) { tw_cb_push_back(cb, pages); }

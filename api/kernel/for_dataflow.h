@@ -5,4 +5,5 @@
 #include "tilework/api/kernel/addressing.h"
 #include "tilework/api/kernel/common.h"
 #include "tilework/api/kernel/dataflow.h"
+#include "tilework/api/kernel/noc_commands.h"
 #include "tilework/api/kernel/tensor_accessor.h"

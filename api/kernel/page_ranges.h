@@ -164,4 +164,13 @@ using ShardPages = detail::Places<detail::OfShard<Accessor>>;
 template <class Accessor>
 using StridedShardPages = detail::Places<detail::OfShards<Accessor>>;
 
+template <class Accessor>
+using PagesAddressIteratorInterleaved = typename Pages<Accessor>::iterator;
+template <class Accessor>
+using PagesAddressIteratorSharded = typename Pages<Accessor>::iterator;
+template <class Accessor>
+using ShardPagesAddressIterator = typename ShardPages<Accessor>::iterator;
+template <class Accessor>
+using StridedShardPagesIterator = typename StridedShardPages<Accessor>::iterator;
+
 }  // namespace tensor_accessor

@@ -27,6 +27,12 @@ inline void print_bf16_pages(uint32_t address, uint32_t values_in_a_page, uint32
 inline void print_f32_pages(uint32_t address, uint32_t values_in_a_page, uint32_t pages, uint32_t first_page = 0) {
     tilework::print_pages<float, float>(address, values_in_a_page, pages, first_page);
 }
+inline void print_u16_pages(uint32_t address, uint32_t values_in_a_page, uint32_t pages, uint32_t first_page = 0) {
+    tilework::print_pages<uint16_t, uint32_t>(address, values_in_a_page, pages, first_page);
+}
+inline void print_u32_pages(uint32_t address, uint32_t values_in_a_page, uint32_t pages, uint32_t first_page = 0) {
+    tilework::print_pages<uint32_t, uint32_t>(address, values_in_a_page, pages, first_page);
+}
 inline void print_u8_pages(uint32_t address, uint32_t bytes_in_a_page, uint32_t pages, uint32_t first_page = 0) {
     tilework::print_pages<uint8_t, uint32_t>(address, bytes_in_a_page, pages, first_page);
 }

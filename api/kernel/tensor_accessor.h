@@ -11,6 +11,12 @@ template <class T>
 concept Subscripted = requires(const T& coordinate) { coordinate[0]; };
 }  // namespace tilework
 
+namespace tensor_accessor {
+TW_INLINE uint64_t get_dram_bank_base_offset(uint32_t bank, uint8_t /*noc*/) {
+    return tilework::bank_address(true, bank, 0);
+}
+}  // namespace tensor_accessor
+
 // Both kinds of accessor are made from the same things.
 #define TILEWORK_ACCESSOR_MEMBERS                                                                                  \
     using DSpec = Spec;                                                                                            \

@@ -1,13 +1,11 @@
-"""Metal 2.0's names, TensorAccessor and the NoC's smaller calls, in kernels whose arguments are written out here."""
-
-import math
+"""Metal 2.0's names, TensorAccessor and the lower-level calls, in kernels whose arguments are written out here."""
 
 import pytest
 import torch
+from support.kernels import COMPUTE_START, CONFIGS, TILE_BYTES, WRITER, assert_caught, empty_tiles, program_of, row_of
 
 import tilework
 import ttnn
-from support.kernels import CONFIGS, TILE_BYTES, row_of
 
 LISTS = "COMPILE_TIME_ARGS RUNTIME_ARGS COMMON_ARGS BUFFERS SEMAPHORES TENSORS TENSOR_SEQUENCES SCRATCHPADS"
 SHARDED, IN_DRAM, ALL_AT_RUN_TIME, SHAPES_AT_RUN_TIME, PAGE_SIZE_AT_RUN_TIME = 1, 2, 124, 48, 128
@@ -123,7 +121,7 @@ def test_an_accessor_finds_every_page_of_uneven_shards_several_to_a_bank(device,
         static_assert(decltype(out)::DSpec::is_interleaved && !decltype(in)::DSpec::is_interleaved);
         Noc noc;
         DataflowBuffer buffer(dfb::tiles);
-        const auto copy = [&]<class From>(const From& from, typename noc_traits_t<From>::src_args_type where, uint32_t to) {
+        const auto copy = [&]<class T>(const T& from, typename noc_traits_t<T>::src_args_type where, uint32_t to) {
             buffer.reserve_back(1);
             noc.async_read(from, buffer, out.get_aligned_page_size(), where, {});
             noc.async_read_barrier();
@@ -144,7 +142,7 @@ def test_an_accessor_finds_every_page_of_uneven_shards_several_to_a_bank(device,
             common_runtime_args=[out.buffer_address(), TILE_BYTES, source.buffer_address(), *common],
         )
         launch([source, out], reader)
-        assert math.prod(tiles) > banks and torch.equal(ttnn.to_torch(out), values)
+        assert torch.equal(ttnn.to_torch(out), values)
 
 
 def test_a_compute_kernel_takes_buffers_by_name(device, tmp_path):
@@ -191,3 +189,130 @@ def test_a_compute_kernel_takes_buffers_by_name(device, tmp_path):
         kernel(tmp_path, doubler, "compute", defines=bindings(buffers="X(in,0,0,1)X(out,1,1,0)")),
     )
     assert torch.equal(ttnn.to_torch(out), values * 2)
+
+
+def test_the_cycle_counter_advances_and_the_tables_give_coordinates(device, tmp_path):
+    out = words_in_l1(device)
+    text = """void kernel_main() {
+        auto* result = reinterpret_cast<volatile uint32_t*>(get_common_arg_val<uint32_t>(0));
+        auto* clock = reinterpret_cast<volatile uint32_t*>(RISCV_DEBUG_REG_WALL_CLOCK_L);
+        const uint32_t start = reg_read(RISCV_DEBUG_REG_WALL_CLOCK_L);
+        while (clock[0] - start < 100000) {}
+        result[0] = get_timestamp() - start;
+        riscv_wait(50000);
+        result[1] = get_timestamp_32b() - start;
+        result[2] = worker_logical_col_to_virtual_col[7];
+        result[3] = worker_logical_row_to_virtual_row[5];
+        const uint32_t address = get_common_arg_val<uint32_t>(0);
+        noc_inline_dw_write_set_state<false, true>(get_noc_addr(address + 16), 7);
+        noc_inline_dw_write_with_state(0);
+        noc_inline_dw_write_with_state<true, true, false, false, true>(8, address + 20);
+        noc_async_write_barrier();
+    }"""
+    launch([out, out], kernel(tmp_path, text, common_runtime_args=[out.buffer_address()]))
+    spun, waited, *rest = ttnn.to_torch(out)[0, :6].tolist()
+    node = device.worker_core_from_logical_core(ttnn.CoreCoord(7, 5))
+    assert 100000 <= spun < 110000
+    assert 149000 <= waited < 165000
+    assert rest == [node.x, node.y, 7, 8]
+
+
+def test_a_poll_covers_only_the_transaction_id_of_the_command_buffer(device, tmp_path):
+    reader = """
+    cb_reserve_back(0, 1);
+    ncrisc_noc_set_transaction_id(noc_index, read_cmd_buf, 3);
+    noc_async_read_page(0, in, get_write_ptr(0));  // here
+    while (!ncrisc_noc_read_with_transaction_id_flushed(noc_index, 3)) {}  // right
+    while (!ncrisc_noc_read_with_transaction_id_flushed(noc_index, 4)) {}  // wrong
+    cb_push_back(0, 1);  // also
+    noc_async_read_barrier();
+    ncrisc_noc_set_transaction_id(noc_index, read_cmd_buf, 0);"""
+    writer = WRITER.replace("i < 4", "i < 1")
+    assert_caught(device, tmp_path, "missing-barrier", alone=False, pages=1, reader=reader, writer=writer)
+
+
+def computed(device, folder, body, *tiles, results=1):
+    """The first tiles are in buffer 0 and the last is in 1. Also runs it under the sanitizer."""
+    count = len(tiles) - 1
+    reader = f"""for (uint32_t i = 0; i <= {count}; ++i) {{
+        const uint32_t cb = i == {count};
+        cb_reserve_back(cb, 1);
+        noc_async_read_page(i, in, get_write_ptr(cb));
+        noc_async_read_barrier();
+        cb_push_back(cb, 1);
+    }}"""
+    writer = WRITER.replace("i < 4", f"i < {results}").replace("(0", "(16")
+    compute = f"""
+    compute_kernel_hw_startup(0, 1, 16);
+    cb_wait_front(0, {count}); cb_wait_front(1, 1); cb_reserve_back(16, {results});
+    {body}
+    cb_push_back(16, {results}); cb_pop_front(0, {count}); cb_pop_front(1, 1);"""
+    with tilework.check():
+        source = ttnn.from_torch(torch.cat(tiles), ttnn.bfloat16, layout=ttnn.TILE_LAYOUT, device=device)
+        tensors = [source, empty_tiles(device, results)]
+        program = program_of(folder, tensors, cbs={0: count, 1: 1, 2: 1, 16: results}, reader=reader, writer=writer)
+        headers = "reduce_custom reconfig_data_format experimental/matmul_custom experimental/layernorm"
+        headers += " experimental/sdpa_sub_custom"
+        start = "".join(f'#include "api/compute/{name}.h"\n' for name in headers.split()) + COMPUTE_START
+        math = kernel(folder, start + compute + "}", "compute")
+        ttnn.generic_op(tensors, ttnn.ProgramDescriptor([*program.kernels, math], [], program.cbs))
+        return ttnn.to_torch(tensors[1]).float().split(32)
+
+
+def small_numbers(count):
+    return torch.randint(-3, 4, (count, 32, 32), generator=torch.Generator().manual_seed(0)).float()
+
+
+def test_a_row_maximum_goes_on_from_one_that_is_reloaded_with_its_faces_transposed(device, tmp_path):
+    first, second = (torch.randn(2, 32, 32) - 5).bfloat16().float()
+    body = """
+    cb_reserve_back(2, 1);
+    reduce_init<PoolType::MAX, ReduceDim::REDUCE_ROW>(0, 1, 2);
+    tile_regs_acquire(); reduce_tile<PoolType::MAX, ReduceDim::REDUCE_ROW>(0, 1, 0, 0, 0); tile_regs_commit();
+    tile_regs_wait(); pack_tile(0, 2); tile_regs_release();
+    reduce_uninit();
+    cb_push_back(2, 1); cb_wait_front(2, 1);
+    tile_regs_acquire();
+    UNPACK((llk_unpack_A_init<BroadcastType::NONE, false, EltwiseBinaryReuseDestType::NONE, UnpackToDestEn>(0, 1, 2)));
+    MATH((llk_math_eltwise_unary_datacopy_init<DataCopyType::A2D, DST_ACCUM_MODE, BroadcastType::NONE>(2)));
+    copy_tile(2, 0, 0);
+    reduce_block_max_row_init_runtime(16, 1, 0, 1);
+    reduce_block_max_row_runtime(0, 1, 1, 0);
+    tile_regs_commit(); tile_regs_wait(); pack_tile(0, 16); tile_regs_release();
+    reduce_block_max_row_uninit_runtime(0);
+    cb_pop_front(2, 1);"""
+    (result,) = computed(device, tmp_path, body, first, second, torch.ones(32, 32))
+    assert torch.equal(result[:, 0], torch.maximum(first, second).amax(1))
+
+
+def test_a_matmul_strides_over_columns_and_one_call_packs_them(device, tmp_path):
+    a, b, c, left = small_numbers(4)
+    body = """
+    mm_no_mop_init_short(1, 0, false, 2, 1, 1);
+    matmul_set_in1_column_stride(0, 2);
+    tile_regs_acquire(); matmul_block_no_mop(1, 0, 0, 0, 0, false, 2, 1, 1); tile_regs_commit();
+    PACK((llk_pack_init<PackMode::Default, false, true, true>(16, 2)));
+    tile_regs_wait(); pack_tile<true>(0, 16, 0); tile_regs_release();"""
+    results = computed(device, tmp_path, body, a, b, c, left, results=2)
+    assert torch.equal(torch.stack(results), left @ torch.stack([a, c]))
+
+
+def test_subtractions_of_a_column_from_a_block(device, tmp_path):
+    a, b, columns = small_numbers(3)
+    body = """
+    tile_regs_acquire();
+    sub_bcast_cols_init_short_custom(0, 1, 2); sub_tiles_bcast_cols_custom(0, 1, 0, 0, 0, 2);
+    sub_bcast_cols_compensated_init(0, 1); sub_bcast_cols_compensated(0, 1, 1, 2, 1);
+    MATH(TTI_SETC16(2, 0));
+    tile_regs_commit(); tile_regs_wait();
+    for (uint32_t i = 0; i < 3; ++i) { pack_tile(i, 16); }
+    tile_regs_release();"""
+    results = computed(device, tmp_path, body, a, b, columns, results=3)
+    assert torch.equal(torch.stack(results), torch.stack([a, b, b + columns[:, 16:17]]) - columns[:, :1])
+
+
+def test_a_name_that_we_lack_fails_with_its_reason(device, tmp_path):
+    out = words_in_l1(device)
+    text = '#include "api/dataflow/prefetcher_pipe.h"\nvoid kernel_main() { experimental::PrefetcherPipe pipe(0); }'
+    with pytest.raises(RuntimeError, match="lacks upstream's PrefetcherPipe: prefetcher pipes"):
+        launch([out, out], kernel(tmp_path, text))

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <tilework/tensix/compute/custom_abi.h>
+
 #include "configure.h"
 
 namespace tw {
 
+inline uint32_t in1_column_stride = 1;
+
 TW_INLINE void init_matmul(const char* call, uint32_t transpose, uint32_t cols = 1, uint32_t rows = 1,
                            uint32_t modes = 0) {
+    in1_column_stride = 1;
     tw_compute_init(call, modes | (transpose != 0 ? TW_TRANSPOSE_IN1 : 0), any_matmul_like(cols, rows),
                     matmul(cols, rows));
 }
@@ -68,7 +73,8 @@ TW_INLINE void matmul_tiles(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t
 /// One step of the inner dimension for `rt_dim` by `ct_dim` tiles of DST. in0's rows of tiles are `kt_dim` apart.
 TW_INLINE void matmul_block(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t tile1, uint32_t dst,
                             uint32_t transpose, uint32_t ct_dim, uint32_t rt_dim, uint32_t kt_dim) {
-    tw_matmul(__func__, in0, in1, tile0, tile1, dst, transpose, ct_dim, rt_dim, kt_dim);
+    tw_tuned_matmul(__func__, in0, in1, tile0, tile1, dst, transpose, ct_dim, rt_dim, kt_dim,
+                    {tw::in1_column_stride, 0});
 }
 
 }  // namespace ckernel

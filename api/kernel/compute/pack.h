@@ -2,6 +2,22 @@
 
 #include "configure.h"
 
+namespace tw {
+
+/// How many tiles one pack_tile packs. Only llk_pack_init makes it more than one.
+inline uint32_t pack_width = 1;
+
+TW_INLINE void pack_tiles(const char* call, uint32_t dst, uint32_t cb, uint32_t page) {
+    if (pack_width != 1 && page == TW_AFTER_LAST_PACK) {
+        tw_fail("after llk_pack_init with several tiles, Tilework emulates only packs that give their page");
+    }
+    for (uint32_t i = 0; i < pack_width; ++i) {
+        tw_pack_tile(call, dst + i, cb, page + i);
+    }
+}
+
+}  // namespace tw
+
 namespace ckernel {
 
 /// A threshold is the bits of a bfloat16.
@@ -25,13 +41,14 @@ private:
 
 template <auto...>
 TW_INLINE void pack_init(uint32_t, uint32_t = 0) {
+    tw::pack_width = 1;
     tw_pack_init(__func__, tw::kPackTiles, TW_SURELY);
 }
 
 /// `page` counts only when `out_of_order_output` is set. Otherwise the tile goes after the last one packed.
 template <bool out_of_order_output = false, auto...>
 TW_INLINE void pack_tile(uint32_t dst, uint32_t cb, uint32_t page = 0) {
-    tw_pack_tile(__func__, dst, cb, out_of_order_output ? page : TW_AFTER_LAST_PACK);
+    tw::pack_tiles(__func__, dst, cb, out_of_order_output ? page : TW_AFTER_LAST_PACK);
 }
 
 #define TW_PACK_BLOCK(name)                                          \

@@ -19,6 +19,9 @@ TW_INLINE void init_reduction(const char* call, ckernel::ReduceDim dim, uint32_t
     tw_pack_mask(static_cast<TwReduce>(dim));
 }
 
+/// Of the reduce_block_max_row calls that are told it at run time.
+inline uint32_t max_row_tiles = 0;
+
 }  // namespace tw
 
 namespace ckernel {
@@ -91,6 +94,45 @@ TW_INLINE void reduce_block_max_row(uint32_t in, uint32_t scaler, uint32_t first
     for (uint32_t i = 0; i < block_ct_dim; ++i) {
         tw_reduce_tile(__func__, TW_POOL_MAX, TW_REDUCE_ROW, in, scaler, first_tile + i, 0, dst);
     }
+}
+
+#define TW_MAX_ROW_AGAIN(how)                                                                                          \
+    template <auto...>                                                                                                 \
+    TW_INLINE void reduce_block_max_row_reinit_##how(uint32_t) {                                                       \
+        tw::init_reduction(__func__, REDUCE_ROW);                                                                      \
+    }                                                                                                                  \
+    TW_INLINE void reduce_block_max_row_reinit_##how##_runtime(uint32_t, uint32_t tiles, bool = false, uint32_t = 4) { \
+        tw::max_row_tiles = tiles;                                                                                     \
+        tw::init_reduction(__func__, REDUCE_ROW);                                                                      \
+    }
+TW_MAX_ROW_AGAIN(short)
+TW_MAX_ROW_AGAIN(minimal)
+#undef TW_MAX_ROW_AGAIN
+
+TW_INLINE void reduce_block_max_row_init_runtime(uint32_t, uint32_t tiles, uint32_t, uint32_t, bool = false,
+                                                 uint32_t = 4) {
+    tw::max_row_tiles = tiles;
+    tw::init_reduction(__func__, REDUCE_ROW);
+}
+/// With `is_triggered`, the unpacker waits for the packer's semaphore, and the kernel need not wait for the pages.
+TW_INLINE void reduce_block_max_row_runtime(uint32_t in, uint32_t scaler, uint32_t first_tile, uint32_t dst,
+                                            bool is_triggered = false, bool = false, uint32_t = 4) {
+    if (is_triggered) {
+        t6_semaphore_wait_on_zero(semaphore::FPU_SFPU);
+        tw_peek_cb_filled(in, first_tile + tw::max_row_tiles);
+    }
+    for (uint32_t i = 0; i < tw::max_row_tiles; ++i) {
+        tw_reduce_tile(__func__, TW_POOL_MAX, TW_REDUCE_ROW, in, scaler, first_tile + i, 0, dst);
+    }
+}
+TW_INLINE void reduce_block_max_row_uninit_runtime(uint32_t, bool is_triggered = false, bool overlaps = false) {
+    if (is_triggered) {
+        t6_semaphore_get(semaphore::FPU_SFPU);
+    }
+    if (is_triggered && overlaps) {
+        t6_semaphore_get(semaphore::UNPACK_MATH_DONE);
+    }
+    reduce_uninit();
 }
 
 }  // namespace ckernel

@@ -64,14 +64,20 @@ TW_INLINE void wait_on_semaphore() {
     tw_dst_wait();
 }
 
+/// Register 2 is Wormhole's set of address modifiers and Blackhole's override of SrcA's format. Both start as 0.
 template <uint32_t Register>
-inline void set_thread_register(uint32_t value) {
-    static_assert(Register == ckernel::DEST_TARGET_REG_CFG_MATH_Offset_ADDR32,
-                  "Tilework emulates TT_SETC16 only for the offset into DST");
-    dst_cursor.base = value;
+TW_INLINE void set_thread_register(uint32_t value) {
+    static_assert(Register == ckernel::DEST_TARGET_REG_CFG_MATH_Offset_ADDR32 || Register == 2,
+                  "Tilework emulates SETC16 only for the offset into DST, and for clearing register 2");
+    if (Register != 2) {
+        dst_cursor.base = value;
+    } else if (value != 0) {
+        tw_fail("Tilework emulates SETC16 on register 2 only for the value 0");
+    }
 }
 
 }  // namespace tw
 
 #define TTI_SEMWAIT(stalled, semaphores, condition) ::tw::wait_on_semaphore<semaphores, condition>()
 #define TT_SETC16(target, value) ::tw::set_thread_register<target>(value)
+#define TTI_SETC16 TT_SETC16

@@ -2,7 +2,7 @@
 
 // Between rows and tiles.
 
-#include "configure.h"
+#include "pack.h"
 
 // tilize_init, untilize_init, pack_untilize_init and tilizeA_B_reduce_init started the engine up until mid-2025, and
 // are short since. A kernel may rely on either meaning.
@@ -28,6 +28,7 @@ TW_INLINE void init_pack_untilize(const char* call, uint32_t out, TwCertainty se
 }
 
 TW_INLINE void restore_packer(const char* call, uint32_t out) {
+    pack_width = 1;
     set_format(call, TW_PACKER, out, TW_PERHAPS);
     tw_pack_init(call, kPackTiles, TW_SURELY);
 }

@@ -15,12 +15,18 @@ TW_INLINE std::pair<tt::tt_fabric::WorkerXY, uint32_t> get_noc_address_component
 
 namespace tt::tt_fabric {
 
+namespace connection_interface {
+inline constexpr uint8_t edm_fabric_write_noc_index = 0;
+}
+
 constexpr uint8_t get_fabric_worker_noc() { return tilework::own_noc(); }
 
 /// A packet and its header go to the router over the NoC, so their L1 is in use until the writes are flushed. The
 /// calls that are named `blocking` see to that, and those named `non_blocking` do not.
 class WorkerToFabricEdmSender {
 public:
+    static constexpr uint8_t num_buffers_per_channel = 8;
+
     /// The host gives a channel, and two semaphores that only a card needs.
     template <auto...>
     static TW_INLINE WorkerToFabricEdmSender build_from_args(size_t& index) {
@@ -60,7 +66,7 @@ public:
     }
     TW_INLINE uint32_t get_num_free_write_slots() const {
         wait_for_empty_write_slot();
-        return 8;
+        return num_buffers_per_channel;
     }
 
     template <auto...>

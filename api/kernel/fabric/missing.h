@@ -21,6 +21,19 @@ template <uint8_t Buffers, class... Args>
 TW_INLINE WorkerToFabricMuxSender<Buffers> build_connection_to_fabric_endpoint(const Args&...) {
     tw_fail("build_connection_to_fabric_endpoint is not implemented: Tilework has no multiplexer in its fabric");
 }
+
+template <bool StagesEagerly = false, uint8_t Buffers = 0>
+struct FabricMuxV2Sender : WorkerToFabricEdmSender {
+    static TW_INLINE FabricMuxV2Sender build_from_args(size_t& /*index*/) {
+        tw_fail("FabricMuxV2Sender is not implemented: Tilework has no multiplexer in its fabric");
+    }
+    TILEWORK_MISSING(open, "multiplexer in its fabric")
+    template <bool Blocks = true>
+    TW_INLINE bool flush() {
+        tw_fail("FabricMuxV2Sender is not implemented: Tilework has no multiplexer in its fabric");
+    }
+};
+
 TILEWORK_MISSING(wait_for_fabric_endpoint_ready, "multiplexer in its fabric")
 TILEWORK_MISSING(fabric_client_connect, "multiplexer in its fabric")
 TILEWORK_MISSING(fabric_client_connect_start, "multiplexer in its fabric")
@@ -30,6 +43,7 @@ TILEWORK_MISSING(fabric_endpoint_terminate, "multiplexer in its fabric")
 TILEWORK_MISSING(fabric_async_write, "multiplexer in its fabric")
 TILEWORK_MISSING(fabric_atomic_inc, "multiplexer in its fabric")
 
+#define NOC_SPARSE_MCAST_WRITE_MAX_DESTS 4
 namespace linear {
 TILEWORK_MISSING(to_noc_sparse_mcast_write, "packets with another address for each chip")
 }  // namespace linear

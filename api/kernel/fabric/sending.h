@@ -130,6 +130,17 @@ namespace tt::tt_fabric {
 
 namespace linear::experimental {
 using namespace common::experimental;
+
+/// A header of a 1D fabric has its route from the call that sends it.
+TW_INLINE void fabric_set_mcast_route([[maybe_unused]] RoutingPlaneConnectionManager& manager,
+                                      [[maybe_unused]] volatile PACKET_HEADER_TYPE* header,
+                                      [[maybe_unused]] const uint8_t* ranges, [[maybe_unused]] uint8_t i) {
+#ifdef FABRIC_2D
+    if (ranges[i] != 0) {
+        tilework::fabric::set_route(manager, header, i, 1, ranges[i]);
+    }
+#endif
+}
 }  // namespace linear::experimental
 namespace mesh::experimental {
 using namespace common::experimental;

@@ -6,6 +6,7 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "clock.hpp"
 #include "runtime.hpp"
 
 namespace tilework::pass {
@@ -73,6 +74,7 @@ inline void yield_in_loops(llvm::Function& function, llvm::FunctionAnalysisManag
         llvm::DebugLoc line;
         LoopKind kind;
     };
+    read_clock_by_calls(function);  // or a loop on the clock would be taken for a poll
     llvm::SmallVector<Found> loops;
     for (llvm::Loop* loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
         Found found{loop->getHeader(),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilework/tensix/compute/custom_abi.h"
 #include "tilework/tensix/compute/engine.hpp"
 #include "tilework/tile/absorbing_product.hpp"
 #include "tilework/tile/card_packing.hpp"
@@ -154,6 +155,28 @@ TW_CALL void tw_binary_with_dst(const char* call, TwBinaryOp op, uint32_t dst_is
         combine_exactly(static_cast<BinaryOpType>(op), first, second, out.lanes, kTileLanes, false, *operand.card());
     } else {
         routine(first, second, out.lanes, kTileLanes);
+    }
+}
+
+TW_CALL void tw_add_middle_column(uint32_t cb, uint32_t tile, uint32_t dst) {
+    Engine& engine = TILEWORK_ENGINE;
+    engine.processor.count(Counter::MatrixTiles);
+    const Operand& operand = engine.operand(cb);
+    TileLanes terms;
+    const Unwritten stored = operand.unpack(tile, terms.data());
+    LaneSet unwritten{};
+    for (size_t row = 0; row < kTileSide; ++row) {
+        terms[row * kTileSide] = terms[row * kTileSide + kFaceSide];
+        unwritten[row] = stored.has(row, kFaceSide) ? ~0U : 0;
+    }
+    broadcast_lanes(TW_BROADCAST_COLUMN, 0, terms.data());
+    const DstTile out = engine.dst.input(dst);
+    out.unwritten |= Unwritten(stored.origin(), unwritten);
+    if (operand.card() != nullptr) {
+        const TileLanes zeros{};
+        combine_exactly(BinaryOpType::ADD, zeros.data(), terms.data(), out.lanes, kTileLanes, true, *operand.card());
+    } else {
+        binary_routine(BinaryOpType::ADD, operand.kind())(out.lanes, terms.data(), out.lanes, kTileLanes);
     }
 }
 

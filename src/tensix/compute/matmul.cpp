@@ -1,3 +1,4 @@
+#include "tilework/tensix/compute/custom_abi.h"
 #include "tilework/tensix/compute/engine.hpp"
 #include "tilework/tile/matrix_engine.hpp"
 #include "tilework/tile/pairs.hpp"
@@ -24,11 +25,18 @@ void multiply_integer_tiles(const Lane* left, const Lane* right, Lane* sums) {
     }
 }
 
-}  // namespace
+CardMath tuned(CardMath math, TwMatmulTuning tuning) {
+    if (tuning.phases == 0) {
+        return math;
+    }
+    math.phases = static_cast<uint8_t>(tuning.phases);
+    return card_math(math).value_or(math);
+}
 
-TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst,
-                       uint32_t transpose, uint32_t cols, uint32_t rows, uint32_t a_row_stride) {
-    Engine& engine = Engine::in_mid_product(TILEWORK_CALLER);
+[[gnu::always_inline]] inline void multiply_block(Engine& engine, const char* call, uint32_t cb_a, uint32_t cb_b,
+                                                  uint32_t tile_a, uint32_t tile_b, uint32_t dst, uint32_t transpose,
+                                                  uint32_t cols, uint32_t rows, uint32_t a_row_stride,
+                                                  TwMatmulTuning tuning) {
     engine.processor.count(Counter::MatrixTiles, uint64_t{rows} * cols);
     const Operand& a = engine.operand(cb_a);
     const Operand& b = engine.operand(cb_b);
@@ -44,7 +52,7 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
 
     // The sanitizer looks at the lanes.
     if (engine.processor.listener() == nullptr && a.kind() == LaneKind::Float && a.card() == nullptr && !transposes &&
-        a.is_full_tile() && b.is_full_tile() && rows != 0 && cols != 0) {
+        a.is_full_tile() && b.is_full_tile() && rows != 0 && cols != 0 && tuning.b_col_stride == 1) {
         engine.products.add({a, b, tile_a, tile_b, a_row_stride, dst, rows, cols}, engine.dst);
         return;
     }
@@ -58,7 +66,7 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
         }
     };
     const auto unpack_right = [&](uint32_t col, Factor& to) {
-        to.unwritten = b.unpack(tile_b + col, to.lanes.data());
+        to.unwritten = b.unpack(tile_b + col * tuning.b_col_stride, to.lanes.data());
         if (transposes) {
             transpose_in_place(kWholeTranspose, to.lanes.data());
             to.unwritten.transpose(kWholeTranspose);
@@ -78,7 +86,7 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
             multiply_pairs({left.pairs.data(), kFaceSide, sums.lanes, kTileSide, a.rows(), a.cols() / 2},
                            right.pairs.data());
         } else if (a.card() != nullptr) {
-            multiply_exactly(product, right.lanes.data(), *a.card());
+            multiply_exactly(product, right.lanes.data(), tuned(*a.card(), tuning));
         } else if (a.kind() == LaneKind::Float) {
             multiply_by_panel(product, right.lanes.data());
         } else {
@@ -111,6 +119,21 @@ TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t 
             multiply(row, col, passing, held[col]);
         }
     }
+}
+
+}  // namespace
+
+TW_CALL void tw_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst,
+                       uint32_t transpose, uint32_t cols, uint32_t rows, uint32_t a_row_stride) {
+    multiply_block(Engine::in_mid_product(TILEWORK_CALLER), call, cb_a, cb_b, tile_a, tile_b, dst, transpose, cols,
+                   rows, a_row_stride, {1, 0});
+}
+
+TW_CALL void tw_tuned_matmul(const char* call, uint32_t cb_a, uint32_t cb_b, uint32_t tile_a, uint32_t tile_b,
+                             uint32_t dst, uint32_t transpose, uint32_t cols, uint32_t rows, uint32_t a_row_stride,
+                             TwMatmulTuning tuning) {
+    multiply_block(Engine::in_mid_product(TILEWORK_CALLER), call, cb_a, cb_b, tile_a, tile_b, dst, transpose, cols,
+                   rows, a_row_stride, tuning);
 }
 
 }  // namespace tilework::compute

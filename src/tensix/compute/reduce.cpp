@@ -143,9 +143,30 @@ void sum_faces_as_card(const Reduction& how, Lane* out) {
     }
 }
 
+/// A card keeps the rows' largest values so far along the first row of each left face, and copies them down the first
+/// column after each tile. So a kernel that reloads them must transpose within faces.
+void copy_running_maxima(const DstTile& tile, bool to_column) {
+    LaneSet unwritten = tile.unwritten.lanes();
+    for (size_t row = 0; row < kTileSide; ++row) {
+        const std::pair in_column{row, size_t{0}};
+        const std::pair in_row{row - row % kFaceSide, row % kFaceSide};
+        const auto [from_row, from_col] = to_column ? in_row : in_column;
+        const auto [to_row, to_col] = to_column ? in_column : in_row;
+        tile.lanes[to_row * kTileSide + to_col] = tile.lanes[from_row * kTileSide + from_col];
+        unwritten[to_row] = (unwritten[to_row] & ~(1U << to_col)) | (unwritten[from_row] >> from_col & 1) << to_col;
+    }
+    if (tile.unwritten) {
+        tile.unwritten = Unwritten(tile.unwritten.origin(), unwritten);
+    }
+}
+
 void reduce_into(Engine& engine, TwPool pool, const Reduction& how, uint32_t dst) {
     const bool is_clear = engine.dst.is_clear(dst);
     const DstTile results = engine.dst.accumulator(dst);
+    const bool keeps_maxima = pool == TW_POOL_MAX && how.dim == TW_REDUCE_ROW;
+    if (keeps_maxima && !is_clear) {
+        copy_running_maxima(results, true);
+    }
     results.unwritten |= unwritten_after_reduction(how.dim, how.values, how.rows, how.cols, how.scaler);
     Lane* out = results.lanes;
     const bool as_card = how.source.card() != nullptr;
@@ -159,6 +180,9 @@ void reduce_into(Engine& engine, TwPool pool, const Reduction& how, uint32_t dst
             break;
         case TW_POOL_MIN: reduce_with<TakingSmallest>(how, is_clear, out); break;
         default: reduce_with<Summing>(how, is_clear, out);
+    }
+    if (keeps_maxima) {
+        copy_running_maxima(results, false);
     }
 }
 

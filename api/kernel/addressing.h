@@ -132,6 +132,49 @@ TW_INLINE uint64_t get_noc_addr_from_bank_id(uint32_t bank, uint32_t address, ui
     return tilework::bank_address(InDram, bank, address);
 }
 
+TW_INLINE uint64_t get_dram_noc_addr(uint32_t page, uint32_t page_size, uint32_t base, uint32_t offset = 0,
+                                     uint8_t /*noc*/ = 0) {
+    return tilework::interleaved_address(true, base, page_size, page, offset);
+}
+TW_INLINE uint64_t get_l1_noc_addr(uint32_t page, uint32_t page_size, uint32_t base, uint32_t offset = 0,
+                                   uint8_t /*noc*/ = 0) {
+    return tilework::interleaved_address(false, base, page_size, page, offset);
+}
+
+template <uint32_t TileValues = 1024>
+constexpr uint32_t MUL_WITH_TILE_SIZE(uint32_t format, uint32_t tiles) {
+    return tiles * tilework::tile_bytes(static_cast<DataFormat>(format), TileValues);
+}
+
+namespace interleaved_addr_gen {
+
+template <bool InDram>
+constexpr uint32_t get_bank_offset_index(uint32_t page) {
+    return page / tilework::bank_count(InDram);
+}
+template <bool InDram>
+constexpr uint32_t get_bank_index(uint32_t page, uint32_t place_in_bank) {
+    return page - place_in_bank * tilework::bank_count(InDram);
+}
+template <bool InDram>
+TW_INLINE uint32_t get_noc_xy(uint32_t bank, uint8_t /*noc*/ = 0) {
+    return tilework::BankTable<InDram, 32>()[bank];
+}
+template <bool InDram>
+TW_INLINE uint32_t get_bank_offset(uint32_t bank) {
+    return tilework::BankTable<InDram, 0>()[bank];
+}
+template <bool InDram>
+constexpr uint32_t get_allocator_alignment() {
+    return tilework::page_alignment(InDram);
+}
+template <bool InDram>
+constexpr uint32_t get_log_base2_of_allocator_alignment() {
+    return __builtin_ctz(tilework::page_alignment(InDram));
+}
+
+}  // namespace interleaved_addr_gen
+
 template <tilework::PageAddresser Generator>
 TW_INLINE uint64_t get_noc_addr(uint32_t page, const Generator& generator, uint32_t offset = 0, uint8_t /*noc*/ = 0) {
     return generator.get_noc_addr(page, offset);

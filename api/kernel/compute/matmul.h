@@ -47,7 +47,7 @@ TW_INIT(mm_uninit, tw::kUnchanged, tw::kUnchanged)
 
 // The last three arguments are the block's shape, which matmul_block is given again.
 TW_INLINE void matmul_block_init(uint32_t, uint32_t, uint32_t transpose = 0, uint32_t ct_dim = 1, uint32_t rt_dim = 1,
-                                 uint32_t = 1) {
+                                 uint32_t = 1, uint32_t = 0) {
     tw::init_matmul(__func__, transpose, ct_dim, rt_dim);
 }
 TW_INLINE void mm_block_init(uint32_t in0 = 0, uint32_t in1 = 1, uint32_t out = 16, uint32_t transpose = 0,
@@ -72,7 +72,7 @@ TW_INLINE void matmul_tiles(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t
 
 /// One step of the inner dimension for `rt_dim` by `ct_dim` tiles of DST. in0's rows of tiles are `kt_dim` apart.
 TW_INLINE void matmul_block(uint32_t in0, uint32_t in1, uint32_t tile0, uint32_t tile1, uint32_t dst,
-                            uint32_t transpose, uint32_t ct_dim, uint32_t rt_dim, uint32_t kt_dim) {
+                            uint32_t transpose, uint32_t ct_dim, uint32_t rt_dim, uint32_t kt_dim, uint32_t = 0) {
     tw_tuned_matmul(__func__, in0, in1, tile0, tile1, dst, transpose, ct_dim, rt_dim, kt_dim,
                     {tw::in1_column_stride, 0});
 }

@@ -182,6 +182,28 @@ def test_a_manager_sends_both_ways_at_once(tmp_path, fabric):
     assert findings_of(work) == []
 
 
+def test_the_mesh_calls_keep_a_route_in_the_header(tmp_path):
+    body = """
+        namespace api = tt::tt_fabric::mesh::experimental;
+        api::fabric_multicast_noc_unicast_write_set_state<UnicastWriteUpdateMask::PayloadSize>(
+            header, 1, 0, api::MeshMcastRange{2, 0, 0, 0}, nullptr, 2048);
+        api::fabric_multicast_noc_unicast_write_with_state<UnicastWriteUpdateMask::DstAddr>(
+            &link, header, tile, NocUnicastCommandHeader{out.get_noc_addr(0)});
+        for (uint8_t chip : {1, 2}) {
+            api::fabric_unicast_noc_unicast_atomic_inc(&link, PacketHeaderPool::allocate_header(), chip, 0, {count, 1});
+        }
+        link.close();"""
+    with opened(1, 4, "FABRIC_2D") as mesh:
+        run = Run(mesh, tmp_path)
+        run.add(0, SENDER + body, 1)
+        for chip in (1, 2):
+            run.add(chip, WAIT)
+        run.launch()
+        expected = torch.zeros_like(run.values)
+        expected[[1, 2], :32] = run.values[0, :32]
+        assert torch.equal(run.outputs(), expected)
+
+
 def test_a_chip_waits_for_a_later_launch_on_another(tmp_path):
     def work():
         with opened(1, 2) as mesh:

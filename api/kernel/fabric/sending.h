@@ -1,7 +1,7 @@
 #pragma once
 
-// The calls that fill in a header and send a packet in one. Each command has them for one chip or several along a line,
-// and for one connection or all of a manager's.
+// The calls that fill in a header and send a packet in one. Each command has them for one chip or several, along a line
+// or in a mesh, and for one connection or all of a manager's.
 
 #include <optional>
 
@@ -89,30 +89,59 @@ TW_INLINE void set_route(Manager& manager, Header header, uint8_t i, uint8_t fir
         TILEWORK_EACH_HEADER(tilework::fabric::set_route(manager, header, i, TILEWORK_UNWRAP ith_route);             \
                              tilework::fabric::set_command<Fields>(header, type, command, size));                    \
     }                                                                                                                \
-    template <Mask Fields = Mask::None, class Sender, class Given = std::nullptr_t>                                  \
-    TW_INLINE void name##_with_state(Sender* sender, volatile PACKET_HEADER_TYPE* header,                            \
-                                     TILEWORK_SOURCE_##has_payload Given command = nullptr, uint16_t size = 0) {     \
-        update_header<Fields>(header, command, size);                                                                \
-        tilework::fabric::send(*sender, header, TILEWORK_FROM_##has_payload);                                        \
-    }                                                                                                                \
-    template <Mask Fields = Mask::None, class Given = std::nullptr_t>                                                \
-    TW_INLINE void name##_with_state(RoutingPlaneConnectionManager& manager, uint8_t route,                          \
-                                     TILEWORK_SOURCE_##has_payload Given command = nullptr, uint16_t size = 0) {     \
-        TILEWORK_EACH_HEADER(update_header<Fields>(header, command, size);                                           \
-                             tilework::fabric::send(manager.get(i).sender, header, TILEWORK_FROM_##has_payload));    \
+    TILEWORK_WITH_STATE(name, Mask, has_payload)
+
+#define TILEWORK_WITH_STATE(name, Mask, has_payload)                                                              \
+    template <Mask Fields = Mask::None, class Sender, class Given = std::nullptr_t>                               \
+    TW_INLINE void name##_with_state(Sender* sender, volatile PACKET_HEADER_TYPE* header,                         \
+                                     TILEWORK_SOURCE_##has_payload Given command = nullptr, uint16_t size = 0) {  \
+        update_header<Fields>(header, command, size);                                                             \
+        tilework::fabric::send(*sender, header, TILEWORK_FROM_##has_payload);                                     \
+    }                                                                                                             \
+    template <Mask Fields = Mask::None, class Given = std::nullptr_t>                                             \
+    TW_INLINE void name##_with_state(RoutingPlaneConnectionManager& manager, uint8_t route,                       \
+                                     TILEWORK_SOURCE_##has_payload Given command = nullptr, uint16_t size = 0) {  \
+        TILEWORK_EACH_HEADER(update_header<Fields>(header, command, size);                                        \
+                             tilework::fabric::send(manager.get(i).sender, header, TILEWORK_FROM_##has_payload)); \
     }
 
 #ifdef FABRIC_2D
-#define TILEWORK_TO_A_CHIP(name, Command, Mask, type, has_payload)                                        \
-    template <class Sender>                                                                               \
-    TW_INLINE void name(Sender* sender, volatile PACKET_HEADER_TYPE* header, uint8_t chip, uint16_t mesh, \
-                        TILEWORK_SOURCE_##has_payload TILEWORK_SIZE_##has_payload Command command) {      \
-        tt::tt_fabric::fabric_set_unicast_route(header, chip, mesh);                                      \
-        tilework::fabric::set_command<Mask::All>(header, type, command, TILEWORK_BYTES_##has_payload);    \
-        tilework::fabric::send(*sender, header, TILEWORK_FROM_##has_payload);                             \
-    }
+// `reach` and `reaches` are the parameters of a multicast, each with its comma. `own` and `ith` pass them on.
+#define TILEWORK_IN_A_MESH(name, Command, Mask, type, has_payload, reach, reaches, own, ith)                      \
+    template <class Sender, bool SetsRoute = true>                                                                \
+    TW_INLINE void name(                                                                                          \
+        Sender* sender, volatile PACKET_HEADER_TYPE* header, uint8_t chip, uint16_t mesh,                         \
+        TILEWORK_UNWRAP reach TILEWORK_SOURCE_##has_payload TILEWORK_SIZE_##has_payload Command command) {        \
+        if (SetsRoute) {                                                                                          \
+            route_in_mesh(header, chip, mesh, own);                                                               \
+        }                                                                                                         \
+        tilework::fabric::set_command<Mask::All>(header, type, command, TILEWORK_BYTES_##has_payload);            \
+        tilework::fabric::send(*sender, header, TILEWORK_FROM_##has_payload);                                     \
+    }                                                                                                             \
+    template <bool SetsRoute = true>                                                                              \
+    TW_INLINE void name(                                                                                          \
+        RoutingPlaneConnectionManager& manager, uint8_t route,                                                    \
+        TILEWORK_UNWRAP reaches TILEWORK_SOURCE_##has_payload TILEWORK_SIZE_##has_payload Command command) {      \
+        TILEWORK_EACH_HEADER(if (SetsRoute) {                                                                     \
+            route_in_mesh(header, manager.get(i).dst_dev_id, manager.get(i).dst_mesh_id, ith);                    \
+        } tilework::fabric::set_command<Mask::All>(header, type, command, TILEWORK_BYTES_##has_payload);          \
+                             tilework::fabric::send(manager.get(i).sender, header, TILEWORK_FROM_##has_payload)); \
+    }                                                                                                             \
+    template <Mask Fields = Mask::None, class Given = std::nullptr_t>                                             \
+    TW_INLINE void name##_set_state(volatile PACKET_HEADER_TYPE* header, uint8_t chip, uint16_t mesh,             \
+                                    TILEWORK_UNWRAP reach Given command = nullptr, uint16_t size = 0) {           \
+        route_in_mesh(header, chip, mesh, own);                                                                   \
+        tilework::fabric::set_command<Fields>(header, type, command, size);                                       \
+    }                                                                                                             \
+    template <Mask Fields = Mask::None, class Given = std::nullptr_t>                                             \
+    TW_INLINE void name##_set_state(RoutingPlaneConnectionManager& manager, uint8_t route,                        \
+                                    TILEWORK_UNWRAP reaches Given command = nullptr, uint16_t size = 0) {         \
+        TILEWORK_EACH_HEADER(route_in_mesh(header, manager.get(i).dst_dev_id, manager.get(i).dst_mesh_id, ith);   \
+                             tilework::fabric::set_command<Fields>(header, type, command, size));                 \
+    }                                                                                                             \
+    TILEWORK_WITH_STATE(name, Mask, has_payload)
 #else
-#define TILEWORK_TO_A_CHIP(...)
+#define TILEWORK_IN_A_MESH(...)
 #endif
 
 #define TILEWORK_COMMAND(name, ...)                                                                                 \
@@ -123,7 +152,9 @@ TW_INLINE void set_route(Manager& manager, Header header, uint8_t i, uint8_t fir
                           (const uint8_t* first, const uint8_t* range), (first, range), (first[i], range[i]))       \
     }                                                                                                               \
     namespace mesh::experimental {                                                                                  \
-    TILEWORK_TO_A_CHIP(fabric_unicast_noc_##name, __VA_ARGS__)                                                      \
+    TILEWORK_IN_A_MESH(fabric_unicast_noc_##name, __VA_ARGS__, (), (), nullptr, nullptr)                            \
+    TILEWORK_IN_A_MESH(fabric_multicast_noc_##name, __VA_ARGS__, (const MeshMcastRange& reach, ),                   \
+                       (const MeshMcastRange* reaches, ), &reach, reaches + i)                                      \
     }
 
 namespace tt::tt_fabric {
@@ -144,6 +175,23 @@ TW_INLINE void fabric_set_mcast_route([[maybe_unused]] RoutingPlaneConnectionMan
 }  // namespace linear::experimental
 namespace mesh::experimental {
 using namespace common::experimental;
+
+struct MeshMcastRange {
+    uint8_t e;
+    uint8_t w;
+    uint8_t n;
+    uint8_t s;
+};
+
+/// `reach` is null for a unicast.
+TW_INLINE void route_in_mesh(volatile HybridMeshPacketHeader* header, uint16_t chip, uint16_t mesh,
+                             const MeshMcastRange* reach) {
+    if (reach != nullptr) {
+        tt::tt_fabric::fabric_set_mcast_route(header, chip, mesh, reach->e, reach->w, reach->n, reach->s);
+    } else {
+        tt::tt_fabric::fabric_set_unicast_route(header, chip, mesh);
+    }
+}
 }  // namespace mesh::experimental
 
 TILEWORK_COMMAND(unicast_write, NocUnicastCommandHeader, UnicastWriteUpdateMask, NOC_UNICAST_WRITE, 1)
@@ -161,7 +209,8 @@ TILEWORK_COMMAND(fused_scatter_write_atomic_inc, NocUnicastScatterAtomicIncFused
 }  // namespace tt::tt_fabric
 
 #undef TILEWORK_COMMAND
-#undef TILEWORK_TO_A_CHIP
+#undef TILEWORK_IN_A_MESH
+#undef TILEWORK_WITH_STATE
 #undef TILEWORK_ALONG_A_LINE
 #undef TILEWORK_EACH_HEADER
 #undef TILEWORK_UNWRAP

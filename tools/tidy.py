@@ -19,7 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 KERNEL_API = ROOT / "api/kernel"
 # These are included by a flag, or refuse to compile.
-NOT_FOR_DATAFLOW = {KERNEL_API / name for name in ("configured.h", "ethernet.h", "for_compute.h")}
+NOT_FOR_DATAFLOW = {KERNEL_API / name for name in ("bindings.h", "configured.h", "ethernet.h", "for_compute.h")}
 
 Unit = tuple[list[Path], list[str]]
 
@@ -75,7 +75,7 @@ def find_kernel_units(build: Path) -> dict[str, Unit]:
     """For each kind of kernel, the API's headers and then the stock kernels and the examples'."""
     sources = {
         "dataflow": sorted({*KERNEL_API.glob("*.h"), *KERNEL_API.glob("fabric/*.h")} - NOT_FOR_DATAFLOW),
-        "compute": [KERNEL_API / "compute" / name for name in ("division.h", "print_dst.h", "reduce.h")],
+        "compute": [KERNEL_API / "compute" / name for name in ("custom.h", "division.h", "print_dst.h", "reduce.h")],
     }
     for kernel in [*KERNEL_API.glob("stock/*.cpp"), *ROOT.glob("examples/**/kernels/*.cpp")]:
         sources["compute" if "api/compute/" in kernel.read_text() else "dataflow"].append(kernel)

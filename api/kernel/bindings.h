@@ -1,6 +1,18 @@
 #pragma once
 
-// The names that a Metal 2.0 program gives a kernel. The host lists them in macros: see docs/kernels.md.
+// The names that a Metal 2.0 program gives a kernel. The host defines TILEWORK_BINDINGS and all of these lists, each a
+// macro that calls its argument once for each entry. A `word` is an index among the runtime arguments of its kind.
+//
+//   TILEWORK_COMPILE_TIME_ARGS                   (name, value)
+//   TILEWORK_RUNTIME_ARGS, TILEWORK_COMMON_ARGS  (name, word)
+//   TILEWORK_BUFFERS                             (name, circular buffer, produces, consumes)
+//   TILEWORK_SEMAPHORES                          (name, id)
+//   TILEWORK_TENSORS                             (name, first compile-time argument, common word of its address)
+//   TILEWORK_TENSOR_SEQUENCES                    (name, members...)
+//   TILEWORK_SCRATCHPADS                         (name, common word of its address, bytes, data format)
+//
+// TILEWORK_VARARGS has the fields of kVarargs. For a TT_KERNEL function, TILEWORK_ENTRY declares it and defines the
+// kernel_main that calls it.
 
 #include "tilework/api/kernel/named_args.h"
 #include "tilework/api/kernel/objects.h"

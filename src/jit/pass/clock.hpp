@@ -30,7 +30,8 @@ inline void read_clock_by_calls(llvm::Function& function) {
         if (load == nullptr || !load->getType()->isIntegerTy(32)) {
             continue;
         }
-        if (const uint64_t address = fixed_address_of(load->getPointerOperand()); address == kLow || address == kHigh) {
+        if (const uint64_t address = fixed_address_of(load->getPointerOperand()->stripPointerCasts());
+            address == kLow || address == kHigh) {
             llvm::IRBuilder<> builder(load);
             load->replaceAllUsesWith(call_runtime(builder, "tw_clock_register",
                                                   {builder.getInt32(address == kHigh ? 1 : 0)}, load->getType()));

@@ -146,5 +146,6 @@ constexpr uint32_t align_power_of_2(uint32_t value, uint32_t alignment) {
 
 template <class T, class Alignment>
 constexpr T align(T value, Alignment alignment) {
-    return ((value - 1) | static_cast<T>(alignment - 1)) + 1;
+    const auto step = static_cast<T>(alignment);
+    return (value + step - 1) / step * step;
 }

@@ -201,6 +201,7 @@ def test_the_cycle_counter_advances_and_the_tables_give_coordinates(device, tmp_
         result[0] = get_timestamp() - start;
         riscv_wait(50000);
         result[1] = get_timestamp_32b() - start;
+        static_assert(align(25U, 24U) == 48 && align(64U, 32) == 64);
         result[2] = worker_logical_col_to_virtual_col[7];
         result[3] = worker_logical_row_to_virtual_row[5];
         const uint32_t address = get_common_arg_val<uint32_t>(0);

@@ -8,6 +8,9 @@
 #include "tilework/api/kernel/formats.h"
 #include "tilework/tensix/abi.h"
 
+/// Says, once in a process, how to turn printing on if nothing has.
+TW_CALL void tw_print_is_off();
+
 struct ENDL {};
 struct HEX {};
 struct DEC {};
@@ -80,6 +83,7 @@ struct PrintStyle {
     uint32_t precision = 6;
     char base = 'd';
     char notation = 'g';
+    bool was_found_off = false;
 };
 inline PrintStyle print_style;
 
@@ -87,7 +91,7 @@ class Printer {
 public:
     template <class T>
     const Printer& operator<<(const T& value) const {
-        if (tw_processor()->prints != 0) {
+        if (is_on()) {
             stream(value);
         }
         return *this;
@@ -95,7 +99,7 @@ public:
 
     template <class... Args>
     void operator()(const char* format, const Args&... args) const {
-        for (uint32_t next = 0; tw_processor()->prints != 0 && *format != '\0'; ++format) {
+        for (uint32_t next = 0; is_on() && *format != '\0'; ++format) {
             if (*format != '{' || format[1] == '{') {
                 tw_print_text(format, 1);
                 format += (*format == '{' || *format == '}') && format[1] == *format ? 1 : 0;
@@ -114,6 +118,14 @@ public:
     }
 
 private:
+    TW_INLINE static bool is_on() {
+        if (tw_processor()->prints == 0 && !print_style.was_found_off) {
+            print_style.was_found_off = true;
+            tw_print_is_off();
+        }
+        return tw_processor()->prints != 0;
+    }
+
     static void put_text(const char* text) { tw_print_text(text, static_cast<uint32_t>(__builtin_strlen(text))); }
 
     template <class T>

@@ -4,6 +4,10 @@
 set breakpoint pending on
 # With one worker, nothing else moves while these commands look.
 set environment TILEWORK_THREADS 1
+# `step` goes over the API, and into the user's own functions.
+skip -gfi tilework/api/kernel/*.h
+skip -gfi tilework/api/kernel/*/*.h
+skip -gfi tilework/api/kernel/*/*/*.h
 
 define tilework-fibers
     call (void) tw_debug_fibers()

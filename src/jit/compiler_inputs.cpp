@@ -16,27 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr std::array kSearchPathVariables{"CPATH", "CPLUS_INCLUDE_PATH"};
 
-/// The prerequisites in a rule that clang wrote for make.
-std::set<fs::path> read_dependencies(const fs::path& folder) {
-    std::ifstream rule(folder / kDependencyFile);
-    std::set<fs::path> files;
-    std::string word;
-    rule >> word;  // the target
-    word.clear();
-    for (char letter = 0; rule.get(letter);) {
-        const int next = rule.peek();
-        if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
-            word += static_cast<char>(rule.get());
-        } else if (letter != ' ' && letter != '\n' && (letter != '\\' || next != '\n')) {
-            word += letter;
-        } else if (!word.empty()) {
-            files.insert(folder / word);
-            word.clear();
-        }
-    }
-    return files;
-}
-
 std::set<fs::path> searched_folders(const std::vector<std::string>& command) {
     std::set<fs::path> folders{"/usr/local/include", "/usr/include"};
     for (const std::string& word : command) {
@@ -133,6 +112,26 @@ private:
 };
 
 }  // namespace
+
+std::set<fs::path> read_dependencies(const fs::path& folder) {
+    std::ifstream rule(folder / kDependencyFile);
+    std::set<fs::path> files;
+    std::string word;
+    rule >> word;  // the target
+    word.clear();
+    for (char letter = 0; rule.get(letter);) {
+        const int next = rule.peek();
+        if ((letter == '\\' && (next == ' ' || next == '#')) || (letter == '$' && next == '$')) {
+            word += static_cast<char>(rule.get());
+        } else if (letter != ' ' && letter != '\n' && (letter != '\\' || next != '\n')) {
+            word += letter;
+        } else if (!word.empty()) {
+            files.insert(folder / word);
+            word.clear();
+        }
+    }
+    return files;
+}
 
 std::string compiler_environment() {
     std::string values = environment_variable("CCC_OVERRIDE_OPTIONS").value_or("");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "tilework/jit/disk_cache.hpp"
 
 // Everything but its command that decides what a run of clang makes.
@@ -8,6 +10,9 @@ namespace tilework {
 
 /// Where the command must have clang list the files that it reads.
 inline constexpr const char* kDependencyFile = "inputs.d";
+
+/// The files that a command which has run in `folder` read: the prerequisites in the rule that it wrote for make.
+std::set<std::filesystem::path> read_dependencies(const std::filesystem::path& folder);
 
 /// The variables that change clang's flags, for a cache's key.
 std::string compiler_environment();

@@ -28,6 +28,7 @@ struct TwFootprint {
     uint64_t global_bytes;
     uint64_t uses_heap;
     uint64_t throws;
+    uint64_t code_bytes;
 };
 
 // NOLINTEND(performance-enum-size)

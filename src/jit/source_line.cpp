@@ -9,16 +9,10 @@
 
 #include "tilework/base/process.hpp"
 #include "tilework/jit/subprocess.hpp"
+#include "tilework/jit/users_code.hpp"
 
 namespace tilework {
 namespace {
-
-bool is_users(const SourceLine& line) {
-    const std::string& file = line.file.native();
-    const bool is_ours =
-        file.find("/include/tilework/") != std::string::npos && file.find("/kernel/stock/") == std::string::npos;
-    return line.line != 0 && !is_ours && !file.starts_with("/usr/include/") && !file.starts_with("/usr/lib/");
-}
 
 std::string symbolize(const std::filesystem::path& object, uint64_t address) {
     const std::string hex = fmt::format("{:#x}", address);
@@ -52,7 +46,7 @@ std::optional<SourceLine> users_line_at(const std::filesystem::path& object, uin
         if (colon != std::string::npos) {
             std::from_chars(text.data() + colon + 1, text.data() + text.size(), line.line);
         }
-        answer->second = is_users(line) ? std::optional(line) : std::nullopt;
+        answer->second = line.line != 0 && is_users_file(line.file.native()) ? std::optional(line) : std::nullopt;
     }
     return answer->second;
 }

@@ -12,6 +12,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/jit/compiler_inputs.hpp"
+#include "tilework/jit/diagnostics.hpp"
 #include "tilework/jit/disk_cache.hpp"
 #include "tilework/jit/subprocess.hpp"
 
@@ -29,15 +30,37 @@ void require_written(bool written, const fs::path& work_folder, int cause) {
              work_folder.parent_path().string(), std::strerror(cause));
 }
 
-/// `command` ends with the file that it makes.
-void run_step(const std::vector<std::string>& command, const fs::path& folder, const std::string& name) {
+void write_work_file(const fs::path& file, std::string_view text) {
+    const bool written = (std::ofstream(file, std::ios::binary) << text).flush().good();
+    require_written(written, file.parent_path(), errno);
+}
+
+/// `command` ends with the file that it makes. Gives what it printed.
+std::string run_step(const std::vector<std::string>& command, const fs::path& folder, const std::string& name) {
     const Finished finished = run_process(command, folder);
     const bool is_made = finished.succeeded && fs::exists(folder / command.back());
     // clang takes a full disk for a crash of its own.
     for (const int cause : {ENOSPC, EDQUOT}) {
         require_written(is_made || finished.output.find(std::strerror(cause)) == std::string::npos, folder, cause);
     }
-    TT_FATAL(is_made, "{} does not compile:\n{}", name, finished.output);
+    if (!is_made) {
+        // With no headline of ours, so that the user's line comes first.
+        throw std::runtime_error(fmt::format("{}{} does not compile", errors_in(finished.output), name));
+    }
+    return finished.output;
+}
+
+/// The paths of upstream's, one to a line, by which a compilation included our headers.
+std::string upstream_includes_of(const fs::path& folder) {
+    constexpr std::string_view kForwarded = "/include/tilework/upstream_kernel/";
+    std::string paths;
+    for (const fs::path& file : read_dependencies(folder)) {
+        const std::string path = file.lexically_normal();
+        if (const size_t at = path.rfind(kForwarded); at != std::string::npos) {
+            paths += path.substr(at + kForwarded.size()) + '\n';
+        }
+    }
+    return paths;
 }
 
 /// A kernel that did not link it would name no versions of its symbols, and so get the oldest: a memcpy with only SSE2.
@@ -102,22 +125,24 @@ fs::path Toolchain::precompiled(const Compilation& compilation) const {
 
 fs::path Toolchain::build(const Compilation& compilation) const {
     const std::string source = compilation.file.empty() ? kTextFile : compilation.file.string();
+    // Without the second, a function with hundreds of loops is gone over again after each change to one.
+    const std::vector<std::string> for_a_card{"-fpass-plugin=" + plugin_.string(), "-mllvm", "-cgpp-huge-func=300"};
     // The cache has checked the header's inputs already.
     const auto compile =
         joined({compiler_}, compilation.common_flags, output_flags(),
                std::vector<std::string>{"-include-pch", precompiled(compilation), "-Xclang", "-fno-validate-pch"},
-               std::vector<std::string>(compilation.is_for_a_card ? 1 : 0, "-fpass-plugin=" + plugin_.string()),
-               compilation.flags, std::vector<std::string>{"-c", "-xc++", source, "-o", "kernel.o"});
+               compilation.is_for_a_card ? for_a_card : std::vector<std::string>(), compilation.flags,
+               std::vector<std::string>{"-c", "-xc++", source, "-o", "kernel.o"});
     return kernel_cache().find_or_build(key_of(compile) + '\0' + compilation.text, ".so", [&](const fs::path& product) {
         const fs::path folder = product.parent_path();
         if (compilation.file.empty()) {
-            const bool written =
-                (std::ofstream(folder / kTextFile, std::ios::binary) << compilation.text).flush().good();
-            require_written(written, folder, errno);
+            write_work_file(folder / kTextFile, compilation.text);
         }
-        run_step(compile, folder, source);
+        write_work_file(folder / "warnings", warnings_in(run_step(compile, folder, source)));
+        write_work_file(folder / "includes", upstream_includes_of(folder));
         run_step({tools_ / "ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-z", "noexecstack", "kernel.o",
-                  install_prefix() / "lib/libtilework.so", c_library(), "-o", product},
+                  install_prefix() / "lib/libtilework.so", c_library(), "--format=binary", "warnings", "includes", "-o",
+                  product},
                  folder, source);
         return inputs_of_compilation(compile, folder);
     });

@@ -25,7 +25,9 @@ public:
 
     const std::filesystem::path& compiler() const { return compiler_; }
 
-    /// The shared object, from the disk cache if it is there. Throws with the compiler's messages.
+    /// The shared object, from the disk cache if it is there. Throws with the compiler's errors. The object carries
+    /// two texts, each from `_binary_NAME_start` to `_binary_NAME_end`: `warnings`, as `warnings_in` gives them, and
+    /// `includes`, the paths of upstream's that it included.
     std::filesystem::path build(const Compilation& compilation) const;
 
     /// The name that diagnostics give to a compilation's `text`.

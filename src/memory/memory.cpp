@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "tilework/base/debugging.hpp"
 #include "tilework/base/error.hpp"
 #include "tilework/base/math.hpp"
 #include "tilework/base/process.hpp"
@@ -25,6 +26,12 @@ constexpr uint64_t kKernelAddresses = uint64_t{1} << 32;
 
 bool is_guarded(uint64_t bank_bytes) { return bank_bytes < kHugePage; }
 
+/// Under a debugger each L1 is mapped a second time, by L1Window, which needs whole pages of shared memory.
+bool has_second_mapping(uint64_t bank_bytes) {
+    static const bool debugged = is_being_debugged();
+    return debugged && is_guarded(bank_bytes);
+}
+
 }  // namespace
 
 uint64_t BankedMemory::stride_for(uint64_t bank_bytes) {
@@ -34,14 +41,16 @@ uint64_t BankedMemory::stride_for(uint64_t bank_bytes) {
             environment_variable("LD_PRELOAD").value_or("").find("vgpreload") != std::string::npos;
         return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY && !under_valgrind;
     }();
-    return (is_guarded(bank_bytes) && spacious ? kKernelAddresses : round_up(bank_bytes, kHugePage)) + kStagger;
+    return (is_guarded(bank_bytes) && spacious ? kKernelAddresses : round_up(bank_bytes, kHugePage)) +
+           (has_second_mapping(bank_bytes) ? kSmallPage : kStagger);
 }
 
 BankedMemory::BankedMemory(uint32_t banks, uint64_t bank_bytes)
     : banks_(banks), stride_(stride_for(bank_bytes)), generation_(process_generation()) {
     const uint64_t bytes = banks_ * stride_;
-    void* mapped = mmap(nullptr, bytes, is_guarded(bank_bytes) ? PROT_NONE : PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* mapped =
+        mmap(nullptr, bytes, is_guarded(bank_bytes) ? PROT_NONE : PROT_READ | PROT_WRITE,
+             (has_second_mapping(bank_bytes) ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     TT_FATAL(mapped != MAP_FAILED,
              "open_device: cannot reserve {} MiB of address space for the device's memory ({}). It is only "
              "committed as it is used; lift `ulimit -v` and do not set vm.overcommit_memory to 2",

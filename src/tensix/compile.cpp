@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <cctype>
-#include <fstream>
 
+#include "tilework/base/debugging.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/base/workers.hpp"
+#include "tilework/jit/diagnostics.hpp"
 #include "tilework/tensix/abi.h"
 #include "tilework/tensix/kernel_image.hpp"
 #include "tilework/tensix/meter.hpp"
@@ -47,15 +48,34 @@ bool is_in_a_stock_folder(const fs::path& path) {
     });
 }
 
-bool wants_debug_info() {
-    if (const auto asked = environment_variable("TT_METAL_RISCV_DEBUG_INFO")) {
-        return asked != "0";
+/// What upstream's build searches below the root of a tt-metal tree, in its order.
+std::vector<fs::path> include_folders_below(const fs::path& root, ARCH arch, bool computes) {
+    std::vector<fs::path> folders{root, root / "ttnn", root / "ttnn/cpp"};
+    const fs::path metal = root / "tt_metal";
+    if (std::error_code ignored; !fs::is_directory(metal, ignored)) {
+        return folders;
     }
-    std::ifstream status("/proc/self/status");
-    std::string word;
-    while (status >> word && word != "TracerPid:") {
+    const std::string chip = describe(arch);
+    const fs::path kernels = metal / "hw/ckernels" / chip / "metal";
+    const fs::path family = metal / "hw/inc/internal/tt-1xx";
+    const fs::path registers = family / (arch == ARCH::WORMHOLE_B0 ? "wormhole" : chip);
+    const fs::path llk = metal / "tt-llk" / ("tt_llk_" + chip);
+    folders.insert(folders.end(), {metal / "hw/inc", metal / "tt-llk/common", metal / "tt-llk/tools/include",
+                                   metal / "hostdevcommon/api", metal / "api"});
+    if (computes) {
+        folders.push_back(root / "runtime/sfpi/include");
     }
-    return status >> word && word != "0";
+    folders.insert(folders.end(),
+                   {kernels / "common", kernels / "llk_io", family, registers, registers / (chip + "_defines"),
+                    registers / "noc", llk / "common/inc", llk / "llk_lib"});
+    if (arch == ARCH::BLACKHOLE) {
+        folders.push_back(llk / "llk_lib/hal");
+    }
+    if (computes) {
+        folders.insert(folders.end(), {kernels / "llk_api", kernels / "llk_api/llk_sfpu"});
+    }
+    folders.push_back(metal / "hw/firmware/src/tt-1xx");
+    return folders;
 }
 
 std::vector<std::string> common_kernel_flags() {
@@ -70,11 +90,12 @@ std::vector<std::string> common_kernel_flags() {
         "-fno-optimize-sibling-calls", "-fstack-clash-protection",
         // What upstream's GCC lets pass.
         "-Wno-c++11-narrowing", "-Wno-register", "-Wno-invalid-constexpr", "-Wno-enum-constexpr-conversion",
-        "-Wno-missing-template-arg-list-after-template-kw", "-w"};
+        "-Wno-missing-template-arg-list-after-template-kw"};
     if (are_kernels_checked()) {
-        flags.emplace_back("-DTILEWORK_CHECKED");
+        // The names tell the pass an SFPI expression's temporaries from variables.
+        flags.insert(flags.end(), {"-DTILEWORK_CHECKED", "-fno-discard-value-names"});
     }
-    if (wants_debug_info()) {
+    if (is_being_debugged()) {
         flags.insert(flags.end(), {"-O0", "-g"});
     } else {
         flags.insert(flags.end(), {"-O2", "-gline-tables-only"});
@@ -189,11 +210,9 @@ fs::path find_kernel_file(const fs::path& path) {
 
 Compilation compilation_of(const KernelSource& source, const ChipSpec& chip, std::span<const CbIndexSpec> cbs) {
     const bool computes = source.kind == ProcessorKind::Compute;
-    Compilation compilation{source.file.empty() ? fs::path() : fs::absolute(source.file),
-                            source.text,
+    Compilation compilation{source.file.empty() ? fs::path() : fs::absolute(source.file), source.text,
                             kernel_api_folder() / (computes ? "for_compute.h" : "for_dataflow.h"),
-                            common_kernel_flags(),
-                            {}};
+                            common_kernel_flags(), warning_flags()};
     std::vector<std::string>& flags = compilation.flags;
 
     Defines defines;
@@ -222,12 +241,9 @@ Compilation compilation_of(const KernelSource& source, const ChipSpec& chip, std
         flags.push_back("-I" + fs::absolute(folder).string());
     }
     for (const fs::path& root : kernel_roots()) {
-        for (const char* below : {"", "ttnn", "ttnn/cpp"}) {
-            flags.push_back("-idirafter" + (root / below).string());
+        for (const fs::path& folder : include_folders_below(root, chip.arch, computes)) {
+            flags.push_back("-idirafter" + folder.string());
         }
-        // Where a tt-metal tree keeps custom SFPI functions.
-        flags.push_back("-idirafter" +
-                        (root / "tt_metal/hw/ckernels" / describe(chip.arch) / "metal/llk_api").string());
     }
     return compilation;
 }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "tilework/tensix/kernel_image.hpp"
+#include "tilework/tensix/l1_window.hpp"
+
 namespace tilework {
 namespace {
 
@@ -44,6 +47,8 @@ bool Core::take_turn() {
     if (chip_.is_seeded()) {
         std::swap(processors_.front(), processors_[chip_.draw(processors_.size())]);
     }
+    const L1Window window(!processors_.empty() && processors_.front()->image().is_for_a_debugger(),
+                          {l1_, chip_.spec().l1_bytes});
     bool progressed = false;
     bool worked = true;
     for (int pass = 0; worked && pass < kMostPassesInATurn; ++pass) {

@@ -1,7 +1,11 @@
-// What api/kernel/tilework.gdb calls while a kernel is stopped.
+// What a debugger sees of a stopped kernel, and what api/kernel/tilework.gdb calls.
+
+#include <sys/mman.h>
 
 #include <cstdio>
+#include <mutex>
 
+#include "tilework/base/process.hpp"
 #include "tilework/format/constants.hpp"
 #include "tilework/tensix/core.hpp"
 #include "tilework/tile/codec.hpp"
@@ -33,7 +37,49 @@ void show_tile(const Lane* lanes, LaneKind kind) {
     }
 }
 
+/// The low addresses that are kept for L1Window.
+struct LowAddresses {
+    static constexpr uintptr_t kEnd = uintptr_t{2} << 20;
+
+    LowAddresses() {
+        // The usual values of vm.mmap_min_addr.
+        for (const uintptr_t lowest : {0x1000, 0x8000, 0x10000}) {
+            if (first == 0 && block(lowest, MAP_FIXED_NOREPLACE)) {
+                first = lowest;
+            }
+        }
+    }
+
+    static bool block(uintptr_t from, int how) {
+        void* wanted = reinterpret_cast<void*>(from);
+        return mmap(wanted, kEnd - from, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | how, -1, 0) == wanted;
+    }
+
+    std::mutex mutex;
+    uintptr_t first = 0;  // zero if none could be had
+};
+
 }  // namespace
+
+void L1Window::open(std::span<std::byte> l1) {
+    auto& low = per_process<LowAddresses>();
+    low.mutex.lock();
+    if (low.first != 0) {
+        // With no old size this maps the same pages again. It fails, harmlessly, for a device that was opened before a
+        // debugger was known of, whose L1 is not shared memory.
+        mremap(l1.data() + low.first, 0, std::min<uintptr_t>(l1.size(), LowAddresses::kEnd) - low.first,
+               MREMAP_MAYMOVE | MREMAP_FIXED, reinterpret_cast<void*>(low.first));
+    }
+}
+
+void L1Window::close() {
+    auto& low = per_process<LowAddresses>();
+    if (low.first != 0) {
+        LowAddresses::block(low.first, MAP_FIXED);
+    }
+    low.mutex.unlock();
+}
+
 }  // namespace tilework
 
 using namespace tilework;

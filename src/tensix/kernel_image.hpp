@@ -27,6 +27,13 @@ public:
     bool is_checked() const { return footprint_ != nullptr; }
     /// Only if it is checked.
     const TwFootprint& footprint() const { return *footprint_; }
+    /// Only if it is checked: the first call of each function of the API, and where too many SFPI vectors are live.
+    /// Each has a line of "name or number, line, file", with tabs between.
+    std::string_view api_calls() const { return exported_text("tw_api_calls"); }
+    std::string_view crowded_vectors() const { return exported_text("tw_crowded_vectors"); }
+    /// The paths of upstream's headers that it included, one to a line.
+    std::string_view includes() const { return carried_text("includes"); }
+    bool is_for_a_debugger() const { return is_for_a_debugger_; }
     void run() const { entry_(); }
     /// What each processor's variables start as.
     std::span<const std::byte> globals() const { return globals_; }
@@ -38,11 +45,15 @@ public:
     std::string line_of(const void* instruction, bool is_return_address) const;
 
 private:
+    std::string_view exported_text(const char* symbol) const;
+    std::string_view carried_text(std::string_view name) const;
+
     std::filesystem::path file_;
     std::string text_;
     std::string name_;
     std::filesystem::path object_;
     void* library_;
+    bool is_for_a_debugger_;
     void (*entry_)() = nullptr;
     std::span<const std::byte> globals_;
     const TwFootprint* footprint_ = nullptr;

@@ -1,6 +1,7 @@
 #include "tilework/tensix/print.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <mutex>
 #include <set>
@@ -9,6 +10,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
 #include "tilework/tensix/core.hpp"
+#include "tilework/tensix/kernel_image.hpp"
 #include "tilework/tile/codec.hpp"
 
 namespace tilework {
@@ -118,6 +120,20 @@ void KernelPrinter::print(Processor& processor, std::string_view text) const {
 }  // namespace tilework
 
 using namespace tilework;
+
+TW_CALL void tw_print_is_off() {
+    struct Hint {
+        std::atomic_flag is_given;
+    };
+    Processor& processor = TILEWORK_CALLER;
+    if (!environment_variable("TT_METAL_DPRINT_CORES") && !per_process<Hint>().is_given.test_and_set()) {
+        const CoreCoord& core = processor.core().logical();
+        fmt::print(stderr,
+                   "tilework: {} uses DPRINT, which prints nothing unless TT_METAL_DPRINT_CORES names the core: set it "
+                   "to {},{} or to all\n",
+                   processor.image().name(), core.x, core.y);
+    }
+}
 
 void tw_print_text(const char* text, uint32_t length) {
     Processor& processor = TILEWORK_CALLER;

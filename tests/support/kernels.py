@@ -31,7 +31,7 @@ DATAFLOW_START = (
     "core, my_y[0], address); };\n"
 )
 COMPUTE_HEADERS = "common compute_kernel_api eltwise_binary tile_move_copy matmul bcast reduce eltwise_unary/exp"
-COMPUTE_HEADERS += " eltwise_binary_sfpu eltwise_unary/typecast"
+COMPUTE_HEADERS += " eltwise_binary_sfpu eltwise_unary/typecast eltwise_unary/eltwise_unary"
 COMPUTE_START = (
     "".join(f'#include "api/compute/{name}.h"\n' for name in COMPUTE_HEADERS.split())
     + "#define WORDS(address) reinterpret_cast<volatile uint32_t*>(address)\n"

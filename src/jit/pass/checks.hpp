@@ -11,6 +11,45 @@
 
 namespace tilework::pass {
 
+/// Extends an access's run if it can, and gives whether it needs `tw_check_access`, whose arguments these are.
+inline llvm::Value* extend_run(llvm::IRBuilder<>& builder, const std::array<llvm::Value*, 6>& arguments) {
+    const auto [run, address, origin, bytes, flags, stored] = arguments;
+    llvm::Type* word = builder.getInt64Ty();
+    llvm::Value* end = builder.CreateAdd(address, builder.CreateZExt(bytes, word));
+    llvm::Value* next = builder.CreateLoad(word, run);
+    llvm::Value* limit = builder.CreateLoad(word, builder.CreateConstGEP1_32(word, run, 1));
+    llvm::Value* follows = builder.CreateAnd(builder.CreateICmpEQ(address, next), builder.CreateICmpULE(end, limit));
+    llvm::Value* extends =
+        builder.CreateAnd(builder.CreateOr(follows, builder.CreateICmpEQ(end, next)), builder.CreateIsNull(stored));
+    builder.CreateStore(builder.CreateSelect(extends, end, next), run);
+    return builder.CreateAnd(builder.CreateNot(extends),
+                             builder.CreateICmpULT(address, builder.getInt64(uint64_t{1} << 32)));
+}
+
+/// Thousands of branches on one pointer are slow to optimise, so a function with more accesses calls this for each.
+inline constexpr size_t kMostInlineChecks = 256;
+inline constexpr const char* kSharedCheck = "tw.check";
+
+inline void define_shared_check(llvm::Module& module) {
+    llvm::Function* check = module.getFunction(kSharedCheck);
+    if (check == nullptr) {
+        return;
+    }
+    check->setLinkage(llvm::GlobalValue::InternalLinkage);
+    std::array<llvm::Value*, 6> arguments{};
+    llvm::copy(llvm::make_pointer_range(check->args()), arguments.begin());
+    const auto block = [&] { return llvm::BasicBlock::Create(module.getContext(), "", check); };
+    llvm::IRBuilder<> builder(block());
+    llvm::Value* calls = extend_run(builder, arguments);
+    const llvm::BranchInst* branch = builder.CreateCondBr(calls, block(), block());
+    builder.SetInsertPoint(branch->getSuccessor(0));
+    llvm::CallInst* call = call_runtime(builder, "tw_check_access", arguments, builder.getInt32Ty());
+    call->setTailCallKind(llvm::CallInst::TCK_MustTail);  // the return address gives the access's line
+    builder.CreateRet(call);
+    builder.SetInsertPoint(branch->getSuccessor(1));
+    builder.CreateRet(builder.getInt32(0));
+}
+
 /// The sanitizer's hooks on a function's own loads and stores: see `tw_check_access` in src/tensix/abi.h.
 class CheckInserter {
 public:
@@ -102,25 +141,22 @@ private:
                                              llvm::Constant::getNullValue(run_type), "tw.run");
 
         llvm::Value* address = builder.CreatePtrToInt(access.pointer->get(), word);
-        llvm::Value* end = builder.CreateAdd(address, builder.getInt64(bytes));
-        llvm::Value* next = builder.CreateLoad(word, run);
-        llvm::Value* limit = builder.CreateLoad(word, builder.CreateConstGEP1_32(word, run, 1));
-        llvm::Value* follows =
-            builder.CreateAnd(builder.CreateICmpEQ(address, next), builder.CreateICmpULE(end, limit));
-        llvm::Value* extends =
-            builder.CreateAnd(builder.CreateOr(follows, builder.CreateICmpEQ(end, next)), builder.CreateIsNull(stored));
-        builder.CreateStore(builder.CreateSelect(extends, end, next), run);
-        llvm::Value* calls = builder.CreateAnd(builder.CreateNot(extends),
-                                               builder.CreateICmpULT(address, builder.getInt64(uint64_t{1} << 32)));
+        const std::array<llvm::Value*, 6> arguments{run,
+                                                    address,
+                                                    builder.CreatePtrToInt(access.origin, word),
+                                                    builder.getInt32(bytes),
+                                                    builder.getInt32(flags),
+                                                    stored};
+        if (accesses_.size() > kMostInlineChecks) {
+            return call_runtime(builder, kSharedCheck, arguments, builder.getInt32Ty());
+        }
+        llvm::Value* calls = extend_run(builder, arguments);
 
         llvm::BasicBlock* head = instruction.getParent();
         builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
             calls, &instruction, false, llvm::MDBuilder(module.getContext()).createUnlikelyBranchWeights()));
         builder.SetCurrentDebugLocation(instruction.getDebugLoc());
-        llvm::CallInst* call = call_runtime(builder, "tw_check_access",
-                                            {run, address, builder.CreatePtrToInt(access.origin, word),
-                                             builder.getInt32(bytes), builder.getInt32(flags), stored},
-                                            builder.getInt32Ty());
+        llvm::CallInst* call = call_runtime(builder, "tw_check_access", arguments, builder.getInt32Ty());
         llvm::PHINode* loaded = llvm::PHINode::Create(builder.getInt32Ty(), 2, "", instruction.getParent()->begin());
         loaded->addIncoming(builder.getInt32(0), head);
         loaded->addIncoming(call, call->getParent());

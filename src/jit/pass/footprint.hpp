@@ -53,7 +53,7 @@ inline uint64_t global_bytes(const llvm::Module& module) {
 }
 
 /// Exports a TwFootprint.
-inline void measure_footprint(llvm::Module& module) {
+inline void measure_footprint(llvm::Module& module, uint64_t code_bytes) {
     const auto calls = [&](llvm::StringRef part) {
         return llvm::any_of(module, [&](const llvm::Function& function) {
             return function.getName().contains(part) && !function.use_empty();
@@ -62,8 +62,8 @@ inline void measure_footprint(llvm::Module& module) {
     llvm::DenseMap<const llvm::Function*, uint64_t> known;
     const llvm::Function* entry = module.getFunction(kEntry);
     const bool uses_heap = calls("tw_allocate");
-    const std::array<uint64_t, 4> fields{entry != nullptr ? stack_bytes(*entry, known) : 0, global_bytes(module),
-                                         uses_heap ? 1U : 0U, !uses_heap && calls("__throw_") ? 1U : 0U};
+    const std::array<uint64_t, 5> fields{entry != nullptr ? stack_bytes(*entry, known) : 0, global_bytes(module),
+                                         uses_heap ? 1U : 0U, !uses_heap && calls("__throw_") ? 1U : 0U, code_bytes};
     publish(module, "tw_footprint", llvm::ConstantDataArray::get(module.getContext(), fields));
 }
 

@@ -39,7 +39,8 @@ inline void privatize_globals(llvm::Module& module) {
             }
             llvm::Instruction*& block = blocks[user->getFunction()];
             block = block != nullptr ? block : load_processor_field(*user->getFunction(), ProcessorField::Globals);
-            builder.SetInsertPoint(block->getNextNode());
+            // Beside the use, since thousands of addresses that are live from the start are slow to give registers.
+            builder.SetInsertPoint(llvm::isa<llvm::PHINode>(user) ? block->getNextNode() : user);
             use.set(builder.CreateConstGEP1_64(builder.getInt8Ty(), block, offset));
         }
     }

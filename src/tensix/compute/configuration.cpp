@@ -32,11 +32,23 @@ uint64_t bit_of_format(DataFormat format) {
     }
 }
 
+/// A source that is set up for Float32 to go straight to DST. No format has this bit.
+constexpr uint64_t kStraightToDst = uint64_t{1} << 62;
+
 }  // namespace
 
 DataFormat Configuration::format_of(uint32_t cb) const {
     const auto& cbs = processor_.core().cbs();
     return cb < cbs.size() && cbs[cb].size != 0 ? cbs[cb].spec.format : DataFormat::Invalid;
+}
+
+bool Configuration::is_unpacked_to_dst(TwPort port, uint32_t cb) const {
+    return port != TW_PACKER && format_of(cb) == DataFormat::Float32 &&
+           ((processor_.kernel().source.compute.unpacked_to_dst >> cb) & 1) != 0;
+}
+
+uint64_t Configuration::setting_for(TwPort port, uint32_t cb) const {
+    return is_unpacked_to_dst(port, cb) ? kStraightToDst : bit_of_format(format_of(cb));
 }
 
 void Configuration::start_up(const char* call, uint32_t src_a, uint32_t src_b, uint32_t out, TwCertainty certainty) {
@@ -58,13 +70,14 @@ void Configuration::set_format(const char* call, TwPort port, uint32_t old_cb, u
     Setting& setting = formats_[port];
     const DataFormat format = format_of(cb);
     // A card believes the kernel about the old buffer, and does nothing if the two have one format.
-    const bool skips = old_cb != TW_NO_CB && format_of(old_cb) == format;
+    const bool skips = old_cb != TW_NO_CB && format_of(old_cb) == format &&
+                       is_unpacked_to_dst(port, old_cb) == is_unpacked_to_dst(port, cb);
     if (skips && certainty == TW_SURELY) {
         return;
     }
     const bool may_skip = old_cb == TW_NO_CB ? certainty == TW_PERHAPS
                                              : skips || (port == TW_PACKER && format_of(old_cb) == DataFormat::Invalid);
-    setting = {bit_of_format(format) | (may_skip ? setting.allowed : 0), here(call), cb};
+    setting = {setting_for(port, cb) | (may_skip ? setting.allowed : 0), here(call), cb};
 }
 
 void Configuration::init(const char* call, uint32_t modes, TwOperations unpacker, TwOperations math) {
@@ -74,6 +87,10 @@ void Configuration::init(const char* call, uint32_t modes, TwOperations unpacker
     if (math != tw::kUnchanged) {
         math_ = {math, here(call)};
     }
+    if (math == tw::kReductions) {
+        reduction_init_ = here(call);
+    }
+    modes_ = (modes & TW_KEEP_MODES) != 0 ? modes_ : modes;
     if ((modes & TW_RESTORE_LAYOUT) != 0) {
         layout_change_ = {};
     }
@@ -106,14 +123,23 @@ void Configuration::expect_constants(const char* call, const char* init, uint32_
 }
 
 bool Configuration::suits(TwPort port, const Operand* operand) const {
-    return operand == nullptr || (formats_[port].allowed & bit_of_format(operand->format())) != 0;
+    // The setting for Float32 also serves to unpack it to DST, but not the reverse.
+    return operand == nullptr ||
+           (formats_[port].allowed & (bit_of_format(operand->format()) | setting_for(port, operand->cb()))) != 0;
 }
 
 void Configuration::expect_math(const char* call, TwOperations operation, const Sources& sources, Remedy init) {
     expect_start_up(call, sources, nullptr);
     expect_ready(call, math_, "math thread", operation, init);
+    has_reduced_ = (has_reduced_ && !has_packed_) || (operation & tw::kReductions) != 0;
+    has_packed_ = false;
     if (sources.src_a == nullptr && sources.src_b == nullptr) {
         return;
+    }
+    for (const Operand* source : {sources.src_a, sources.src_b}) {
+        if (source != nullptr) {
+            expect_route(call, operation, *source);
+        }
     }
     expect_ready(call, unpacker_, "unpacker", operation, init);
 
@@ -132,6 +158,7 @@ void Configuration::expect_math(const char* call, TwOperations operation, const 
 }
 
 void Configuration::expect_packer(const char* call, TwOperations operation, const Operand& out, Remedy init) {
+    has_packed_ = true;
     expect_start_up(call, {}, &out);
     expect_ready(call, packer_, "packer", operation, init);
     if (!suits(TW_PACKER, &out)) {
@@ -196,15 +223,23 @@ void Configuration::report_format(const char* call, TwPort port, const Operand& 
     setting.allowed |= bit_of_format(operand.format());
     if (is_first_report_here()) {
         const char* name = kPortNames[port].port;
-        report(fmt::format("{} {} circular buffer {}, which holds {}, while {} is configured for {}", call,
-                           port == TW_PACKER ? "writes" : "reads", operand.cb(), operand.format(), name,
-                           format_of(setting.cb)),
-               fmt::format("call {} before it", reconfig()), setting.set_by,
-               fmt::format("{} configured {} for circular buffer {}", setting.set_by.name, name, setting.cb));
+        report(
+            fmt::format("{} {} circular buffer {}, which holds {}, while {} is configured for {}{}", call,
+                        port == TW_PACKER ? "writes" : "reads", operand.cb(), operand.format(), name,
+                        format_of(setting.cb), is_unpacked_to_dst(port, setting.cb) ? " that is unpacked to DST" : ""),
+            fmt::format("call {} before it", reconfig()), setting.set_by,
+            fmt::format("{} configured {} for circular buffer {}", setting.set_by.name, name, setting.cb));
     }
 }
 
 bool Configuration::is_first_report_here() { return reported_sites_.insert(processor_.call_site()).second; }
+
+void Configuration::report_route(std::string message, std::string fix) {
+    if (is_first_report_here()) {
+        processor_.listener()->misuses_engine(
+            processor_, {EngineMisuse::Kind::DstProtocol, processor_.call_site(), std::move(message), std::move(fix)});
+    }
+}
 
 void Configuration::report(std::string message, std::string fix, const Call& earlier, std::string earlier_message) {
     processor_.listener()->misuses_engine(

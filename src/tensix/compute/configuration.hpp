@@ -39,6 +39,8 @@ public:
     void expect_pack_untilize(const char* call, const Operand* in, const TwUntilize& block, const Operand& out);
     void expect_pack(const char* call, const Operand& out);
     void expect_constants(const char* call, const char* init, uint32_t any_of);
+    /// For a tile that is packed through a reduction's mask.
+    void expect_reduced(TwReduce kept, TileView tile, const Operand& out);
 
 private:
     struct Call {
@@ -60,6 +62,9 @@ private:
 
     Call here(const char* call) const { return {call, processor_.call_site()}; }
     DataFormat format_of(uint32_t cb) const;
+    /// Whether UnpackToDestFp32 applies to a buffer that is read through `port`.
+    bool is_unpacked_to_dst(TwPort port, uint32_t cb) const;
+    uint64_t setting_for(TwPort port, uint32_t cb) const;
     bool suits(TwPort port, const Operand* operand) const;
 
     void expect_math(const char* call, TwOperations operation, const Sources& sources, Remedy init);
@@ -67,8 +72,10 @@ private:
     void expect_start_up(const char* call, const Sources& sources, const Operand* out);
     void expect_ready(const char* call, Setting& thread, const char* thread_name, TwOperations operation, Remedy init);
     void expect_formats(const char* call, const Sources& sources);
+    void expect_route(const char* call, TwOperations operation, const Operand& in);
     void report_format(const char* call, TwPort port, const Operand& operand, Remedy reconfig);
     bool is_first_report_here();
+    void report_route(std::string message, std::string fix);
     void report(std::string message, std::string fix, const Call& earlier, std::string earlier_message);
 
     static constexpr uint64_t kAnything = ~uint64_t{0};
@@ -80,6 +87,10 @@ private:
     Setting unpacker_;
     Setting math_;
     Setting packer_;
+    uint32_t modes_ = 0;
+    Call reduction_init_{};
+    bool has_reduced_ = false;  // into what DST now holds
+    bool has_packed_ = false;   // since the last operation
     uint32_t constants_ = 0;
     std::array<Call, 32> constants_spoiled_by_{};
 

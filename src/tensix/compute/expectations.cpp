@@ -16,7 +16,58 @@ const char* type_of(TwBinaryOp op) {
     return op == TW_BINARY_ADD ? "ELWADD" : op == TW_BINARY_SUB ? "ELWSUB" : "ELWMUL";
 }
 
+/// These can take a tile from the unpacker straight into DST. All others need it in SrcA or SrcB.
+constexpr TwOperations kBypassSources = tw::kMoves | tw::unary_broadcast(TW_BROADCAST_COLUMN) |
+                                        tw::unary_broadcast(TW_BROADCAST_ROW) |
+                                        tw::unary_broadcast(TW_BROADCAST_SCALAR);
+
+/// Whether the mask hides a value that the kernel computed.
+bool loses_values(TwReduce kept, TileView tile, const Operand& out) {
+    for (uint32_t row = 0; row < out.rows(); ++row) {
+        for (uint32_t col = 0; col < out.cols(); ++col) {
+            const bool is_kept = (row == 0 || kept == TW_REDUCE_ROW) && (col == 0 || kept == TW_REDUCE_COLUMN);
+            if (!is_kept && tile.lanes[row * kTileSide + col] != 0 && !tile.unwritten.has(row, col)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 }  // namespace
+
+void Configuration::expect_route(const char* call, TwOperations operation, const Operand& in) {
+    using enum DataFormat;
+    const bool is_chosen = is_unpacked_to_dst(TW_SRC_A, in.cb());
+    if (!is_chosen && in.format() != Int32 && in.format() != UInt32 && in.format() != RawUInt32) {
+        return;
+    }
+    const KernelSource& kernel = processor_.kernel().source;
+    const auto reads = [&](std::string_view but) {
+        return fmt::format("{} reads circular buffer {}, whose {} can only be unpacked straight to DST{}, {}", call,
+                           in.cb(), in.format(), is_chosen ? " because of UnpackToDestFp32" : "", but);
+    };
+    if ((operation & kBypassSources) == 0) {
+        report_route(reads("and the matrix engine needs it in SrcA or SrcB"),
+                     is_chosen ? "leave this buffer's unpack mode at its default, or copy_tile it and use the SFPU"
+                               : "copy_tile it and use the SFPU's integer functions");
+    } else if (is_chosen && !kernel.compute.fp32_dest_acc_en && !kernel.defines.contains("DST_ACCUM_MODE")) {
+        report_route(reads("and DST holds 16 bits"),
+                     "set fp32_dest_acc_en, or leave this buffer's unpack mode at its default");
+    } else if (operation == tw::kCopy && (modes_ & TW_TRANSPOSE_WITHIN_FACES) != 0) {
+        report_route(reads("and the unpacker cannot transpose within faces on the way there"),
+                     "use transpose_init and transpose_tile");
+    }
+}
+
+void Configuration::expect_reduced(TwReduce kept, TileView tile, const Operand& out) {
+    if (!has_reduced_ && reduction_init_.name != nullptr && loses_values(kept, tile, out) && is_first_report_here()) {
+        report(fmt::format(
+                   "a tile that no reduction made is packed through the mask of {}, which zeroes all but its first {}",
+                   reduction_init_.name, std::array{"column", "row", "value"}.at(kept)),
+               "call reduce_uninit() after the reduction's last pack", reduction_init_, "the mask was set here");
+    }
+}
 
 void Configuration::expect_copy(const char* call, const Operand& in) {
     expect_math(call, tw::kCopy, {&in, nullptr},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tilework/tensix/compute/engine.hpp"
 #include "tilework/tile/card_packing.hpp"
 #include "tilework/tile/elementwise.hpp"
 
@@ -60,6 +61,10 @@ void Packer::push_back(uint32_t cb, uint32_t pages) {
 
 void Packer::pack(const PackTarget& target, TileView tile) {
     processor_.count(Counter::PackedTiles);
+    if (settings_.kept != TW_NO_REDUCE && processor_.listener() != nullptr) {
+        Engine::in_mid_product(processor_)
+            .check<&Configuration::expect_reduced>(settings_.kept, tile, operands_[target.cb]);
+    }
     if (queue_.empty()) {
         pack_now(target, settings_, tile);
         return;

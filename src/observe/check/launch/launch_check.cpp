@@ -2,37 +2,10 @@
 
 #include "tilework/observe/check/checker.hpp"
 #include "tilework/observe/check/launch/deadlock.hpp"
+#include "tilework/observe/check/launch/toolchain_rules.hpp"
 #include "tilework/observe/check/session.hpp"
 
 namespace tilework::check {
-namespace {
-
-void warn_of_size(const KernelImage& image, ProcessorKind kind, const ChipSpec& chip) {
-    const TwFootprint footprint = image.footprint();
-    const uint64_t room = (kind == ProcessorKind::Compute ? 2048U : 4096U) << (chip.arch == ARCH::BLACKHOLE ? 1 : 0);
-    const auto warn = [&](std::string message, std::string fix) {
-        Session::get().report({.kind = Kind::DoesNotFit,
-                               .message = std::move(message),
-                               .place = {image.file()},
-                               .fix = std::move(fix),
-                               .kernel = image.name()});
-    };
-    if (footprint.stack_bytes + footprint.global_bytes > room) {
-        warn(fmt::format("its arrays take about {} B of stack and its globals {} B, and this processor of a {} has {} "
-                         "B for both",
-                         footprint.stack_bytes, footprint.global_bytes, chip.arch, room),
-             "keep large arrays in L1, in a circular buffer used as scratch");
-    }
-    if (footprint.uses_heap != 0) {
-        warn("it uses the heap, which a card's processors do not have", "use std::array, or scratch space in L1");
-    }
-    if (footprint.throws != 0) {
-        warn("it calls library code that throws exceptions, which a card's processors cannot",
-             "use the forms that do not check, such as [] for at()");
-    }
-}
-
-}  // namespace
 
 LaunchCheck::LaunchCheck(Checker& checker, std::span<const LaunchPlan> plans, std::shared_ptr<const MemoryMap> map)
     : checker_(checker),
@@ -46,9 +19,7 @@ LaunchCheck::LaunchCheck(Checker& checker, std::span<const LaunchPlan> plans, st
     for (uint32_t slot = 0; slot < plans.size(); ++slot) {
         const ProgramSpec& program = plans[slot].program;
         add_chip(plans[slot]).started = component(slot * spec.cores(), kLastSlot);
-        for (size_t i = 0; i < program.kernels.size(); ++i) {
-            warn_of_size(*program.images[i], program.kernels[i].source.kind, spec);
-        }
+        check_toolchain_rules(program, spec);
     }
 }
 

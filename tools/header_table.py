@@ -16,7 +16,7 @@ PREAMBLE = """\
 # Upstream's kernel headers, for the check on a kernel's includes. tools/header_table.py writes this.
 # A row is "path: the headers that it includes; the functions and classes that it declares", and goes on in indented
 # lines. What every kernel of a kind has without asking is left out. The row metal2 is what the generated headers
-# of a Metal 2.0 kernel include.
+# of a Metal 2.0 kernel include, and one that ends in * is for all files whose names start so.
 """
 SEARCHED = [
     "tt_metal/hw/inc",
@@ -43,7 +43,8 @@ GENERATED = [
     "experimental/kernel_args.h",
 ]
 INTERNAL = r"2_0/|sentinel/|dprint_tensix_|checkpoint|_impl\.h|tt_uva|blaze_|buf_rw_note"
-NOT_ITS_API = r"^ttnn/|^\.|hw/inc/api|api/compute"
+LOW_LEVEL = ["ckernel", "cmath_", "llk_", "lltt", "sfpi"]
+NOT_ITS_API = rf"^ttnn/|^\.|hw/inc/api|api/compute|(^|/)({'|'.join(LOW_LEVEL)})"
 NEVER_DEFINED = "ARCH_QUASAR|COMPILE_FOR_(?:\\w*ERISC|DM|DRISC)|FW_BUILD|UDM_MODE|ALIGN_LOCAL_CBS_TO_REMOTE_CBS"
 DECLARATION = re.compile(
     r"^(?:template *<.*> )?(?:(?:class|struct) +(\w+)[^;\n]*\{|using (\w+) =|#define (\w+)\(|\w[^=(\n]*[ *&](\w+)\()",
@@ -143,10 +144,14 @@ def rows_of(root: Path, kind: str) -> list[str]:
     path_of = {file: path for path, file in public.items()}
 
     # The paths that upstream's own kernels use are listed too, so that including one does not turn the check off.
-    kernels = [*root.glob("ttnn/**/kernel*/**/*.[ch]pp")]
+    kernels = [file for file in root.glob("ttnn/**/*.*") if re.search(r"/kernel.*\.(h|hpp|cpp|inl)$", str(file))]
     used = {path for file in kernels for path in headers.paths_in(file) if not re.search(NOT_ITS_API, path)}
     own_first = sorted(public, key=lambda path: (not path.startswith(f"api/{kind}"), "experimental" in path, path))
     rows = {path: files for path in own_first + sorted(used) if (files := headers.files_of(path))}
+    for start in LOW_LEVEL:
+        rows[f"{start}*"] = {
+            file for folder in SEARCHED if "llk" in folder for file in (headers.root / folder).rglob(f"{start}*.h")
+        }
     rows["metal2"] = {file for path in GENERATED for file in headers.files_of(path)}
 
     implicit = headers.reached_from(file for path in FIRMWARE[kind] for file in headers.files_of(path))
@@ -158,7 +163,8 @@ def rows_of(root: Path, kind: str) -> list[str]:
     for path, files in rows.items():
         own = files if path in public else set()
         included = headers.reached_from(files, set(path_of) - own) & giving - own
-        row = f"{path}: {' '.join(sorted(path_of[x] for x in included))}; {' '.join(sorted(headers.names_in(own) & names))}"
+        paths, declared = sorted(path_of[file] for file in included), sorted(headers.names_in(own) & names)
+        row = f"{path}: {' '.join(paths)}; {' '.join(declared)}"
         lines += textwrap.wrap(row.removesuffix("; "), 120, subsequent_indent=" ", break_on_hyphens=False)
     return lines
 

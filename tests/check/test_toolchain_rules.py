@@ -33,10 +33,10 @@ RSQRT = never_run("copy_tile(0, 0, 0); tile_regs_commit();\nrsqrt_tile_init();\n
 
 
 def test_a_missing_include_is_one_finding_that_names_the_header(device):
-    text = including("api/compute/tile_move_copy", "api/compute/common") + RSQRT
+    text = including("api/compute/tile_move_copy", "api/compute/common", "sfpi") + RSQRT
     launch(device, "compute", text)
     (finding,) = findings_of(lambda: launch(device, "compute", text))
-    assert (finding.kind, finding.line, finding.text) == ("card-refuses", 5, "rsqrt_tile_init();")
+    assert (finding.kind, finding.line, finding.text) == ("card-refuses", 6, "rsqrt_tile_init();")
     assert finding.fix == 'add #include "api/compute/eltwise_unary/rsqrt.h"'
 
 
@@ -149,13 +149,15 @@ def filling(*cbs):
 
 
 START = "compute_kernel_hw_startup(0, 1, 16);  // also\ncb_wait_front(0, 1); cb_wait_front(1, 1);"
-PACK = "tile_regs_commit(); cb_reserve_back(16, 1); tile_regs_wait(); pack_tile(0, 16); tile_regs_release(); cb_push_back(16, 1);"
+PACK = "tile_regs_commit(); cb_reserve_back(16, 1); tile_regs_wait(); pack_tile(0, 16);"
+PACK += "tile_regs_release(); cb_push_back(16, 1);"
 
 
 def test_a_reduction_that_was_never_ended(device, tmp_path):
     compute = f"""{START.replace("also", "")}
         reduce_init<PoolType::SUM, ReduceDim::REDUCE_ROW>(0, 1, 16);  // also
-        tile_regs_acquire(); reduce_tile<PoolType::SUM, ReduceDim::REDUCE_ROW>(0, 1, 0, 0, 0); exp_tile_init(); exp_tile(0);
+        tile_regs_acquire(); reduce_tile<PoolType::SUM, ReduceDim::REDUCE_ROW>(0, 1, 0, 0, 0);
+        exp_tile_init(); exp_tile(0);
         {PACK}
         reduce_uninit();  // right
         copy_tile_init(0); tile_regs_acquire(); copy_tile(0, 0, 0);

@@ -35,12 +35,19 @@ const UpstreamHeaders& UpstreamHeaders::for_kernels(bool that_compute) {
     return that_compute ? compute : dataflow;
 }
 
-std::optional<UpstreamHeaders::Paths> UpstreamHeaders::reached_from(std::vector<std::string_view> paths) const {
+UpstreamHeaders::Lists::const_iterator UpstreamHeaders::row_for(std::string_view path) const {
     constexpr std::string_view kFromTheRoot = "tt_metal/hw/inc/";
+    const auto own = includes_.find(path.substr(path.starts_with(kFromTheRoot) ? kFromTheRoot.size() : 0));
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    return own != includes_.end() ? own : std::ranges::find_if(includes_, [&](const auto& row) {
+        return row.first.ends_with('*') && name.starts_with(std::string_view(row.first).substr(0, row.first.size() - 1));
+    });
+}
+
+std::optional<UpstreamHeaders::Paths> UpstreamHeaders::reached_from(std::vector<std::string_view> paths) const {
     Paths reached;
     while (!paths.empty()) {
-        const auto row =
-            includes_.find(paths.back().substr(paths.back().starts_with(kFromTheRoot) ? kFromTheRoot.size() : 0));
+        const auto row = row_for(paths.back());
         paths.pop_back();
         if (row == includes_.end()) {
             return std::nullopt;

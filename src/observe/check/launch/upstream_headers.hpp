@@ -23,9 +23,11 @@ public:
     std::optional<std::string_view> missing_for(std::string_view name, const Paths& reached) const;
 
 private:
-    explicit UpstreamHeaders(std::string_view section);
-
     using Lists = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+    explicit UpstreamHeaders(std::string_view section);
+    Lists::const_iterator row_for(std::string_view path) const;
+
     Lists includes_;  // by path
     Lists givers_;    // by name; the usual one first
 };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
 
 #include <bit>
@@ -27,7 +29,8 @@ public:
     /// By the function of the source that they are in.
     using Crowds = llvm::MapVector<const llvm::DISubprogram*, Crowd>;
 
-    explicit RegisterCounter(llvm::Function& function) : blocks_(&function) {
+    /// With `is_thrifty`, the compiler has been asked to spend instructions where that saves a register.
+    RegisterCounter(llvm::Function& function, bool is_thrifty) : blocks_(&function), is_thrifty_(is_thrifty) {
         resolve_names();
         keep_what_is_used();
         find_live_vectors();
@@ -183,20 +186,34 @@ private:
         const bool is_short = kind == SfpiStep::ShortFloat ||
                               (kind == SfpiStep::Integer ? std::abs(narrow) <= 2048
                                                          : scalar && (std::bit_cast<uint32_t>(narrow) & 0xFFFF) == 0);
-        return is_short && llvm::none_of(users_of(*constant), [&](const llvm::Instruction* user) {
-                   const auto vectors = vectors_of(user);
-                   const bool is_stored = kind_of(user) == SfpiStep::Consume && vectors.size() == 1;
-                   return llvm::isa<llvm::PHINode>(user) || is_stored || is_fused(user) ||
-                          (kind_of(user) == SfpiStep::Assign && vectors[0] == constant) ||
-                          (kind_of(user) == SfpiStep::Sum &&
-                           llvm::any_of(vectors, [&](const llvm::Value* other) { return is_fused(other); }));
-               });
+        if (!is_short || is_thrifty_) {
+            return is_short;
+        }
+        return llvm::none_of(users_of(*constant), [&](const llvm::Instruction* user) {
+            const auto vectors = vectors_of(user);
+            const bool is_stored = kind_of(user) == SfpiStep::Consume && vectors.size() == 1;
+            return llvm::isa<llvm::PHINode>(user) || is_stored || is_fused(user) ||
+                   (kind_of(user) == SfpiStep::Assign && vectors[0] == constant) ||
+                   (kind_of(user) == SfpiStep::Sum &&
+                    llvm::any_of(vectors, [&](const llvm::Value* other) { return is_fused(other); }));
+        });
+    }
+
+    /// What is only ever read from memory is one of the constant registers.
+    static bool may_come_from_a_step(const llvm::Value* value) {
+        llvm::SmallSetVector<const llvm::Value*, 8> sources;
+        sources.insert(value);
+        for (size_t i = 0; i < sources.size() && !kind_of(sources[i]); ++i) {
+            const auto incoming = vectors_of(sources[i]);
+            sources.insert(incoming.begin(), incoming.end());
+        }
+        return llvm::any_of(sources, [](const llvm::Value* source) { return kind_of(source).has_value(); });
     }
 
     bool needs_a_register(const llvm::Value* value) const {
         const auto kind = kind_of(value);
         if (!kind || is_constant(value)) {
-            return kind ? !is_free(value) : llvm::isa<llvm::PHINode>(value);
+            return kind ? !is_free(value) : may_come_from_a_step(value);
         }
         return kind != SfpiStep::Declare && kind != SfpiStep::Consume && !is_fused(value);
     }
@@ -293,6 +310,7 @@ private:
     }
 
     llvm::ReversePostOrderTraversal<llvm::Function*> blocks_;
+    bool is_thrifty_;
     llvm::DenseSet<const llvm::Value*> used_;
     llvm::DenseMap<const llvm::BasicBlock*, Vectors> live_out_;
     mutable llvm::DenseMap<const llvm::Value*, bool> takes_a_register_;
@@ -306,6 +324,8 @@ inline void find_crowded_vectors(llvm::Module& module) {
     if (llvm::none_of(calls_of_the_api(module), calls_sfpi)) {
         return;
     }
+    const bool is_thrifty = llvm::any_of(
+        module, [](const llvm::Function& function) { return function.getName().contains("lreg_pressure"); });
     const std::unique_ptr<llvm::Module> copy = llvm::CloneModule(module);
     SfpiOutliner(*copy).run();
     for (llvm::Function& function : *copy) {
@@ -320,7 +340,7 @@ inline void find_crowded_vectors(llvm::Module& module) {
     RegisterCounter::Crowds crowds;
     for (llvm::Function& function : *copy) {
         if (!function.isDeclaration()) {
-            RegisterCounter(function).add_crowds(crowds);
+            RegisterCounter(function, is_thrifty).add_crowds(crowds);
         }
     }
     std::string rows;

@@ -40,7 +40,8 @@ UpstreamHeaders::Lists::const_iterator UpstreamHeaders::row_for(std::string_view
     const auto own = includes_.find(path.substr(path.starts_with(kFromTheRoot) ? kFromTheRoot.size() : 0));
     const std::string_view name = path.substr(path.rfind('/') + 1);
     return own != includes_.end() ? own : std::ranges::find_if(includes_, [&](const auto& row) {
-        return row.first.ends_with('*') && name.starts_with(std::string_view(row.first).substr(0, row.first.size() - 1));
+        return row.first.ends_with('*') &&
+               name.starts_with(std::string_view(row.first).substr(0, row.first.size() - 1));
     });
 }
 

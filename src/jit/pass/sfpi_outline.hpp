@@ -21,6 +21,7 @@ enum class SfpiStep : uint8_t {
     Integer,
     Product,
     Sum,
+    Difference,
     Other,
     Consume,  // a store or a condition, which makes no vector
     Assign,   // of the second vector to the variable that holds the first
@@ -124,9 +125,10 @@ private:
 
     static SfpiStep arithmetic_of(llvm::StringRef name) {
         name.consume_back("=");
-        return name == "operator*"                          ? SfpiStep::Product
-               : name == "operator+" || name == "operator-" ? SfpiStep::Sum
-                                                            : SfpiStep::Other;
+        return name == "operator*"   ? SfpiStep::Product
+               : name == "operator+" ? SfpiStep::Sum
+               : name == "operator-" ? SfpiStep::Difference
+                                     : SfpiStep::Other;
     }
 
     llvm::Value* from_scalar(llvm::CallInst& call, const FunctionName& name, bool temporary) {

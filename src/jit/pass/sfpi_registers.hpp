@@ -92,15 +92,21 @@ private:
         return known != nullptr ? std::optional(known->getValueAPF().convertToDouble()) : std::nullopt;
     }
 
-    /// The operand that a step leaves as it is, if it multiplies by one or adds zero.
+    /// The operand that a step leaves as it is but for its sign, if it multiplies by one or adds zero.
     static llvm::Value* unchanged_by(const llvm::Instruction& step) {
         const auto kind = kind_of(&step);
-        if (kind != SfpiStep::Product && kind != SfpiStep::Sum) {
+        if (kind != SfpiStep::Product && !adds(&step)) {
             return nullptr;
         }
         const auto vectors = vectors_of(&step);
-        const double neutral = kind == SfpiStep::Product ? 1 : 0;
-        return scalar_of(vectors[1]) == neutral ? vectors[0] : scalar_of(vectors[0]) == neutral ? vectors[1] : nullptr;
+        const auto is_neutral = [&](const llvm::Value* operand) {
+            return std::abs(scalar_of(operand).value_or(2)) == (kind == SfpiStep::Product ? 1 : 0);
+        };
+        return is_neutral(vectors[1]) ? vectors[0] : is_neutral(vectors[0]) ? vectors[1] : nullptr;
+    }
+
+    static bool adds(const llvm::Value* step) {
+        return kind_of(step) == SfpiStep::Sum || kind_of(step) == SfpiStep::Difference;
     }
 
     /// Removes the steps that only give a vector another name. An assignment is one, unless it is in a v_if that its
@@ -169,7 +175,10 @@ private:
         return users;
     }
 
-    /// A product that only sums use becomes a part of each.
+    /// A product that is only added or subtracted may become a part of each such instruction.
+    bool may_be_fused(const llvm::Value* value) const {
+        return kind_of(value) == SfpiStep::Product && llvm::all_of(users_of(*value), adds);
+    }
     bool is_fused(const llvm::Value* value) const {
         return kind_of(value) == SfpiStep::Product &&
                llvm::all_of(users_of(*value), [](const llvm::Value* user) { return kind_of(user) == SfpiStep::Sum; });
@@ -215,7 +224,7 @@ private:
         if (!kind || is_constant(value)) {
             return kind ? !is_free(value) : may_come_from_a_step(value);
         }
-        return kind != SfpiStep::Declare && kind != SfpiStep::Consume && !is_fused(value);
+        return kind != SfpiStep::Declare && kind != SfpiStep::Consume && !may_be_fused(value);
     }
 
     bool takes_a_register(const llvm::Value* value) const {

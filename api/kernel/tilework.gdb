@@ -33,3 +33,10 @@ end
 document tilework-dst
 tilework-dst TILE: shows a tile of the current core's DST, as floats.
 end
+
+define tilework-l1
+    x/8xw *(char**) (void*) tw_processor() + (unsigned long) ($arg0)
+end
+document tilework-l1
+tilework-l1 ADDRESS: shows eight words of the current core's L1, even below vm.mmap_min_addr, where x cannot.
+end

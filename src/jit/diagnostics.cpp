@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -112,9 +111,11 @@ std::string users_place_of(const Diagnostic& error) {
     if (const auto own = std::ranges::find_if(error.remarks, &Remark::is_users); own != error.remarks.end()) {
         return own->place;
     }
-    const auto includer =
-        std::find_if(error.includers.rbegin(), error.includers.rend(), std::mem_fn(&Remark::is_users));
-    return includer != error.includers.rend() ? includer->place : "";
+    std::string innermost;
+    for (const Remark& includer : error.includers) {
+        innermost = includer.is_users() ? includer.place : innermost;
+    }
+    return innermost;
 }
 
 bool is_worth_showing(const Diagnostic& warning) {

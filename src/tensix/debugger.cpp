@@ -8,6 +8,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/format/constants.hpp"
 #include "tilework/tensix/core.hpp"
+#include "tilework/tensix/l1_window.hpp"
 #include "tilework/tile/codec.hpp"
 
 namespace tilework {
@@ -50,8 +51,12 @@ struct LowAddresses {
         }
     }
 
+    static void* at(uintptr_t address) {
+        return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+    }
+
     static bool block(uintptr_t from, int how) {
-        void* wanted = reinterpret_cast<void*>(from);
+        void* wanted = at(from);
         return mmap(wanted, kEnd - from, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | how, -1, 0) == wanted;
     }
 
@@ -68,7 +73,7 @@ void L1Window::open(std::span<std::byte> l1) {
         // With no old size this maps the same pages again. It fails, harmlessly, for a device that was opened before a
         // debugger was known of, whose L1 is not shared memory.
         mremap(l1.data() + low.first, 0, std::min<uintptr_t>(l1.size(), LowAddresses::kEnd) - low.first,
-               MREMAP_MAYMOVE | MREMAP_FIXED, reinterpret_cast<void*>(low.first));
+               MREMAP_MAYMOVE | MREMAP_FIXED, LowAddresses::at(low.first));
     }
 }
 

@@ -125,7 +125,7 @@ TW_CALL void tw_print_is_off() {
     struct Hint {
         std::atomic_flag is_given;
     };
-    Processor& processor = TILEWORK_CALLER;
+    const Processor& processor = TILEWORK_CALLER;
     if (!environment_variable("TT_METAL_DPRINT_CORES") && !per_process<Hint>().is_given.test_and_set()) {
         const CoreCoord& core = processor.core().logical();
         fmt::print(stderr,

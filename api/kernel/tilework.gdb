@@ -4,6 +4,10 @@
 set breakpoint pending on
 # With one worker, nothing else moves while these commands look.
 set environment TILEWORK_THREADS 1
+# `step` goes over the API, and into the user's own functions.
+skip -gfi tilework/api/kernel/*.h
+skip -gfi tilework/api/kernel/*/*.h
+skip -gfi tilework/api/kernel/*/*/*.h
 
 define tilework-fibers
     call (void) tw_debug_fibers()
@@ -28,4 +32,11 @@ define tilework-dst
 end
 document tilework-dst
 tilework-dst TILE: shows a tile of the current core's DST, as floats.
+end
+
+define tilework-l1
+    x/8xw *(char**) (void*) tw_processor() + (unsigned long) ($arg0)
+end
+document tilework-l1
+tilework-l1 ADDRESS: shows eight words of the current core's L1, even below vm.mmap_min_addr, where x cannot.
 end

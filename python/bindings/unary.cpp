@@ -67,7 +67,7 @@ void bind_activation_types(nb::module_& module) {
         .value("FastLut", GeluVariant::FastLut)
         .value("Tanh", GeluVariant::Tanh);
 
-    nb::enum_<SigmoidMode>(module, "SigmoidMode", "How a card computes sigmoid. All are accurate here.")
+    nb::enum_<SigmoidMode>(module, "SigmoidMode", "How a card computes sigmoid. It matters only under card numerics.")
         .value("Accurate", SigmoidMode::Accurate)
         .value("AccurateWithFastExp", SigmoidMode::AccurateWithFastExp)
         .value("FastApproximate", SigmoidMode::FastApproximate);
@@ -114,7 +114,11 @@ void bind_irregular_unary(nb::module_& module) {
         module, "sigmoid",
         [](const Tensor& input, int vector_mode, SigmoidMode mode, const OptionalMemoryConfig& memory,
            const OptionalTensor& output, const OptionalCores& cores) {
-            return ttnn::unary_chain(input, {UnaryWithParam(FusableOp::SIGMOID, vector_mode, static_cast<int>(mode))},
+            return ttnn::unary_chain(input,
+                                     {UnaryWithParam(FusableOp::SIGMOID, vector_mode,
+                                                     mode == SigmoidMode::AccurateWithFastExp ? 2
+                                                     : mode == SigmoidMode::FastApproximate   ? 1
+                                                                                              : 0)},
                                      memory, output, cores);
         },
         sigmoid, "vector_mode"_a = 4, "mode"_a = SigmoidMode::Accurate);

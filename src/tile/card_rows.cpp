@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "tilework/format/constants.hpp"
 #include "tilework/tile/card_packing.hpp"
@@ -24,6 +23,13 @@ void combine_with_value(BinaryOpType op, Lane* row, size_t count, Lane value, co
     std::fill_n(repeated.data(), whole, value);
     round_to_dst(repeated.data(), whole, math);
     combine_exactly(op, row, repeated.data(), row, count, false, math);
+}
+
+Lane function_of(UnaryOpType op, Lane value, const CardSfpu& sfpu,
+                 Approximation approximation = Approximation::Unsaid) {
+    std::array<Lane, kLaneGroup> group{value};
+    sfpu.apply(op, group.data(), 1, approximation);
+    return group[0];
 }
 
 }  // namespace
@@ -50,24 +56,27 @@ void sum_columns(const Lane* panel, uint32_t rows, Lane* sums, const CardMath& m
     }
 }
 
-void softmax_row(Lane* row, size_t count, const CardMath& math) {
-    combine_with_value(BinaryOpType::SUB, row, count, *std::max_element(row, row + count), math);
-    unstable_softmax_row(row, count, math);
+void softmax_row(Lane* row, size_t count, const CardSfpu& sfpu, Approximation of_exp) {
+    combine_with_value(BinaryOpType::SUB, row, count, *std::max_element(row, row + count), sfpu.math);
+    unstable_softmax_row(row, count, sfpu, of_exp);
 }
 
-void unstable_softmax_row(Lane* row, size_t count, const CardMath& math) {
-    unary_routine(UnaryOpType::EXP, LaneKind::Float)(row, count, 0, 0);
-    round_to_dst(row, count, math);
-    combine_with_value(BinaryOpType::MUL, row, count, 1 / sum_row(row, count, math), math);
+void unstable_softmax_row(Lane* row, size_t count, const CardSfpu& sfpu, Approximation of_exp) {
+    sfpu.apply(UnaryOpType::EXP, row, count, of_exp);
+    const Lane share = function_of(UnaryOpType::RECIP, sum_row(row, count, sfpu.math), sfpu,
+                                   sfpu.math.wide_dst ? Approximation::No : Approximation::Unsaid);
+    combine_with_value(BinaryOpType::MUL, row, count, share, sfpu.math);
 }
 
-void normalize_row(Lane* row, size_t count, const Normalization& how, const CardMath& math) {
+void normalize_row(Lane* row, size_t count, const Normalization& how, const CardSfpu& sfpu) {
+    const CardMath& math = sfpu.math;
     const auto size = static_cast<float>(count);
     if (how.subtract_mean) {
         combine_with_value(BinaryOpType::SUB, row, count, sum_row(row, count, math) / size, math);
     }
     const float variance = sum_squares_of_row(row, count, math) / size;
-    combine_with_value(BinaryOpType::MUL, row, count, 1 / std::sqrt(variance + how.epsilon), math);
+    combine_with_value(BinaryOpType::MUL, row, count, function_of(UnaryOpType::RSQRT, variance + how.epsilon, sfpu),
+                       math);
     if (how.weight != nullptr) {
         combine_exactly(BinaryOpType::MUL, row, how.weight, row, count, false, math);
     }

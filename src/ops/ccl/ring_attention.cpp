@@ -4,8 +4,8 @@
 #include "tilework/ops/ccl/collectives.hpp"
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/ops/movement/windows.hpp"
-#include "tilework/ops/transformer/attend.hpp"
 #include "tilework/ops/transformer/card.hpp"
+#include "tilework/ops/transformer/card_attend.hpp"
 
 namespace tilework {
 namespace {
@@ -67,7 +67,8 @@ void RingShare::run(const Run& run) const {
                 {},
                 nullptr,
                 0,
-                scale_for(scale, out.width())},
+                scale_for(scale, out.width()),
+                prefill_steps(program_config, compute_kernel_config)},
                {&keys, &values, key_head, key_head, user}, out, {matrix, row, 0, rows, out.width()});
     });
 }

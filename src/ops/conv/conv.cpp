@@ -15,9 +15,11 @@ Convolution planar_convolution(std::string_view op, uint32_t batch, uint32_t in_
     return convolution_of(op, batch, in_channels, out_channels, groups, {WindowAxis{}, axes[0], axes[1]});
 }
 
-UnaryChain activation_of(const PlanarConv& conv) {
+UnaryChain activation_of(const PlanarConv& conv, const CardMath* card = nullptr) {
     const auto& activation = conv.conv_config.activation;
-    return {conv.called, activation ? Activations{*activation} : Activations{}, DataType::FLOAT32};
+    return {conv.called,       activation ? Activations{*activation} : Activations{},
+            DataType::FLOAT32, UnaryChain::Use::Fused,
+            nullptr,           sfpu_of(card, conv.compute_config)};
 }
 
 struct ConvCall {
@@ -131,7 +133,8 @@ Tensor PlanarConv::results() const {
 }
 
 void PlanarConv::run(const Run& run) const {
-    convolve(shape, {run[input_tensor], run[weight_tensor], run[bias_tensor], run.result(), activation_of(*this)});
+    convolve(shape, {run[input_tensor], run[weight_tensor], run[bias_tensor], run.result(),
+                     activation_of(*this, run.result().card())});
 }
 
 }  // namespace tilework

@@ -133,8 +133,10 @@ void Binary::run(const Run& run) const {
     sources.add(run, a, number_lane(*this, a, computed));
     sources.add(run, b, number_lane(*this, b, computed));
     RangeWatch watch(run);
+    const DataType second = b.tensor() != nullptr ? b.tensor()->dtype() : computed;
+    const auto sfpu = sfpu_of(run.result().card(), computed, {second, dtype_of_result()});
     const auto chain_of = [&](const Activations& ops) {
-        return UnaryChain(function.name, ops, computed, UnaryChain::Use::Fused, &watch);
+        return UnaryChain(function.name, ops, computed, UnaryChain::Use::Fused, &watch, sfpu);
     };
     const std::array chains{chain_of(options.a_activations), chain_of(options.b_activations),
                             chain_of(options.activations)};

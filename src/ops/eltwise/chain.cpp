@@ -17,6 +17,9 @@ constexpr std::array kFusableNames{TILEWORK_FUSABLE_OPS(TILEWORK_NAME)};
 constexpr size_t kVectorOps = std::array{TILEWORK_UNARY_OPS(TILEWORK_NAME)}.size();
 #undef TILEWORK_NAME
 
+/// A second parameter of SIGMOID that upstream lacks: there this mode is a chain of four ops.
+constexpr double kSigmoidByRoughExp = 2;
+
 using Presets = std::array<std::optional<double>, 2>;
 
 /// Each parameter's default; none where it must be given, and zero where the op has no such parameter.
@@ -88,12 +91,40 @@ void rotate_pairs(Lane* lanes, size_t count) {
     }
 }
 
+Approximation approximation_of(const UnaryWithParam& unary) {
+    const size_t flag = unary.op_type == FusableOp::SIGMOID ? 1 : 0;  // after its vector mode
+    if (flag >= unary.params.size()) {
+        return Approximation::Unsaid;
+    }
+    return unary.params[flag] != 0 ? Approximation::Yes : Approximation::No;
+}
+
+bool is_cut_short(FusableOp formula) {
+    using enum FusableOp;
+    return formula == DIGAMMA || formula == HARDMISH || formula == I0 || formula == SOFTSHRINK || formula == WHERE_TSS;
+}
+
 }  // namespace
+
+std::optional<CardSfpu> sfpu_of(const CardMath* card, const OptionalComputeConfig& config) {
+    return card != nullptr ? std::optional(CardSfpu{*card, config && config->math_approx_mode}) : std::nullopt;
+}
+
+std::optional<CardSfpu> sfpu_of(const CardMath* card, DataType input, std::initializer_list<DataType> others) {
+    if (card == nullptr) {
+        return std::nullopt;
+    }
+    const auto is_wide = [](DataType dtype) { return dtype == DataType::FLOAT32 || !is_floating_point(dtype); };
+    CardSfpu sfpu{*card, false, input == DataType::FLOAT32};
+    sfpu.math.wide_dst = is_wide(input) || std::ranges::any_of(others, is_wide);
+    return sfpu;
+}
 
 const char* name_of(FusableOp op) { return kFusableNames.at(static_cast<size_t>(op)); }
 
-UnaryChain::UnaryChain(std::string_view op, const Activations& ops, DataType dtype, Use use, RangeWatch* watch)
-    : dtype_(dtype) {
+UnaryChain::UnaryChain(std::string_view op, const Activations& ops, DataType dtype, Use use, RangeWatch* watch,
+                       const std::optional<CardSfpu>& sfpu)
+    : dtype_(dtype), sfpu_(sfpu) {
     for (const UnaryWithParam& unary : ops) {
         append(op, unary, use);
         if (watch != nullptr && is_floating_point(dtype_) && !steps_.empty()) {
@@ -156,17 +187,46 @@ void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use us
                                      : formula_routine(type, kind);
     CARD_REQUIRES(routine != nullptr, "{}: {} does not support {} input dtype {}", op, name_of(type),
                   kind == LaneKind::Float ? "floating-point" : "integer", dtype_);
+    if (sfpu_ && kind == LaneKind::Float) {
+        append_on_card(unary, static_cast<float>(first), static_cast<float>(second));
+        return;
+    }
     steps_.emplace_back([routine, a = static_cast<float>(first), b = static_cast<float>(second)](
                             Lane* lanes, size_t count) { routine(lanes, count, a, b); });
+}
+
+void UnaryChain::append_on_card(const UnaryWithParam& unary, float first, float second) {
+    using Op = FusableOp;
+    const Op type = unary.op_type;
+    const CardSfpu sfpu = *sfpu_;
+    if (type == Op::SIGMOID && unary.params.size() > 1 && unary.params[1] == kSigmoidByRoughExp) {
+        for (const UnaryWithParam& part : Activations{Op::NEG, {Op::EXP, 1.0}, {Op::ADD_UNARY_SFPU, 1.0}, Op::RECIP}) {
+            append("sigmoid", part, Use::Fused);
+        }
+    } else if (type == Op::ERFINV) {
+        steps_.emplace_back([=](Lane* lanes, size_t count) { sfpu.inverse_erf(lanes, count); });
+    } else if (static_cast<size_t>(type) < kVectorOps) {
+        steps_.emplace_back([=, approximation = approximation_of(unary)](Lane* lanes, size_t count) {
+            sfpu.apply(static_cast<UnaryOpType>(type), lanes, count, approximation, first, second);
+        });
+    } else {
+        steps_.emplace_back([=, routine = formula_routine(type, LaneKind::Float)](Lane* lanes, size_t count) {
+            routine(lanes, count, first, second);
+            sfpu.store(is_cut_short(type) ? Storing::CutShort : Storing::NearestAway, lanes, count);
+        });
+    }
 }
 
 void UnaryChain::append_with_number(std::string_view op, BinaryOpType type, double number, bool number_first) {
     const BinaryRoutine routine = binary_routine(type, lane_kind(dtype_));
     CARD_REQUIRES(routine != nullptr, "{}: {} does not support input dtype {}", op, name_of(type), dtype_);
+    const std::optional<CardSfpu> sfpu = is_floating_point(dtype_) ? sfpu_ : std::nullopt;
     steps_.emplace_back([=, value = operand_lane(op, type, number, dtype_)](Lane* lanes, size_t count) {
         const Scratch numbers(count);
         fill_lanes(numbers.data(), 0, 1, round_up(count, kLaneGroup), value);
-        routine(number_first ? numbers.data() : lanes, number_first ? lanes : numbers.data(), lanes, count);
+        const Lane* a = number_first ? numbers.data() : lanes;
+        const Lane* b = number_first ? lanes : numbers.data();
+        sfpu ? sfpu->combine_with_number(type, a, b, lanes, count, number_first) : routine(a, b, lanes, count);
     });
 }
 
@@ -205,6 +265,8 @@ namespace ttnn::TILEWORK_CURRENT {
 UnaryWithParam::UnaryWithParam(const std::string& name) : op_type(tilework::unary_op_named(name)) {
     if (name.ends_with("_approx")) {
         params = op_type == UnaryOpType::GELU ? std::vector{1.0} : std::vector{4.0, 1.0};
+    } else if (op_type == UnaryOpType::GELU || op_type == UnaryOpType::EXP) {
+        params = {op_type == UnaryOpType::EXP ? 1.0 : 0.0};  // by name, each has the opposite of its kernel's default
     }
 }
 

@@ -52,7 +52,8 @@ struct Gated {
     }
 
     void run(const Run& run) const {
-        const UnaryChain chain(called, {gate}, input.dtype());
+        const UnaryChain chain(called, {gate}, input.dtype(), UnaryChain::Use::Fused, nullptr,
+                               sfpu_of(run.result().card(), input.dtype(), {}));
         const bool is_narrow = is_floating_point(input.dtype()) && input.dtype() != DataType::FLOAT32;
         const BinaryRoutine times =
             is_narrow ? absorbing_product : binary_routine(BinaryOpType::MUL, lane_kind(input.dtype()));

@@ -82,8 +82,8 @@ struct Unary {
 
     std::string_view name() const { return ops_chain.size() == 1 ? name_of(ops_chain.front().op_type) : kOp.name; }
 
-    UnaryChain chain(RangeWatch* watch = nullptr) const {
-        return {name(), ops_chain, input_tensor.dtype(), UnaryChain::Use::Alone, watch};
+    UnaryChain chain(RangeWatch* watch = nullptr, const std::optional<CardSfpu>& sfpu = std::nullopt) const {
+        return {name(), ops_chain, input_tensor.dtype(), UnaryChain::Use::Alone, watch, sfpu};
     }
 
     bool has(FusableOp op) const { return std::ranges::count(ops_chain, op, &UnaryWithParam::op_type) != 0; }
@@ -130,7 +130,8 @@ struct Unary {
 
     void run(const Run& run) const {
         RangeWatch watch(run);
-        const UnaryChain steps = chain(&watch);
+        const UnaryChain steps =
+            chain(&watch, sfpu_of(run.result().card(), input_tensor.dtype(), {run.result_tensor().dtype()}));
         const Pages& in = run[input_tensor];
         const Pages& out = run.result();
         const bool casts = out.format() != row_of(steps.dtype()).format;

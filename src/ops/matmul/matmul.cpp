@@ -137,7 +137,8 @@ void Matmul::run(const Run& run) const {
             convert_pages(run[input_tensor_b], run[tiled], 0);
         }
         multiply_matrices({run[input_tensor_a], run[is_tiled ? input_tensor_b : tiled], row, out, transposed(),
-                           UnaryChain(name(), activations, DataType::FLOAT32)});
+                           UnaryChain(name(), activations, DataType::FLOAT32, UnaryChain::Use::Fused, nullptr,
+                                      sfpu_of(out.card(), compute_kernel_config))});
     };
     Activations before = fused_activations(program_config);
     Activations after = all_activations(*this);

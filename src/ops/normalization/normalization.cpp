@@ -82,6 +82,7 @@ struct RowNorm {
         const auto given = [&](const OptionalTensor& parameter, const Scratch& values) {
             return card == nullptr || parameter ? values.data() : nullptr;
         };
+        const bool approx_mode = compute_kernel_config ? compute_kernel_config->math_approx_mode : !centres;
         const Normalization how{centres, epsilon, given(weight, weights), given(bias, biases)};
 
         const auto add_residual = [&](const Block& block, Lane* lanes, size_t stride) {
@@ -92,7 +93,8 @@ struct RowNorm {
             }
         };
         map_rows(run[input_tensor], out, add_residual, [&](Lane* row) {
-            card != nullptr ? normalize_row(row, out.width(), how, *card) : normalize_row(row, out.width(), how);
+            card != nullptr ? normalize_row(row, out.width(), how, {*card, approx_mode})
+                            : normalize_row(row, out.width(), how);
         });
     }
 };

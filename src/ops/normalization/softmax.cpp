@@ -117,8 +117,23 @@ bool is_beyond_exp(const Lane* row, size_t count, Lane largest) {
     return std::log(sum) > kMostLog;
 }
 
-void softmax_of_row(Lane* row, size_t count, const CardMath* card) {
-    card != nullptr ? softmax_row(row, count, *card) : softmax_row(row, count);
+CardSfpu sfpu_for(const Softmax& op, const CardMath& card) {
+    const auto& config = op.compute_kernel_config;
+    return {card, config ? config->math_approx_mode : op.input_tensor.dtype() != DataType::FLOAT32};
+}
+
+/// Only the kernel for attention lets math_approx_mode reach the exponential.
+Approximation exp_approximation(const Softmax& op, const CardSfpu& sfpu) {
+    return sfpu.approx_mode && op.uses_attention_kernel() ? Approximation::Yes : Approximation::No;
+}
+
+void softmax_of_row(const Softmax& op, Lane* row, size_t count, const CardMath* card) {
+    if (card == nullptr) {
+        softmax_row(row, count);
+        return;
+    }
+    const CardSfpu sfpu = sfpu_for(op, *card);
+    softmax_row(row, count, sfpu, exp_approximation(op, sfpu));
 }
 
 void run_along_rows(const Softmax& op, const Run& run) {
@@ -137,7 +152,7 @@ void run_along_rows(const Softmax& op, const Run& run) {
     };
     const CardMath* card = out.card();
     if (op.numeric_stable || !op.uses_attention_kernel() || (card == nullptr && !run.is_checked())) {
-        map_rows(run[op.input_tensor], out, prepare, [&](Lane* row) { softmax_of_row(row, out.width(), card); });
+        map_rows(run[op.input_tensor], out, prepare, [&](Lane* row) { softmax_of_row(op, row, out.width(), card); });
         return;
     }
     std::atomic<Lane> worst = 0;
@@ -152,7 +167,8 @@ void run_along_rows(const Softmax& op, const Run& run) {
         } else if (is_lost) {
             std::fill_n(row, out.width(), 0);
         } else {
-            unstable_softmax_row(row, out.width(), *card);
+            const CardSfpu sfpu = sfpu_for(op, *card);
+            unstable_softmax_row(row, out.width(), sfpu, exp_approximation(op, sfpu));
         }
     });
     if (const Lane largest = worst; largest != 0) {
@@ -218,7 +234,7 @@ void Softmax::run(const Run& run) const {
     const CardMath* card = run.result().card();
     map_rows(
         rows, rows, [](const Block& /*block*/, Lane* /*lanes*/, size_t /*stride*/) {},
-        [&](Lane* row) { softmax_of_row(row, rows.width(), card); });
+        [&](Lane* row) { softmax_of_row(*this, row, rows.width(), card); });
     swap_with_last(name(), swapped, axis, input_tensor.dtype(), run.result_tensor());
 }
 

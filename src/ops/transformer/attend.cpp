@@ -1,8 +1,8 @@
 #include "tilework/ops/transformer/attend.hpp"
 
 #include "tilework/base/math.hpp"
-#include "tilework/tile/card_packing.hpp"
-#include "tilework/tile/card_product.hpp"
+#include "tilework/ops/transformer/card_attend.hpp"
+#include "tilework/tile/product.hpp"
 #include "tilework/tile/running_softmax.hpp"
 
 namespace tilework {
@@ -13,36 +13,10 @@ constexpr uint32_t kStretchKeys = 128;
 constexpr uint32_t kBandRows = 24;
 constexpr Lane kHiddenScore = -std::numeric_limits<float>::infinity();
 
-/// The smallest range that holds what any of the rows sees of `limits`.
-KeyRange seen_by_any(std::span<const KeyRange> rows, KeyRange limits) {
-    KeyRange seen{limits.end, limits.first};
-    for (const KeyRange& row : rows) {
-        const KeyRange part{std::max(row.first, limits.first), std::min(row.end, limits.end)};
-        if (part.first < part.end) {
-            seen = {std::min(seen.first, part.first), std::max(seen.end, part.end)};
-        }
-    }
-    return seen;
-}
-
-/// Reads columns of the cached rows at `positions`, wherever their blocks are.
-void read_cached(const Pages& cache, uint32_t head, std::span<const uint32_t> blocks, KeyRange positions, uint32_t col,
-                 uint32_t cols, Lane* lanes, size_t stride) {
-    for (uint32_t at = positions.first; at < positions.end;) {
-        const uint32_t row = at % cache.height();
-        const uint32_t rows = std::min(positions.end - at, cache.height() - row);
-        const uint64_t block = blocks[at / cache.height() % blocks.size()];
-        cache.read({block * cache.shape()[1] + head, row, col, rows, cols}, lanes + (at - positions.first) * stride,
-                   stride);
-        at += rows;
-    }
-}
-
 class Attention {
 public:
-    Attention(const Queries& queries, uint32_t width, const CardMath* card)
+    Attention(const Queries& queries, uint32_t width)
         : queries_(queries),
-          card_(card),
           rows_(queries.block.rows),
           depth_(queries.block.cols),
           width_(width),
@@ -55,10 +29,8 @@ public:
           scores_(size_t{kBandRows} * kStretchKeys),
           softmaxes_(rows_) {
         queries.pages->read(queries.block, scaled_.data(), depth_);
-        if (card == nullptr) {
-            for (Lane& lane : std::span(scaled_.data(), rows_ * depth_)) {
-                lane *= queries.scale;
-            }
+        for (Lane& lane : std::span(scaled_.data(), rows_ * depth_)) {
+            lane *= queries.scale;
         }
         std::fill_n(sums_.data(), rows_ * sums_stride_, 0);
         for (size_t row = 0; row < queries.sinks.size(); ++row) {
@@ -125,9 +97,9 @@ private:
             std::fill_n(scores, rows * kStretchKeys, 0);
         }
         for (uint32_t col = left; col < right; col += kTileSide) {
-            add_scores({scaled_.data() + top * depth_, depth_, scores + col, kStretchKeys, rows,
-                        static_cast<uint32_t>(depth_)},
-                       key_panels_.data() + col * depth_);
+            multiply_by_panel({scaled_.data() + top * depth_, depth_, scores + col, kStretchKeys, rows,
+                               static_cast<uint32_t>(depth_)},
+                              key_panels_.data() + col * depth_);
         }
 
         Lane* sums = sums_.data() + top * sums_stride_;
@@ -137,35 +109,13 @@ private:
             std::fill(line + (std::clamp(band[row].end, seen.first, seen.end) - origin), line + right, kHiddenScore);
             weigh_scores(softmaxes_[top + row], line + left, right - left, sums + row * sums_stride_, sums_stride_);
         }
-        std::optional<CardMath> by_stretches;
-        if (card_ != nullptr) {
-            round_to_dst(scores, size_t{rows} * kStretchKeys, *card_);
-            by_stretches = *card_;
-            by_stretches->l1_depth = kStretchKeys;
-        }
         for (size_t col = 0; col < width_; col += kTileSide) {
             multiply_by_panel({scores + first, kStretchKeys, sums + col, sums_stride_, rows, count},
-                              value_panels_.data() + col * kStretchKeys + size_t{first} * kTileSide,
-                              by_stretches ? &*by_stretches : nullptr);
-        }
-    }
-
-    /// A card scales the products, and not the queries.
-    void add_scores(const Product& product, const Lane* keys) const {
-        if (card_ == nullptr) {
-            multiply_by_panel(product, keys);
-            return;
-        }
-        std::array<Lane, size_t{kBandRows} * kTileSide> dst{};
-        multiply_like_card({product.left, product.left_stride, dst.data(), kTileSide, product.rows, product.depth},
-                           keys, *card_);
-        for (size_t i = 0; i < size_t{product.rows} * kTileSide; ++i) {
-            product.sums[i / kTileSide * product.sums_stride + i % kTileSide] += dst[i] * queries_.scale;
+                              value_panels_.data() + col * kStretchKeys + size_t{first} * kTileSide);
         }
     }
 
     const Queries& queries_;
-    const CardMath* card_;
     size_t rows_;
     size_t depth_;
     uint32_t width_;
@@ -181,8 +131,35 @@ private:
 
 }  // namespace
 
+KeyRange seen_by_any(std::span<const KeyRange> rows, KeyRange limits) {
+    KeyRange seen{limits.end, limits.first};
+    for (const KeyRange& row : rows) {
+        const KeyRange part{std::max(row.first, limits.first), std::min(row.end, limits.end)};
+        if (part.first < part.end) {
+            seen = {std::min(seen.first, part.first), std::max(seen.end, part.end)};
+        }
+    }
+    return seen;
+}
+
+void read_cached(const Pages& cache, uint32_t head, std::span<const uint32_t> blocks, KeyRange positions, uint32_t col,
+                 uint32_t cols, Lane* lanes, size_t stride) {
+    for (uint32_t at = positions.first; at < positions.end;) {
+        const uint32_t row = at % cache.height();
+        const uint32_t rows = std::min(positions.end - at, cache.height() - row);
+        const uint64_t block = blocks[at / cache.height() % blocks.size()];
+        cache.read({block * cache.shape()[1] + head, row, col, rows, cols}, lanes + (at - positions.first) * stride,
+                   stride);
+        at += rows;
+    }
+}
+
 void attend(const Queries& queries, const KeyStore& store, const Pages& out, const Block& place) {
-    Attention attention(queries, place.cols, out.card());
+    if (out.card() != nullptr) {
+        attend_like_card(queries, store, out, place);
+        return;
+    }
+    Attention attention(queries, place.cols);
     const KeyRange all = seen_by_any(queries.visible, {0, std::numeric_limits<uint32_t>::max()});
     for (uint32_t first = all.first; first < all.end;) {
         const uint32_t count = std::min(kStretchKeys - first % kStretchKeys, all.end - first);

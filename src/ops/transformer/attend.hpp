@@ -24,6 +24,15 @@ struct KeyStore {
     std::span<const uint32_t> blocks;
 };
 
+/// How a card's kernel goes about it, which matters only under card numerics.
+struct CardSteps {
+    uint32_t chunk = kTileSide;  // keys at a time
+    uint32_t cores = 1;          // that share a row's chunks
+    bool has_rough_exp = false;
+    bool approx_mode = false;
+    bool is_decode = false;
+};
+
 struct Queries {
     const Pages* pages;
     Block block;
@@ -32,6 +41,7 @@ struct Queries {
     const Pages* mask;                  // or null. Its rows are numbered as the queries'.
     uint64_t mask_matrix;
     float scale;
+    CardSteps steps{};
 };
 
 /// Writes softmax(scale * queries * keys + mask) * values to `place`, which takes the values' first columns. A row that

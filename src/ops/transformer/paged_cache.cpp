@@ -281,8 +281,9 @@ Tensor paged_update_cache(const Tensor& cache, const Tensor& input, const std::v
                           const OptionalComputeConfig& compute_kernel_config,
                           std::optional<uint32_t> cache_position_modulo) {
     CARD_REQUIRES(batch_offset == 0, "paged_update_cache: batch_offset must be 0, but is {}", batch_offset);
-    return launch(tilework::PagedUpdateCache{cache, input, update_idxs, update_idxs_tensor, share_cache.value_or(false),
-                                             page_table, compute_kernel_config, cache_position_modulo});
+    return tilework::launch(tilework::PagedUpdateCache{cache, input, update_idxs, update_idxs_tensor,
+                                                       share_cache.value_or(false), page_table, compute_kernel_config,
+                                                       cache_position_modulo});
 }
 
 // A card only copies here, and so takes no notice of the compute config either.
@@ -290,8 +291,8 @@ Tensor paged_fill_cache(const Tensor& cache, const Tensor& input, const Tensor& 
                         const OptionalTensor& batch_idx_tensor, uint32_t batch_idx,
                         const OptionalComputeConfig& /*compute_kernel_config*/,
                         std::optional<uint32_t> cache_position_modulo, const OptionalTensor& valid_seq_len_tensor) {
-    return launch(tilework::PagedFillCache{cache, input, page_table, batch_idx_tensor, batch_idx, cache_position_modulo,
-                                           valid_seq_len_tensor});
+    return tilework::launch(tilework::PagedFillCache{cache, input, page_table, batch_idx_tensor, batch_idx,
+                                                     cache_position_modulo, valid_seq_len_tensor});
 }
 
 }  // namespace ttnn::TILEWORK_CURRENT::experimental

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tilework/base/math.hpp"
 #include "tilework/base/workers.hpp"
 #include "tilework/ops/transformer/attend.hpp"
@@ -101,6 +103,27 @@ std::vector<UserKeys> keys_of_users(const DecodeAttention& call, const Run& run)
     return users;
 }
 
+/// For a user who has `keys` positions. With 16 heads or fewer, a card works on half tiles, and has only the rough
+/// exponential for those.
+CardSteps decode_steps(const DecodeAttention& call, uint32_t keys) {
+    const auto& config = call.config;
+    const Shape& shape = call.q.logical_shape();
+    const size_t given = config ? config->k_chunk_size : 0;
+    const uint32_t most_in_dst = call.compute && call.compute->fp32_dest_acc_en ? 128 : 256;
+    const uint32_t chosen =
+        call.page_table ? std::bit_ceil(std::min(keys, most_in_dst)) : std::gcd(call.k.logical_shape()[2], 512U);
+    const CoreCoord grid =
+        config ? config->compute_with_storage_grid_size : call.q.device()->compute_with_storage_grid_size();
+    const size_t cores = grid.x * grid.y / std::max<size_t>(size_t{shape[1]} * call.k.logical_shape()[1], 1);
+    return {.chunk = std::max(given != 0 ? static_cast<uint32_t>(given) : chosen, kTileSide),
+            .cores = static_cast<uint32_t>(
+                std::max<size_t>(config ? std::min<size_t>(cores, config->max_cores_per_head_batch) : cores, 1)),
+            .has_rough_exp = !config || config->exp_approx_mode.value_or(true) ||
+                             (call.causal && shape[2] <= kFaceSide && call.q.dtype() == DataType::BFLOAT16),
+            .approx_mode = !call.compute || call.compute->math_approx_mode,
+            .is_decode = true};
+}
+
 }  // namespace
 
 uint32_t DecodeAttention::positions() const {
@@ -149,7 +172,8 @@ void DecodeAttention::run(const Run& run) const {
                     sinks.empty() ? std::span<float>() : std::span(sinks).subspan(row, group),
                     added,
                     added != nullptr ? user % matrix_count(added->shape()) : 0,
-                    scale_for(scale, shape[3])},
+                    scale_for(scale, shape[3]),
+                    decode_steps(*this, users[user].visible.end)},
                    {&keys, &values, head, head, users[user].blocks}, out, {user, row, 0, group, out.width()});
         }
     });

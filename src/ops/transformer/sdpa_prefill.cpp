@@ -1,7 +1,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/workers.hpp"
 #include "tilework/ops/movement/windows.hpp"
-#include "tilework/ops/transformer/attend.hpp"
+#include "tilework/ops/transformer/card_attend.hpp"
 #include "tilework/ops/transformer/sdpa_ops.hpp"
 
 namespace tilework {
@@ -172,7 +172,8 @@ void PrefillAttention::run(const Run& run) const {
              row_sinks,
              added,
              added != nullptr ? broadcast_matrix(added->shape(), shape, matrix) : 0,
-             scale_for(scale, shape[3])},
+             scale_for(scale, shape[3]),
+             prefill_steps(config, compute)},
             {&keys, &values, head / (shape[1] / keys.shape()[1]), head / (shape[1] / values.shape()[1]), blocks[user]},
             out, joins_heads ? Block{user, row, head * width, rows, width} : Block{matrix, row, 0, rows, width});
     });

@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "tilework/tensix/compute/engine.hpp"
+#include "tilework/tensix/compute/sfpu_abi.h"
 #include "tilework/tile/absorbing_product.hpp"
-#include "tilework/tile/card_packing.hpp"
+#include "tilework/tile/card_sfpu.hpp"
 #include "tilework/tile/casts.hpp"
 #include "tilework/tile/elementwise.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 static_assert(TW_SIGNED == static_cast<uint32_t>(LaneKind::Signed) &&
               TW_UNSIGNED == static_cast<uint32_t>(LaneKind::Unsigned));
+static_assert(TW_APPROXIMATE == static_cast<uint32_t>(Approximation::Yes) &&
+              TW_NEAREST_EVEN == static_cast<uint32_t>(Storing::NearestEven));
 
 template <class Op, class Routine>
 Routine defined_routine(Engine& engine, Routine (*find)(Op, LaneKind), uint32_t op, TwLanes lanes) {
@@ -65,12 +68,6 @@ struct VectorPlace {
     size_t left;
 };
 
-void round_results(const Engine& engine, TwLanes lanes, Lane* tile, uint32_t faces) {
-    if (engine.card && lanes == TW_FLOAT) {
-        for_lanes_of_faces(faces, [&](size_t at, size_t count) { round_to_dst(tile + at, count, *engine.card); });
-    }
-}
-
 void store_vector(Engine& engine, uint32_t vector, const void* lanes, uint32_t kept) {
     const DstTile tile = engine.dst.accumulator(vector / 32, DstUser::EitherThread);
     engine.processor.count(Counter::VectorRows);
@@ -82,10 +79,10 @@ void store_vector(Engine& engine, uint32_t vector, const void* lanes, uint32_t k
     }
 }
 
-/// result = op(a, b) on some faces.
-void combine_tiles(Engine& engine, TwBinaryOp op, TwLanes lanes, TileView a, TileView b, const DstTile& result,
-                   uint32_t faces, bool zero_absorbs = false) {
-    const BinaryRoutine routine = zero_absorbs ? absorbing_product : defined_routine(engine, binary_routine, op, lanes);
+/// result = op(a, b) on some faces, by `routine`.
+template <class Routine>
+void combine_tiles(TwBinaryOp op, TwLanes lanes, TileView a, TileView b, const DstTile& result, uint32_t faces,
+                   Routine routine) {
     if (a.unwritten || b.unwritten || result.unwritten) {
         const LaneSet changed = lanes_of_faces(faces);
         Unwritten unwritten = unwritten_after(op, static_cast<LaneKind>(lanes), a, b).inside(changed);
@@ -94,7 +91,56 @@ void combine_tiles(Engine& engine, TwBinaryOp op, TwLanes lanes, TileView a, Til
     }
     for_lanes_of_faces(faces,
                        [&](size_t at, size_t count) { routine(a.lanes + at, b.lanes + at, result.lanes + at, count); });
-    round_results(engine, lanes, result.lanes, faces);
+}
+
+/// `tiles` are the two operands and the result.
+template <class Routine>
+void combine_in_dst(Engine& engine, TwBinaryOp op, TwLanes lanes, std::array<uint32_t, 3> tiles, uint32_t faces,
+                    Routine routine) {
+    engine.processor.count(Counter::VectorRows, kTileSide);
+    const auto operand = [&](uint32_t tile) {
+        return op == TW_BINARY_ADD && tile == tiles[2] ? engine.dst.accumulator(tile) : engine.dst.input(tile);
+    };
+    const DstTile left = operand(tiles[0]);
+    const DstTile right = operand(tiles[1]);
+    combine_tiles(op, lanes, left.view(), right.view(), engine.dst.accumulator(tiles[2]), faces, routine);
+}
+
+/// None under `fast` numerics, or for integers.
+std::optional<CardSfpu> sfpu_of(const Engine& engine, TwLanes lanes = TW_FLOAT) {
+    if (!engine.card || lanes != TW_FLOAT) {
+        return std::nullopt;
+    }
+    return CardSfpu{*engine.card, engine.processor.kernel().source.compute.math_approx_mode};
+}
+
+void store_tile(Engine& engine, uint32_t dst, Storing storing) {
+    if (const std::optional<CardSfpu> sfpu = sfpu_of(engine)) {
+        sfpu->store(storing, engine.dst.accumulator(dst).lanes, kTileLanes);
+    }
+}
+
+struct FunctionArguments {
+    float first;
+    float second;
+    Approximation approximation = Approximation::Unsaid;
+    bool for_float32 = false;
+};
+
+void apply_function(Engine& engine, TwUnaryOp op, TwLanes lanes, uint32_t dst, uint32_t faces,
+                    FunctionArguments given) {
+    engine.processor.count(Counter::VectorRows, kTileSide);
+    const UnaryRoutine routine = defined_routine(engine, unary_routine, op, lanes);
+    Lane* tile = engine.dst.input(dst).lanes;
+    if (std::optional<CardSfpu> sfpu = sfpu_of(engine, lanes)) {
+        sfpu->for_float32 = given.for_float32;
+        for_lanes_of_faces(faces, [&](size_t at, size_t count) {
+            sfpu->apply(static_cast<UnaryOpType>(op), tile + at, count, given.approximation, given.first, given.second);
+        });
+    } else {
+        for_lanes_of_faces(faces,
+                           [&](size_t at, size_t count) { routine(tile + at, count, given.first, given.second); });
+    }
 }
 
 }  // namespace
@@ -160,25 +206,71 @@ TW_CALL void tw_dst_depends(uint32_t out, TwDependence how, uint32_t a, uint32_t
 }
 
 TW_CALL void tw_sfpu_unary(TwUnaryOp op, TwLanes lanes, uint32_t dst, float first, float second, uint32_t faces) {
+    apply_function(TILEWORK_ENGINE, op, lanes, dst, faces, {first, second});
+}
+
+TW_CALL void tw_sfpu_function(TwUnaryOp op, TwApproximation approximation, uint32_t dst, float first, float second,
+                              uint32_t faces, uint32_t for_float32) {
+    apply_function(TILEWORK_ENGINE, op, TW_FLOAT, dst, faces,
+                   {first, second, static_cast<Approximation>(approximation), for_float32 != 0});
+}
+
+TW_CALL void tw_sfpu_exp(uint32_t dst, float scale, uint32_t rough, uint32_t clamped, uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;
     engine.processor.count(Counter::VectorRows, kTileSide);
-    const UnaryRoutine routine = defined_routine(engine, unary_routine, op, lanes);
+    const std::optional<CardSfpu> sfpu = sfpu_of(engine);
+    const UnaryRoutine accurate = unary_routine(UnaryOpType::EXP, LaneKind::Float);
     Lane* tile = engine.dst.input(dst).lanes;
-    for_lanes_of_faces(faces, [&](size_t at, size_t count) { routine(tile + at, count, first, second); });
-    round_results(engine, lanes, tile, faces);
+    for_lanes_of_faces(faces, [&](size_t at, size_t count) {
+        if (sfpu && rough != 0) {
+            sfpu->rough_exp(tile + at, count, scale, clamped != 0);
+            return;
+        }
+        if (scale != 1) {
+            std::transform(tile + at, tile + at + count, tile + at, [=](Lane x) { return x * scale; });
+        }
+        sfpu ? sfpu->apply(UnaryOpType::EXP, tile + at, count) : accurate(tile + at, count, 0, 0);
+    });
 }
 
 TW_CALL void tw_sfpu_binary(TwBinaryOp op, TwLanes lanes, uint32_t a, uint32_t b, uint32_t out, uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;
-    engine.processor.count(Counter::VectorRows, kTileSide);
-    const auto operand = [&](uint32_t tile) {
-        return op == TW_BINARY_ADD && tile == out ? engine.dst.accumulator(tile) : engine.dst.input(tile);
-    };
-    const DstTile left = operand(a);
-    const DstTile right = operand(b);
+    if (const std::optional<CardSfpu> sfpu = sfpu_of(engine, lanes)) {
+        combine_in_dst(engine, op, lanes, {a, b, out}, faces,
+                       [&](auto... operands) { sfpu->combine(static_cast<BinaryOpType>(op), operands...); });
+        return;
+    }
     const bool zero_absorbs =
         op == TW_BINARY_MUL && lanes == TW_FLOAT && !engine.processor.kernel().source.compute.fp32_dest_acc_en;
-    combine_tiles(engine, op, lanes, left.view(), right.view(), engine.dst.accumulator(out), faces, zero_absorbs);
+    combine_in_dst(engine, op, lanes, {a, b, out}, faces,
+                   zero_absorbs ? absorbing_product : defined_routine(engine, binary_routine, op, lanes));
+}
+
+TW_CALL void tw_sfpu_binary_rounded(TwBinaryOp op, uint32_t a, uint32_t b, uint32_t out) {
+    Engine& engine = TILEWORK_ENGINE;
+    combine_in_dst(engine, op, TW_FLOAT, {a, b, out}, TW_ALL_FACES,
+                   defined_routine(engine, binary_routine, op, TW_FLOAT));
+    store_tile(engine, out, Storing::NearestEven);
+}
+
+TW_CALL void tw_sfpu_times_log(uint32_t a, uint32_t b, uint32_t out) {
+    Engine& engine = TILEWORK_ENGINE;
+    const std::optional<CardSfpu> sfpu = sfpu_of(engine);
+    const auto accurately = [](const Lane* x, const Lane* y, Lane* results, size_t count) {
+        TileLanes logarithms;
+        std::copy_n(y, count, logarithms.data());
+        unary_routine(UnaryOpType::LOG, LaneKind::Float)(logarithms.data(), count, 0, 0);
+        for (size_t i = 0; i < count; ++i) {
+            results[i] = x[i] == 0 && !std::isnan(y[i]) ? 0 : x[i] * logarithms[i];
+        }
+    };
+    // Like a quotient, every lane of it depends on both operands.
+    combine_in_dst(engine, TW_BINARY_DIV, TW_FLOAT, {a, b, out}, TW_ALL_FACES,
+                   [&](auto... operands) { sfpu ? sfpu->times_log(operands...) : accurately(operands...); });
+}
+
+TW_CALL void tw_sfpu_stored(uint32_t dst, TwStoring storing) {
+    store_tile(TILEWORK_ENGINE, dst, static_cast<Storing>(storing));
 }
 
 TW_CALL void tw_sfpu_scalar(TwBinaryOp op, TwLanes lanes, uint32_t dst, uint32_t bits, uint32_t scalar_is_first,
@@ -190,8 +282,14 @@ TW_CALL void tw_sfpu_scalar(TwBinaryOp op, TwLanes lanes, uint32_t dst, uint32_t
     repeated.fill(lane_from_bits(bits));
     const Unwritten none;
     const TileView scalar{repeated.data(), none};
-    combine_tiles(engine, op, lanes, scalar_is_first != 0 ? scalar : tile.view(),
-                  scalar_is_first != 0 ? tile.view() : scalar, tile, faces);
+    const BinaryRoutine routine = defined_routine(engine, binary_routine, op, lanes);
+    const std::optional<CardSfpu> sfpu = sfpu_of(engine, lanes);
+    const bool is_first = scalar_is_first != 0;
+    combine_tiles(op, lanes, is_first ? scalar : tile.view(), is_first ? tile.view() : scalar, tile, faces,
+                  [&](auto... operands) {
+                      sfpu ? sfpu->combine_with_number(static_cast<BinaryOpType>(op), operands..., is_first)
+                           : routine(operands...);
+                  });
 }
 
 TW_CALL void tw_sfpu_broadcast(TwBinaryOp op, TwBroadcast broadcast, uint32_t dst, uint32_t repeated) {
@@ -204,11 +302,19 @@ TW_CALL void tw_sfpu_broadcast(TwBinaryOp op, TwBroadcast broadcast, uint32_t ds
     broadcast_lanes(broadcast, 0, lanes.data());
     Unwritten unwritten = line.unwritten;
     unwritten.broadcast(broadcast, 0);
-    combine_tiles(engine, op, TW_FLOAT, tile.view(), {lanes.data(), unwritten}, tile, TW_ALL_FACES);
+    combine_tiles(op, TW_FLOAT, tile.view(), {lanes.data(), unwritten}, tile, TW_ALL_FACES,
+                  defined_routine(engine, binary_routine, op, TW_FLOAT));
+    store_tile(engine, dst, Storing::CutShort);
 }
 
 TW_CALL void tw_sfpu_map(TwUnaryOp op, float* lanes) {
-    defined_routine(TILEWORK_ENGINE, unary_routine, op, TW_FLOAT)(lanes, kTileLanes, 1, INFINITY);
+    Engine& engine = TILEWORK_ENGINE;
+    // Of the functions built this way, only the logarithms to other bases use the library's own.
+    if (const std::optional<CardSfpu> sfpu = sfpu_of(engine); sfpu && op == TW_UNARY_LOG) {
+        sfpu->evaluate(UnaryOpType::LOG, lanes, kTileLanes, Approximation::Unsaid, 0, 0);
+        return;
+    }
+    defined_routine(engine, unary_routine, op, TW_FLOAT)(lanes, kTileLanes, 1, INFINITY);
 }
 
 TW_CALL void tw_sfpu_typecast(uint32_t dst, uint32_t from_format, uint32_t to_format) {

@@ -20,7 +20,7 @@ namespace {
 autograd::TensorPtr activation(const char* op, const autograd::TensorPtr& tensor, FusableOp type,
                                const char* backward_op) {
     const Tensor& x = float_value(op, tensor);
-    return differentiable(ttnn::unary_chain(x, {type}), {tensor}, [=](const Tensor& grad) {
+    return differentiable(ttnn::unary_chain(x, {{type, 0.0}}), {tensor}, [=](const Tensor& grad) {
         tensor->add_grad(
             launch(Gradients{&gradient_rule(backward_op), in_dram_tiles(grad), in_dram_tiles(x)}).front().value());
     });

@@ -24,6 +24,16 @@ inline float next_toward(float from, float to, uint32_t step) {
     return float_of((from < to) == (from > 0) ? bits_of(from) + step : bits_of(from) - step);
 }
 
+/// A sum or a difference, which a card cuts short unless a flag asks for rounding.
+template <auto... Flags>
+TW_INLINE void sum(TwBinaryOp op, uint32_t a, uint32_t b, uint32_t out) {
+    if constexpr (flag_or<Flags...>(ckernel::DstRoundingMode::Default) == ckernel::DstRoundingMode::NearestEven) {
+        tw_sfpu_binary_rounded(op, a, b, out);
+    } else {
+        tw_sfpu_binary(op, TW_FLOAT, a, b, out, TW_ALL_FACES);
+    }
+}
+
 constexpr TwDependence choice_by(DataFormat format) {
     return lanes_of(format) == TW_FLOAT ? TW_ON_FLOAT_CHOICE : TW_ON_INTEGER_CHOICE;
 }
@@ -32,11 +42,11 @@ constexpr TwDependence choice_by(DataFormat format) {
 
 namespace ckernel {
 
-TW_SFPU_BINARY_ROW(add_binary_tile, ADD, TW_FLOAT)
-TW_SFPU_BINARY_ROW(sub_binary_tile, SUB, TW_FLOAT)
+TW_SFPU_BINARY(add_binary_tile, tw::sum<Flags...>(TW_BINARY_ADD, a, b, out))
+TW_SFPU_BINARY(sub_binary_tile, tw::sum<Flags...>(TW_BINARY_SUB, a, b, out))
 TW_SFPU_BINARY_ROW(mul_binary_tile, MUL, TW_FLOAT)
 TW_SFPU_BINARY_ROW(div_binary_tile, DIV, TW_FLOAT)
-TW_SFPU_BINARY_ROW(rsub_binary_tile, RSUB, TW_FLOAT)
+TW_SFPU_BINARY(rsub_binary_tile, tw::sum<Flags...>(TW_BINARY_RSUB, a, b, out))
 TW_SFPU_BINARY_ROW(power_binary_tile, POWER, TW_FLOAT)
 TW_SFPU_BINARY_ROW(eq_binary_tile, EQ, TW_FLOAT)
 TW_SFPU_BINARY_ROW(ne_binary_tile, NE, TW_FLOAT)
@@ -60,9 +70,7 @@ TW_INLINE void binary_min_tile(uint32_t a, uint32_t b, uint32_t out, int mode) {
 
 TW_SFPU_BINARY(logaddexp_binary_tile, tw::add_logarithms(a, b, out, 1))
 TW_SFPU_BINARY(logaddexp2_binary_tile, tw::add_logarithms(a, b, out, 0.6931471806F))
-TW_SFPU_BINARY(xlogy_binary_tile, tw::around(
-                                      TW_UNARY_LOG, a, b, out, [](float, float y) { return y; },
-                                      [](float log, float x, float y) { return x == 0 && y == y ? 0 : x * log; }))
+TW_SFPU_BINARY(xlogy_binary_tile, tw_sfpu_times_log(a, b, out))
 TW_SFPU_BINARY(nextafter_binary_tile,
                tw::each_lane(out, [](float x, float y) { return tw::next_toward(x, y, 1); }, a, b))
 TW_SFPU_BINARY(nextafter_bf16_binary_tile,
@@ -71,7 +79,7 @@ TW_SFPU_BINARY(nextafter_bf16_binary_tile,
 /// The second tile holds exp(-x), which is not needed here.
 TW_SFPU_BINARY(logsigmoid_tile, tw::around(
                                     TW_UNARY_LOGSIGMOID, a, b, out, [](float x, float) { return x; },
-                                    [](float y, float, float) { return y; }))
+                                    [](float y, float, float) { return y; }, TW_CUT_SHORT))
 
 // Gated activations of a gate and an up projection, with the limits that upstream fixes.
 TW_SFPU_BINARY(clamped_silu_glu_tile,
@@ -124,19 +132,20 @@ TW_INLINE void where_tile(uint32_t condition, uint32_t if_true, uint32_t if_fals
         if_false);
 }
 
-#define TW_TERNARY(name, formula, dependence, ...)                                                                  \
+#define TW_TERNARY(name, formula, STORING, dependence, ...)                                                         \
     TW_SFPU_INIT(name##_tile_init)                                                                                  \
     template <DataFormat Format = DataFormat::Float16_b, auto...>                                                   \
     TW_INLINE void name##_tile(uint32_t in0, uint32_t in1, uint32_t in2, uint32_t out __VA_OPT__(, ) __VA_ARGS__) { \
         static_assert(tw::lanes_of(Format) == TW_FLOAT, #name "_tile takes floats");                                \
         tw::depends(out, TW_UNPARENTHESIZED dependence);                                                            \
         tw::fill_lanes(out, [=](float a, float b, float c) { return formula; }, in0, in1, in2);                     \
+        tw_sfpu_stored(out, TW_NEAREST_##STORING);                                                                  \
     }
-TW_TERNARY(addcmul, a + tw::float_of(value) * b * c, (TW_ON_PRODUCT, in1, in2, in0), uint32_t value)
-TW_TERNARY(addcdiv, a + tw::float_of(value) * b / c, (TW_ON_PRODUCT, in1, in2, in0), uint32_t value)
-TW_TERNARY(lerp, a + c * (b - a), (TW_ON_PRODUCT, in1, in2, in0))
-TW_TERNARY(mac, a* b + c, (TW_ON_PRODUCT, in0, in1, in2))
-TW_TERNARY(snake_beta, a + __builtin_sinf(a * b) * __builtin_sinf(a * b) / c, (TW_ON_ALL, in0, in1, in2))
+TW_TERNARY(addcmul, a + tw::float_of(value) * b * c, AWAY, (TW_ON_PRODUCT, in1, in2, in0), uint32_t value)
+TW_TERNARY(addcdiv, a + tw::float_of(value) * b / c, EVEN, (TW_ON_PRODUCT, in1, in2, in0), uint32_t value)
+TW_TERNARY(lerp, a + c * (b - a), EVEN, (TW_ON_PRODUCT, in1, in2, in0))
+TW_TERNARY(mac, a* b + c, AWAY, (TW_ON_PRODUCT, in0, in1, in2))
+TW_TERNARY(snake_beta, a + __builtin_sinf(a * b) * __builtin_sinf(a * b) / c, AWAY, (TW_ON_ALL, in0, in1, in2))
 #undef TW_TERNARY
 
 /// Combines a tile with the first column or first row of another.

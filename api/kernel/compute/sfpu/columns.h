@@ -33,6 +33,9 @@ TW_INLINE void reduce_in_dst(uint32_t dst, uint32_t tiles) {
     for (uint32_t line = 0; Pool == ckernel::AVG && line < 32; ++line) {
         out[line * kAcross] /= static_cast<T>(32 * tiles);
     }
+    if constexpr (__is_same(T, float)) {
+        tw_sfpu_stored(dst, TW_CUT_SHORT);
+    }
 }
 
 }  // namespace tw
@@ -48,6 +51,7 @@ TW_INLINE void cumsum_tile(uint32_t dst, bool first = true) {
         float& total = tw::running_totals[i % TILE_WIDTH];
         tile[i] = total = first && i < TILE_WIDTH ? tile[i] : total + tile[i];
     }
+    tw_sfpu_stored(dst, TW_CUT_SHORT);
 }
 
 inline void ema_init(uint32_t alpha, uint32_t beta) {
@@ -67,6 +71,7 @@ TW_INLINE void ema_tile(uint32_t dst) {
         float& previous = tw::running_totals[i % TILE_WIDTH];
         out[i] = previous = tw::ema_alpha * previous + tw::ema_beta * in[i];
     }
+    tw_sfpu_stored(dst + 1, TW_CUT_SHORT);
 }
 
 /// Leaves column results in the first row, or those of rows `ct_dim` tiles long in the first column.

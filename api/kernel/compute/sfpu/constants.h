@@ -21,6 +21,24 @@ constexpr uint32_t kTopkSettings = 1 << 8;
 constexpr uint32_t kTables = kGeluTable | kSigmoidTable | kTanhTable;
 constexpr uint32_t kConstants = kFastExpConstants | kLogConstants | kRootConstants | kReciprocalConstants;
 
+/// A flag by its position, whatever its type: hosts write `1u` for `true`.
+template <size_t Position, auto... Flags, class T>
+constexpr T flag_at(T otherwise) {
+    const T flags[] = {static_cast<T>(Flags)..., otherwise};
+    return flags[Position < sizeof...(Flags) ? Position : sizeof...(Flags)];
+}
+
+/// What the approximate exponential multiplies its input by.
+static float rough_exp_scale = 1;
+
+/// Among the flags of exp_tile_init, only a float's bits are so large.
+template <auto... Flags>
+constexpr float scale_in() {
+    uint32_t bits = bits_of(1.0F);
+    ((bits = static_cast<uint32_t>(Flags) > 0xFFFF ? static_cast<uint32_t>(Flags) : bits), ...);
+    return float_of(bits);
+}
+
 struct SfpuConstants {
     const char* init;
     uint32_t needed;  // any one of them
@@ -68,9 +86,9 @@ constexpr SfpuConstants constants_of(const char* init) {
 template <auto... Flags>
 constexpr uint32_t needed_with(const SfpuConstants& row) {
     if (row.needed == kGeluTable) {
-        return flag_or<Flags...>(true) ? kGeluTable : 0;
+        return flag_at<0, Flags...>(true) ? kGeluTable : 0;
     }
-    return (row.loaded & kFastExpConstants) != 0 && flag_or<Flags...>(false) ? kFastExpConstants : row.needed;
+    return (row.loaded & kFastExpConstants) != 0 && flag_at<0, Flags...>(false) ? kFastExpConstants : row.needed;
 }
 
 }  // namespace tw
@@ -82,9 +100,12 @@ constexpr uint32_t needed_with(const SfpuConstants& row) {
     }
 
 #define TW_SFPU_INIT(name)                                                                            \
-    template <auto...>                                                                                \
+    template <auto... Flags>                                                                          \
     TW_INLINE void name() {                                                                           \
         if constexpr (constexpr tw::SfpuConstants kRow = tw::constants_of(#name); kRow.loaded != 0) { \
             tw_sfpu_init(#name, kRow.loaded, kRow.spoiled);                                           \
+            if constexpr ((kRow.loaded & tw::kFastExpConstants) != 0) {                               \
+                tw::rough_exp_scale = tw::scale_in<Flags...>();                                       \
+            }                                                                                         \
         }                                                                                             \
     }

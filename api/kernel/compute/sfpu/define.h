@@ -2,12 +2,18 @@
 
 // How the SFPU library's functions are written. Float parameters arrive as their bits.
 
+#include <tilework/tensix/compute/sfpu_abi.h>
+
 #include "constants.h"
 
 namespace tw {
 
-TW_INLINE void unary(TwUnaryOp op, uint32_t dst, float first = 0, float second = 0, int mode = ckernel::RC) {
-    tw_sfpu_unary(op, TW_FLOAT, dst, first, second, faces_of(mode));
+/// Whether the kernel defines INP_FLOAT32.
+constexpr bool is_for_float32();
+
+TW_INLINE void unary(TwUnaryOp op, uint32_t dst, float first = 0, float second = 0, int mode = ckernel::RC,
+                     TwApproximation approximation = TW_UNSAID) {
+    tw_sfpu_function(op, approximation, dst, first, second, faces_of(mode), is_for_float32());
 }
 
 /// dst = op(dst, scalar)
@@ -53,7 +59,8 @@ TW_INLINE void each_lane(uint32_t out, Formula formula, Index... in) {
 
 /// out = finish(op(prepare(a, b)), a, b), for formulas around one function of the element-wise table.
 template <class Prepare, class Finish>
-TW_INLINE void around(TwUnaryOp op, uint32_t a, uint32_t b, uint32_t out, Prepare prepare, Finish finish) {
+TW_INLINE void around(TwUnaryOp op, uint32_t a, uint32_t b, uint32_t out, Prepare prepare, Finish finish,
+                      TwStoring storing = TW_NEAREST_AWAY) {
     depends(out, TW_ON_ALL, a, b);
     const float* left = tw_dst(a);
     const float* right = tw_dst(b);
@@ -66,6 +73,7 @@ TW_INLINE void around(TwUnaryOp op, uint32_t a, uint32_t b, uint32_t out, Prepar
     for (uint32_t i = 0; i < kTileLanes; ++i) {
         results[i] = finish(inner[i], left[i], right[i]);
     }
+    tw_sfpu_stored(out, storing);
 }
 
 template <class T>
@@ -91,20 +99,24 @@ constexpr T clamped(T x, T lowest, T highest) {
     }
 
 /// The same, from an expression in `x`.
-#define TW_SFPU_FORMULA(name, formula, ...) \
-    TW_SFPU(name, tw::each_lane(dst, [=](float x) -> float { return formula; }, dst), __VA_ARGS__)
+#define TW_SFPU_FORMULA(name, formula, ...)                            \
+    TW_SFPU(name,                                                      \
+            (tw::each_lane(                                            \
+                 dst, [=](float x) -> float { return formula; }, dst), \
+             tw_sfpu_stored(dst, TW_CUT_SHORT)),                       \
+            __VA_ARGS__)
 
 /// Defines `name(a, b, out)` as `body`, and the older `name(a, b)`, which writes to `a`.
 #define TW_SFPU_BINARY(name, body)                              \
     TW_SFPU_INIT(name##_init)                                   \
-    template <auto...>                                          \
+    template <auto... Flags>                                    \
     TW_INLINE void name(uint32_t a, uint32_t b, uint32_t out) { \
         TW_NEEDS_INIT(name##_init)                              \
         body;                                                   \
     }                                                           \
-    template <auto...>                                          \
+    template <auto... Flags>                                    \
     TW_INLINE void name(uint32_t a, uint32_t b) {               \
-        name(a, b, a);                                          \
+        name<Flags...>(a, b, a);                                \
     }
 
 #define TW_SFPU_BINARY_ROW(name, OP, lanes) \

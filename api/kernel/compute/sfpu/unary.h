@@ -9,15 +9,55 @@ namespace tw {
 /// What fmod_tile and remainder_tile divide by when only their init is told.
 inline uint32_t divisor_bits;
 
+/// exp(scale * x). The approximate form has its scale from its init. `scale` is the bits of a bfloat16.
+template <auto... Flags>
+TW_INLINE void exponential(uint32_t dst, int mode, uint32_t scale = 0x3F80) {
+    constexpr bool kIsRough = flag_at<0, Flags...>(false);
+    constexpr bool kClamps = flag_or<Flags...>(ckernel::InputClamping::ClampToNegative) != ckernel::InputClamping::None;
+    const float given = flag_at<1, Flags...>(false) ? float_of(scale << 16) : 1;
+    // A count of vectors beyond a face's 8 runs on into the next faces.
+    constexpr int kVectors =
+        sizeof...(Flags) > 3 ? flag_at<3, Flags...>(0) > 1 ? flag_at<3, Flags...>(0) : flag_at<4, Flags...>(8) : 8;
+    const uint32_t faces = faces_of(mode) == 1 ? (1U << (kVectors + 7) / 8) - 1 : faces_of(mode);
+    tw_sfpu_exp(dst, kIsRough && rough_exp_scale != 1 ? rough_exp_scale : given, kIsRough, kClamps,
+                faces & TW_ALL_FACES);
+}
+
+template <auto First = false, auto...>
+constexpr int vector_mode_in(int otherwise) {
+    return __is_same(decltype(First), bool) ? otherwise : static_cast<int>(First);
+}
+
+/// Only these functions' flags choose a method. Others follow math_approx_mode, or have just one.
+template <TwUnaryOp Op, auto... Flags>
+constexpr TwApproximation approximation_in() {
+    using Mode = ckernel::ReciprocalApproxMode;
+    if constexpr (Op == TW_UNARY_RECIP) {
+        constexpr Mode kMode = flag_or<Flags...>(Mode::Default);
+        return kMode == Mode::Default ? TW_UNSAID : kMode == Mode::Precise ? TW_PRECISE : TW_APPROXIMATE;
+    } else if constexpr (Op == TW_UNARY_SIGMOID) {
+        return (sizeof...(Flags) == 1 ? flag_or<Flags...>(false) : flag_at<1, Flags...>(false)) ? TW_APPROXIMATE
+                                                                                                : TW_PRECISE;
+    } else {
+        return sizeof...(Flags) == 0 ? TW_UNSAID : flag_at<0, Flags...>(false) ? TW_APPROXIMATE : TW_PRECISE;
+    }
+}
+
 /// The table's row on floats, except where only the integer form exists or a flag names an integer format.
-template <TwUnaryOp Op, auto First = false, auto...>
+template <TwUnaryOp Op, auto... Flags>
 TW_INLINE void flagged_unary(uint32_t dst, int mode) {
     constexpr TwLanes kLanes =
-        lanes_of(flag_or<First>(Op == TW_UNARY_BITWISE_NOT ? DataFormat::Int32 : DataFormat::Float32));
-    if constexpr (Op == TW_UNARY_SIGMOID && !__is_same(decltype(First), bool)) {
-        mode = static_cast<int>(First);  // it alone takes its vector mode as a flag
+        lanes_of(flag_or<Flags...>(Op == TW_UNARY_BITWISE_NOT ? DataFormat::Int32 : DataFormat::Float32));
+    if constexpr (Op == TW_UNARY_SIGMOID) {
+        mode = vector_mode_in<Flags...>(mode);  // it alone takes its vector mode as a flag
     }
-    tw_sfpu_unary(Op, kLanes, dst, 0, 0, faces_of(mode));
+    if constexpr (Op == TW_UNARY_EXP) {
+        exponential<Flags...>(dst, mode);
+    } else if constexpr (kLanes == TW_FLOAT) {
+        unary(Op, dst, 0, 0, mode, approximation_in<Op, Flags...>());
+    } else {
+        tw_sfpu_unary(Op, kLanes, dst, 0, 0, faces_of(mode));
+    }
 }
 
 }  // namespace tw
@@ -49,20 +89,27 @@ TW_INLINE void floor_tile_float32(uint32_t dst) { floor_tile(dst); }
 TW_SFPU(round, tw::unary(TW_UNARY_ROUND, dst, static_cast<float>(decimals)), int32_t decimals)
 TW_SFPU_INIT(rounding_op_tile_init)
 
-/// exp(scale * x), where `scale` is the bits of a bfloat16.
-template <bool approx = false, bool scale_en = false, auto...>
+template <auto... Flags>
 TW_INLINE void exp_tile(uint32_t dst, int mode, uint16_t scale) {
-    TW_NEEDS_INIT(exp_tile_init, approx)
-    if (scale_en) {
-        tw::with_scalar(TW_BINARY_MUL, TW_FLOAT, dst, uint32_t{scale} << 16, mode);
-    }
-    tw::unary(TW_UNARY_EXP, dst, 0, 0, mode);
+    TW_NEEDS_INIT(exp_tile_init, Flags...)
+    tw::exponential<Flags...>(dst, mode, scale);
+}
+template <auto... Flags>
+TW_INLINE void exp_packthread_tile_init() {
+    exp_tile_init<Flags...>();
+}
+template <auto... Flags>
+TW_INLINE void exp_packthread_tile(uint32_t dst, int mode = RC, uint16_t scale = 0x3F80) {
+    exp_tile<Flags...>(dst | TW_PACKERS_DST, mode, scale);
 }
 
 /// The factor is 1 / ln(base). Older kernels give it in 16 bits.
 TW_SFPU(log_with_base,
-        (tw::unary(TW_UNARY_LOG, dst),
-         tw::with_scalar(TW_BINARY_MUL, TW_FLOAT, dst, factor >> 16 ? factor : tw::bits_of(tw::float_of_half(factor)))),
+        tw::around(
+            TW_UNARY_LOG, dst, dst, dst, [](float x, float) { return x; },
+            [=](float y, float, float) {
+                return y * (factor >> 16 ? tw::float_of(factor) : tw::float_of_half(factor));
+            }),
         uint32_t factor)
 
 /// Older kernels give a whole number and newer ones a float's bits. No one raises to a denormal power.
@@ -106,7 +153,7 @@ TW_SFPU(remainder, tw::with_scalar(TW_BINARY_REMAINDER, TW_FLOAT, dst, bits), ui
 inline void fmod_tile_init(uint32_t bits, uint32_t) { tw::divisor_bits = bits; }
 inline void remainder_tile_init(uint32_t bits, uint32_t) { tw::divisor_bits = bits; }
 
-TW_SFPU(fill, tw::each_lane(dst, [=] { return value; }), float value)
+TW_SFPU(fill, (tw::each_lane(dst, [=] { return value; }), tw_sfpu_stored(dst, TW_CUT_SHORT)), float value)
 TW_INLINE void fill_tile_bitcast(uint32_t dst, uint32_t bits) {
     tw::each_lane(dst, [=] { return bits; });
 }
@@ -134,6 +181,7 @@ TW_INLINE void lgamma_adjusted_tile(uint32_t stirling, uint32_t log_sine, uint32
     tw::each_lane(
         out, [](float value, float sine, float x) { return x < 0.5F ? kLogPi - sine - value : value; }, stirling,
         log_sine, in);
+    tw_sfpu_stored(out, TW_NEAREST_AWAY);
 }
 
 TW_SFPU_INIT(typecast_tile_init)

@@ -9,9 +9,6 @@
 constexpr bool DST_ACCUM_MODE = TILEWORK_FP32_DEST;
 constexpr bool APPROX = TILEWORK_APPROX;
 constexpr ckernel::MathFidelity MATH_FIDELITY = static_cast<ckernel::MathFidelity>(TILEWORK_FIDELITY);
-#ifdef INP_FLOAT32
-constexpr bool tw::is_for_float32() { return true; }
-#else
-constexpr bool tw::is_for_float32() { return false; }
-#endif
 #define DST_SYNC_MODE (TILEWORK_FULL_SYNC ? ::ckernel::DstSync::SyncFull : ::ckernel::DstSync::SyncHalf)
+
+#include "sfpu/configured.h"

@@ -66,12 +66,17 @@ TW_INLINE void wait_on_semaphore() {
 
 template <uint32_t Register>
 inline void set_thread_register(uint32_t value) {
-    static_assert(Register == ckernel::DEST_TARGET_REG_CFG_MATH_Offset_ADDR32,
-                  "Tilework emulates TT_SETC16 only for the offset into DST");
-    dst_cursor.base = value;
+    static_assert(Register == ckernel::DEST_TARGET_REG_CFG_MATH_Offset_ADDR32 || Register == 2,
+                  "Tilework emulates SETC16 only for the offset into DST and the base of the address modes");
+    if constexpr (Register == 2) {
+        dst_cursor.first_mode = value % 2 * 4;
+    } else {
+        dst_cursor.base = value;
+    }
 }
 
 }  // namespace tw
 
 #define TTI_SEMWAIT(stalled, semaphores, condition) ::tw::wait_on_semaphore<semaphores, condition>()
 #define TT_SETC16(target, value) ::tw::set_thread_register<target>(value)
+#define TTI_SETC16 TT_SETC16

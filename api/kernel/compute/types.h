@@ -19,7 +19,10 @@ enum MathFidelity : uint8_t { LoFi = 0, HiFi2 = 2, HiFi3 = 3, HiFi4 = 4 };
 
 enum class EltwiseBinaryReuseDestType { NONE, DEST_TO_SRCA, DEST_TO_SRCB };
 enum class SrcOrder : uint8_t { Regular, Reverse };
-enum class DataLayout { TILE, ROW_MAJOR };
+// SFPI has an enum of this name too. They are one here, since kernels see both namespaces.
+// clang-format off
+enum class DataLayout { TILE, ROW_MAJOR, Default, FSrcB, F32, F16a, F16b, I32, U32, U16, SM32, M32, LO16 };
+// clang-format on
 enum class RoundingMode { None, Trunc, Floor };
 enum class DstRoundingMode { Default, NearestEven };
 enum class InputClamping : uint8_t { None, ClampToNegative };

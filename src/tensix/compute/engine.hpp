@@ -3,6 +3,7 @@
 #include "tilework/tensix/compute/configuration.hpp"
 #include "tilework/tensix/compute/packer.hpp"
 #include "tilework/tensix/compute/product_batch.hpp"
+#include "tilework/tensix/compute/vector_unit.hpp"
 
 namespace tilework::compute {
 
@@ -53,6 +54,7 @@ struct Engine final : ProcessorExtension {
     uint32_t modes = 0;                            // of the last init
     StagedRows staged;
     ProductBatch products;
+    std::unique_ptr<VectorUnit> vector_unit;  // null until a raw instruction needs it
 };
 
 /// Repeats one row, the first column or the first element over a tile.

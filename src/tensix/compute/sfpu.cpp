@@ -1,4 +1,4 @@
-// The vector engine's library functions that are rows of the element-wise table, its casts, and its view of DST.
+// The vector engine's library functions that are rows of the element-wise table, and its casts.
 
 #include <algorithm>
 #include <cmath>
@@ -40,42 +40,6 @@ void for_lanes_of_faces(uint32_t faces, Work work) {
         if (((faces >> face) & 1) != 0) {
             work(first, kFaceSide);
         }
-    }
-}
-
-/// A vector is the even or the odd columns of four rows of a face.
-struct VectorPlace {
-    explicit VectorPlace(uint32_t vector)
-        : top(vector / 16 % 2 * kFaceSide + vector % 8 / 2 * 4), left(vector / 8 % 2 * kFaceSide + vector % 2) {}
-
-    /// Calls `move(lane_in_dst, lane)` for each lane.
-    template <class Move>
-    void for_each_lane(const DstTile& tile, Move move) const {
-        Lane* first = tile.lanes + top * kTileSide + left;
-#pragma GCC unroll 32
-        for (size_t lane = 0; lane < 32; ++lane) {
-            move(first[lane / 8 * kTileSide + lane % 8 * 2], lane);
-        }
-    }
-
-    LaneSet lanes() const {
-        LaneSet lanes{};
-        std::fill_n(&lanes[top], 4, 0x5555U << left);
-        return lanes;
-    }
-
-    size_t top;
-    size_t left;
-};
-
-void store_vector(Engine& engine, uint32_t vector, const void* lanes, uint32_t kept) {
-    const DstTile tile = engine.dst.accumulator(vector / 32, DstUser::EitherThread);
-    engine.processor.count(Counter::VectorRows);
-    const VectorPlace place(vector);
-    place.for_each_lane(
-        tile, [=](Lane& held, size_t at) { held = lane_from_bits(static_cast<const uint32_t*>(lanes)[at] & kept); });
-    if (tile.unwritten) {
-        tile.unwritten = tile.unwritten.outside(place.lanes());
     }
 }
 
@@ -144,41 +108,6 @@ void apply_function(Engine& engine, TwUnaryOp op, TwLanes lanes, uint32_t dst, u
 }
 
 }  // namespace
-
-TW_CALL void tw_dst_load(uint32_t vector, void* lanes) {
-    const DstTile tile = TILEWORK_ENGINE.dst.accumulator(vector / 32, DstUser::EitherThread);
-    VectorPlace(vector).for_each_lane(tile, [=](Lane held, size_t at) { static_cast<Lane*>(lanes)[at] = held; });
-}
-
-TW_CALL void tw_dst_store(uint32_t vector, const void* lanes) { store_vector(TILEWORK_ENGINE, vector, lanes, ~0U); }
-
-TW_CALL void tw_dst_store_floats(uint32_t vector, const void* lanes) {
-    Engine& engine = TILEWORK_ENGINE;
-    store_vector(engine, vector, lanes, engine.card && !engine.card->wide_dst ? 0xFFFF0000 : ~0U);
-}
-
-TW_CALL void tw_dst_load_origins(uint32_t vector, void* origins) {
-    const DstTile tile = TILEWORK_ENGINE.dst.accumulator(vector / 32, DstUser::EitherThread);
-    VectorPlace(vector).for_each_lane(tile, [&](const Lane& held, size_t at) {
-        const auto place = static_cast<size_t>(&held - tile.lanes);
-        static_cast<Origin*>(origins)[at] =
-            tile.unwritten && tile.unwritten.has(place / kTileSide, place % kTileSide) ? tile.unwritten.origin() : 0;
-    });
-}
-
-TW_CALL void tw_dst_store_origins(uint32_t vector, const void* origins) {
-    const DstTile tile = TILEWORK_ENGINE.dst.accumulator(vector / 32, DstUser::EitherThread);
-    Origin origin = 0;
-    LaneSet lanes{};
-    VectorPlace(vector).for_each_lane(tile, [&](const Lane& held, size_t at) {
-        if (const Origin own = static_cast<const Origin*>(origins)[at]) {
-            const auto place = static_cast<size_t>(&held - tile.lanes);
-            lanes[place / kTileSide] |= 1U << place % kTileSide;
-            origin = own;
-        }
-    });
-    tile.unwritten |= Unwritten(origin, lanes);
-}
 
 TW_CALL void tw_dst_depends(uint32_t out, TwDependence how, uint32_t a, uint32_t b, uint32_t c) {
     Engine& engine = TILEWORK_ENGINE;

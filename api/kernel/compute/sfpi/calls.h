@@ -4,19 +4,27 @@
 
 #include <type_traits>
 
-#include "registers.h"
+#include "../configure.h"
+#include "function_names.h"
+#include "instructions.h"
 
 namespace ckernel {
 
 namespace sfpu {
-struct Converter {
-    static constexpr float as_float(uint32_t bits) { return tw::float_of(bits); }
-};
-inline void _init_sfpu_config_reg() {}  // undoes settings that only raw instructions make
+// The inits that SFPU_UNARY_INIT must call. Those of upstream's headers are the better match, once they are included.
+template <class... None>
+void square_init(None...) {}
+template <bool, class... None>
+void asin_init(None...) {}
+template <bool, class... None>
+void acos_init(None...) {}
 }  // namespace sfpu
 
 enum DstTileLayout { Default };
-enum DstTileShape { Tile32x32 };
+enum DstTileShape { Tile32x32, Tile32x16, Tile16x16 };
+constexpr uint32_t DstTileSizeLog2[] = {6, 5, 4};  // of rows
+constexpr uint32_t DEST_REGISTER_FULL_SIZE = 1024, DEST_REGISTER_HALF_SIZE = 512;
+constexpr uint32_t DEST_NUM_TILES_FP16 = 16, DEST_NUM_TILES_FP16_HALF = 8;
 enum class UnpackDestination { SrcRegs, DestReg };
 
 /// What an instruction may stall on. Every engine here has finished before the next call, so none is ever waited for.
@@ -55,95 +63,146 @@ struct p_stall {
 };
 
 struct p_setrwc {
-    enum : uint32_t { CLR_NONE = 0, CR_D = 4, SET_D = 4, SET_ABD = 7, SET_ABD_F = 15 };
+    enum : uint32_t { CLR_NONE = 0, CR_D = 4, C_TO_CR_MODE = 8, SET_D = 4, SET_ABD = 7, SET_D_F = 12, SET_ABD_F = 15 };
 };
 
 }  // namespace ckernel
 
 namespace tw {
 
-inline void set_dst_counter(uint32_t flags, uint32_t rows, uint32_t which) {
-    if ((which & ckernel::p_setrwc::SET_D) != 0) {
-        dst_cursor.carriage = (flags & ckernel::p_setrwc::CR_D) != 0 ? dst_cursor.carriage + rows : rows;
-        dst_cursor.counter = dst_cursor.carriage;
-    }
+TW_INLINE void aim_at_tile(uint32_t dst) {
+    dst_cursor.base = dst * 64;
+    dst_cursor.first_mode = 4;
 }
 
-inline void advance_dst_counter(uint32_t flags, uint32_t rows) {
-    if ((flags & ckernel::p_setrwc::CR_D) != 0) {
-        set_dst_counter(flags, rows, ckernel::p_setrwc::SET_D);
-    } else {
-        dst_cursor.counter += rows;
-    }
+TW_INLINE void leave_tile() {
+    dst_cursor.advance({TW_SET, 0});
+    dst_cursor.first_mode = 0;
 }
 
 template <class Function, class... Args>
 TW_INLINE void for_each_face(uint32_t dst, int mode, Function&& function, Args&&... args) {
+    aim_at_tile(dst);
 #pragma nounroll
-    for (uint32_t face = 0; face < 4; ++face) {
+    for (int32_t face = 0; face < 4; ++face) {
         if ((faces_of(mode) >> face & 1) != 0) {
-            dst_cursor = {dst * 64, face * 16, face * 16};
+            dst_cursor.advance({TW_SET, face * 16});
             function(args...);
         }
     }
-    dst_cursor = {dst * 64, 0, 0};
+    leave_tile();
+}
+
+/// The rows that address mode 6 steps after the init of a function that uses it, or else 0.
+constexpr int32_t step_for(SfpuType function) {
+    using enum SfpuType;
+    for (const SfpuType each : {eq,
+                                ne,
+                                lt,
+                                le,
+                                gt,
+                                ge,
+                                eq_int,
+                                ne_int,
+                                lt_int,
+                                le_int,
+                                gt_int,
+                                ge_int,
+                                equal_zero,
+                                not_equal_zero,
+                                less_than_zero,
+                                less_than_equal_zero,
+                                greater_than_zero,
+                                greater_than_equal_zero,
+                                SfpuType::max,
+                                SfpuType::min,
+                                max_int32,
+                                min_int32,
+                                max_uint32,
+                                min_uint32,
+                                unary_max,
+                                unary_min,
+                                unary_max_int32,
+                                unary_min_int32,
+                                unary_max_uint32,
+                                unary_min_uint32,
+                                mul_int32,
+                                mul_uint16,
+                                signbit,
+                                typecast,
+                                where}) {
+        if (each == function) {
+            return 2;
+        }
+    }
+    return function == topk_local_sort ? 32 : function == reciprocal && is_blackhole() ? 2 : 0;
+}
+
+template <auto... Flags>
+TW_INLINE void init_for_function() {
+    dst_cursor.has_config = 0;
+    dst_cursor.modes[7] = {};
+    if constexpr (constexpr int32_t kStep = step_for(flag_or<Flags...>(SfpuType::unused)); kStep != 0) {
+        dst_cursor.modes[6] = {TW_STEP, kStep};
+    }
+    dst_cursor.advance({TW_SET, 0});
 }
 
 }  // namespace tw
 
-#define TTI_STALLWAIT(stalled, awaited) static_cast<void>((stalled) | (awaited))
-#define TTI_NOP static_cast<void>(0)
-#define TTI_SFPNOP static_cast<void>(0)
-#define TTI_SETRWC(clear, flags, rows, src_b, src_a, which) ::tw::set_dst_counter(flags, rows, which)
-#define TTI_INCRWC(flags, rows, src_b, src_a) ::tw::advance_dst_counter(flags, rows)
-
 namespace ckernel::math {
 
-template <auto...>
+template <auto... Flags>
 inline void set_dst_write_addr(uint32_t dst) {
-    tw::dst_cursor.base = dst * 64;
+    tw::dst_cursor.base = dst << DstTileSizeLog2[tw::flag_or<Flags...>(Tile32x32)];
 }
 inline void clear_dst_reg_addr() { tw::set_dst_counter(0, 0, p_setrwc::SET_D); }
 inline void reset_counters(uint32_t which) { tw::set_dst_counter(0, 0, which); }
 template <uint32_t rows>
 inline void inc_dst_addr() {
-    tw::advance_dst_counter(p_setrwc::CR_D, rows);
+    tw::dst_cursor.increase(p_setrwc::CR_D, rows);
 }
 
-// These choose between sets of address modifiers, which only raw instructions use.
-inline void set_addr_mod_base() {}
-inline void clear_addr_mod_base() {}
+inline void set_addr_mod_base() { tw::dst_cursor.first_mode = 4; }
+inline void clear_addr_mod_base() { tw::dst_cursor.first_mode = 0; }
 
 }  // namespace ckernel::math
 
-/// An init may be told which library function is next, but does the same for all.
-enum class SfpuType { unused };
-
 namespace ckernel {
 
-inline void _llk_math_eltwise_sfpu_start_(uint32_t dst) { math::set_dst_write_addr(dst); }
-inline void _llk_math_eltwise_sfpu_done_() { math::clear_dst_reg_addr(); }
-inline void _llk_math_eltwise_sfpu_inc_dst_face_addr_() { math::inc_dst_addr<16>(); }
+template <DstSync Sync, DstTileShape Shape>
+constexpr uint32_t get_dest_max_tiles_rt() {
+    return (Sync == SyncHalf ? DEST_REGISTER_HALF_SIZE : DEST_REGISTER_FULL_SIZE) / (tw::has_wide_dst() ? 2 : 1) >>
+           DstTileSizeLog2[Shape];
+}
 
-#define TW_SFPU_WRAPPERS(arity)                                                          \
-    template <auto...>                                                                   \
-    inline void _llk_math_eltwise_##arity##_sfpu_init_() {                               \
-        math::clear_dst_reg_addr();                                                      \
-    }                                                                                    \
-    template <auto...>                                                                   \
-    inline void llk_math_eltwise_##arity##_sfpu_init() {                                 \
-        math::clear_dst_reg_addr();                                                      \
-    }                                                                                    \
-    template <auto..., class Init, class... Args>                                        \
-    TW_INLINE void llk_math_eltwise_##arity##_sfpu_init(Init&& init, Args&&... args) {   \
-        math::clear_dst_reg_addr();                                                      \
-        init(args...);                                                                   \
-    }                                                                                    \
-    template <auto...>                                                                   \
-    inline void _llk_math_eltwise_##arity##_sfpu_start_(uint32_t dst) {                  \
-        math::set_dst_write_addr(dst);                                                   \
-    }                                                                                    \
-    inline void _llk_math_eltwise_##arity##_sfpu_done_() { math::clear_dst_reg_addr(); } \
+/// Rows count from the start of the section that the kernel holds.
+constexpr uint32_t get_dest_buffer_base() { return 0; }
+
+inline void _llk_math_eltwise_sfpu_start_(uint32_t dst) { tw::aim_at_tile(dst); }
+inline void _llk_math_eltwise_sfpu_done_() { tw::leave_tile(); }
+inline void _llk_math_eltwise_sfpu_inc_dst_face_addr_() { math::inc_dst_addr<16>(); }
+inline void llk_math_sfpu_init_once() { tw::init_for_function(); }
+
+#define TW_SFPU_WRAPPERS(arity)                                                        \
+    template <auto... Flags>                                                           \
+    inline void _llk_math_eltwise_##arity##_sfpu_init_() {                             \
+        tw::init_for_function<Flags...>();                                             \
+    }                                                                                  \
+    template <auto... Flags>                                                           \
+    inline void llk_math_eltwise_##arity##_sfpu_init() {                               \
+        tw::init_for_function<Flags...>();                                             \
+    }                                                                                  \
+    template <auto... Flags, class Init, class... Args>                                \
+    TW_INLINE void llk_math_eltwise_##arity##_sfpu_init(Init&& init, Args&&... args) { \
+        tw::init_for_function<Flags...>();                                             \
+        init(args...);                                                                 \
+    }                                                                                  \
+    template <auto...>                                                                 \
+    inline void _llk_math_eltwise_##arity##_sfpu_start_(uint32_t dst) {                \
+        tw::aim_at_tile(dst);                                                          \
+    }                                                                                  \
+    inline void _llk_math_eltwise_##arity##_sfpu_done_() { tw::leave_tile(); }         \
     inline void _llk_math_eltwise_##arity##_sfpu_inc_dst_face_addr_() { math::inc_dst_addr<16>(); }
 TW_SFPU_WRAPPERS(unary)
 TW_SFPU_WRAPPERS(binary)
@@ -187,16 +246,40 @@ TW_INLINE void _llk_math_eltwise_binary_sfpu_params_(Function&& function, uint32
 
 }  // namespace ckernel
 
+#define SAN_HOOK(...) static_cast<void>(0)
+#define TT_ALWAYS_INLINE inline __attribute__((always_inline))
+
 #define SFPU_UNARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
     ::ckernel::_llk_math_eltwise_unary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
-#define SFPU_BINARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
-    ::ckernel::_llk_math_eltwise_binary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
 #define SFPU_UNARY_CALL(sync, fp32, function, flags, ...) \
     ::ckernel::_llk_math_eltwise_unary_sfpu_params_(::ckernel::sfpu::function<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
+#define SFPU_UNARY_INIT(op)                                                                   \
+    (::ckernel::llk_math_eltwise_unary_sfpu_init<::SfpuType::op>(), TW_INIT_IF(op, square, ), \
+     TW_INIT_IF(op, asin, <DST_ACCUM_MODE>), TW_INIT_IF(op, acos, <DST_ACCUM_MODE>))
+#define TW_INIT_IF(op, name, flags) (::SfpuType::op == ::SfpuType::name ? ::ckernel::sfpu::name##_init flags() : void())
+#define SFPU_UNARY_INIT_FN(op, init, flags) \
+    ::ckernel::llk_math_eltwise_unary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>)
+#define SFPU_UNARY_INIT_FN_ARGS(op, init, flags, ...) \
+    ::ckernel::llk_math_eltwise_unary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
+
+#define SFPU_BINARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
+    ::ckernel::_llk_math_eltwise_binary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
 #define SFPU_BINARY_CALL(sync, fp32, function, flags, ...) \
     ::ckernel::_llk_math_eltwise_binary_sfpu_params_(::ckernel::sfpu::function<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
-#define SFPU_UNARY_INIT(op) ::ckernel::llk_math_eltwise_unary_sfpu_init()
-#define SFPU_BINARY_INIT(op) ::ckernel::llk_math_eltwise_binary_sfpu_init()
-#define SFPU_UNARY_INIT_FN(op, init, flags) ::ckernel::llk_math_eltwise_unary_sfpu_init(init<TW_UNPARENTHESIZED flags>)
+#define SFPU_BINARY_INIT(op) ::ckernel::llk_math_eltwise_binary_sfpu_init<::SfpuType::op>()
+#define SFPU_BINARY_INIT_FN_NO_ARGS(op, init) ::ckernel::llk_math_eltwise_binary_sfpu_init<::SfpuType::op>(init)
 #define SFPU_BINARY_INIT_FN(op, init, flags) \
-    ::ckernel::llk_math_eltwise_binary_sfpu_init(init<TW_UNPARENTHESIZED flags>)
+    ::ckernel::llk_math_eltwise_binary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>)
+#define SFPU_BINARY_INIT_FN_ARGS(op, init, flags, ...) \
+    ::ckernel::llk_math_eltwise_binary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
+
+#define SFPU_TERNARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
+    ::ckernel::_llk_math_eltwise_ternary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
+#define SFPU_TERNARY_CALL(sync, fp32, function, flags, ...) \
+    ::ckernel::_llk_math_eltwise_ternary_sfpu_params_(::ckernel::sfpu::function<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
+#define SFPU_TERNARY_INIT(op) ::ckernel::llk_math_eltwise_ternary_sfpu_init<::SfpuType::op>()
+#define SFPU_TERNARY_INIT_FN_NO_ARGS(op, init) ::ckernel::llk_math_eltwise_ternary_sfpu_init<::SfpuType::op>(init)
+#define SFPU_TERNARY_INIT_FN(op, init, flags) \
+    ::ckernel::llk_math_eltwise_ternary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>)
+#define SFPU_TERNARY_INIT_FN_ARGS(op, init, flags, ...) \
+    ::ckernel::llk_math_eltwise_ternary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>, __VA_ARGS__)

@@ -4,19 +4,34 @@
 
 #pragma clang system_header
 
+#include <tilework/tensix/compute/instructions_abi.h>
+
 #include "vectors.h"
 
 namespace tw {
 
-/// Where dst_reg[0] is. The card counts DST in rows of one face: 64 to a tile, and 2 from a vector to the next.
-struct DstCursor {
-    uint32_t base;
-    uint32_t counter;
-    uint32_t carriage;  // a saved counter that the step to the next face starts from
-};
-inline DstCursor dst_cursor;
+inline TwDstCursor dst_cursor{.constant_bytes = sizeof(sfpi::vFloat)};
 
 inline Bits local_registers[8];
+
+union ConstantRegister {
+    sfpi::vFloat floats{};
+    sfpi::vInt integers;
+};
+/// Static, so that what inits load costs nothing in a kernel that never reads it.
+static ConstantRegister constant_registers[3];
+
+TW_INLINE void issue(uint32_t word) {
+    tw_sfpu_issue(word, local_registers, constant_registers, &disabled_lanes, &dst_cursor);
+}
+
+TW_INLINE void advance_dst_counter(uint32_t flags, uint32_t rows) {
+    if (dst_cursor.to_record != 0) [[unlikely]] {
+        issue(TW_OP_INCRWC << 24 | flags << 18 | rows % 16 << 14);
+    } else {
+        dst_cursor.increase(flags, rows);
+    }
+}
 
 // Gathering the lanes here instead would make SFPI kernels several times slower to compile.
 struct DstPlace {
@@ -48,23 +63,52 @@ struct RegisterPlace {
 
 namespace sfpi {
 
-template <class Place>
+using ckernel::DataLayout;
+
+/// `Layout` is how the place holds its values, if that is not as the vector does.
+template <class Place, DataLayout Layout = DataLayout::Default>
 class vReference : public vUntyped {
 public:
+    static constexpr DataLayout kLayout = Layout;
+
+    /// Whether a vInt is taken to lie here as a sign and a magnitude, which is Wormhole's default for DST.
+    static constexpr bool has_magnitudes() {
+        return Layout == DataLayout::SM32 ||
+               (Layout == DataLayout::Default && __is_same(Place, tw::DstPlace) && !tw::is_blackhole());
+    }
+
     TW_INLINE explicit vReference(Place place) : vUntyped(place.load()), place_(place) {}
+    TW_INLINE vReference(Place place, const vBase& loaded) : vUntyped(loaded), place_(place) {}
     vReference(const vReference&) = default;
 
-    TW_INLINE vReference& operator=(const vBase& value) { return store(value, false); }
+    /// The same place, after which dst_reg moves as an address mode says.
+    template <DataLayout Other = DataLayout::Default>
+    TW_INLINE auto mode(int address_mode = -1) const {
+        if (address_mode >= 0) {
+            tw::dst_cursor.advance(
+                tw::dst_cursor
+                    .modes[tw::is_blackhole() ? address_mode % 8 : address_mode % 4 + tw::dst_cursor.first_mode]);
+        }
+        return vReference < Place, Other == DataLayout::Default ? Layout : Other > (place_, *this);
+    }
+    TW_INLINE void in_use() const {}
+
     template <class T>
-        requires __is_same
-    (T, vFloat) TW_INLINE vReference& operator=(const T& value) {
-        return store(value, true);
+        requires(__is_base_of(vBase, T))
+    TW_INLINE vReference& operator=(const T& value) {
+        if constexpr (Layout == DataLayout::U16 || Layout == DataLayout::LO16) {
+            return store(vBase{value.bits & 0xFFFF, value.origins}, false);
+        } else if (__is_same(T, vInt) ? has_magnitudes() : Layout == DataLayout::I32 && vSignAndMagnitude<T>) {
+            return store(vBase{tw::other_signed_form(value.bits), value.origins}, false);
+        } else {
+            return store(value, __is_same(T, vFloat));
+        }
     }
     TW_INLINE vReference& operator=(const vReference& value) { return *this = static_cast<const vBase&>(value); }
     TW_INLINE vReference& operator=(double value) { return *this = vFloat(static_cast<float>(value)); }
     template <tw::Whole T>
     TW_INLINE vReference& operator=(T value) {
-        return *this = vInt(value);
+        return *this = vUInt(value);
     }
 
     TW_INLINE vReference& operator+=(const vFloat& value) { return *this = *this + value; }
@@ -85,14 +129,14 @@ struct DstRegisters {
     TW_INLINE vReference<tw::DstPlace> operator[](int index) const {
         return vReference(tw::DstPlace{(tw::dst_cursor.base + tw::dst_cursor.counter) / 2 + index});
     }
-    TW_INLINE void operator+=(int vectors) const { tw::dst_cursor.counter += 2 * vectors; }
+    TW_INLINE void operator+=(int vectors) const { tw::advance_dst_counter(0, 2 * vectors); }
     TW_INLINE void operator-=(int vectors) const { *this += -vectors; }
     TW_INLINE void operator++() const { *this += 1; }
     TW_INLINE void operator++(int) const { *this += 1; }
 };
 inline constexpr DstRegisters dst_reg;
 
-enum class LRegs { LReg0, LReg1, LReg2, LReg3, LReg4, LReg5, LReg6, LReg7 };
+enum class LRegs { LReg0, LReg1, LReg2, LReg3, LReg4, LReg5, LReg6, LReg7, LRegCount };
 struct LocalRegisters {
     TW_INLINE vReference<tw::RegisterPlace> operator[](LRegs index) const {
         return vReference(tw::RegisterPlace{static_cast<uint32_t>(index)});
@@ -113,17 +157,11 @@ inline constexpr vInt vConstTileId = [] {
 }();
 
 // Three registers, each under two names.
-static union {
-    vFloat vConstFloatPrgm0{};
-    vInt vConstIntPrgm0;
-};
-static union {
-    vFloat vConstFloatPrgm1{};
-    vInt vConstIntPrgm1;
-};
-static union {
-    vFloat vConstFloatPrgm2{};
-    vInt vConstIntPrgm2;
-};
+static constexpr vFloat& vConstFloatPrgm0 = tw::constant_registers[0].floats;
+static constexpr vInt& vConstIntPrgm0 = tw::constant_registers[0].integers;
+static constexpr vFloat& vConstFloatPrgm1 = tw::constant_registers[1].floats;
+static constexpr vInt& vConstIntPrgm1 = tw::constant_registers[1].integers;
+static constexpr vFloat& vConstFloatPrgm2 = tw::constant_registers[2].floats;
+static constexpr vInt& vConstIntPrgm2 = tw::constant_registers[2].integers;
 
 }  // namespace sfpi

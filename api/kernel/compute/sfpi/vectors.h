@@ -16,6 +16,11 @@ using Floats = float __attribute__((ext_vector_type(32), aligned(4)));
 using Ints = int32_t __attribute__((ext_vector_type(32), aligned(4)));
 using Bits = uint32_t __attribute__((ext_vector_type(32), aligned(4)));
 
+// sfpu/configured.h defines these for each kernel.
+constexpr bool is_blackhole();
+constexpr bool has_wide_dst();
+constexpr bool has_approx_mode();
+
 /// All ones in the lanes that conditions have switched off.
 inline Ints disabled_lanes;
 
@@ -43,6 +48,9 @@ struct LaneOrigins {
 #endif
 };
 
+/// From a sign and a magnitude to two's complement, or back.
+TW_INLINE Bits other_signed_form(Bits bits) { return (Ints)bits < 0 ? 0x80000000 - bits : bits; }
+
 template <class T>
 concept Whole = __is_integral(T) || __is_enum(T);
 
@@ -64,6 +72,7 @@ struct vBase {
     tw::Bits bits;
     [[no_unique_address]] tw::LaneOrigins origins{};
 
+    TW_INLINE const vBase& get() const { return *this; }
     TW_INLINE void assign(tw::Bits other, const tw::LaneOrigins& others = {}) {
         bits = tw::disabled_lanes < 0 ? bits : other;
         origins.assign(others);
@@ -85,6 +94,7 @@ struct vFloat : vBase {
         assign(other.bits, other.origins);
         return *this;
     }
+    TW_INLINE vFloat operator+() const { return *this; }
     TW_INLINE vFloat operator-() const { return of(-lanes(), origins); }
     TW_INLINE vFloat& operator++() { return *this += 1.0F; }
     TW_INLINE vFloat& operator--() { return *this -= 1.0F; }
@@ -99,8 +109,11 @@ struct vFloat : vBase {
         return old;
     }
 
-#define TW_ARITHMETIC(op, from)                                                                                        \
-    TW_INLINE friend vFloat operator op(const vFloat& a, const vFloat& b) { return of(a.lanes() op b.lanes(), from); } \
+    // As on a card, a sum takes a product unrounded. Range reductions and remainders count on that.
+#define TW_ARITHMETIC(op, from)                                                     \
+    TW_INLINE friend vFloat operator op(const vFloat& a, const vFloat& b) {         \
+        _Pragma("clang fp contract(fast)") return of(a.lanes() op b.lanes(), from); \
+    }                                                                               \
     TW_INLINE vFloat& operator op##=(const vFloat & b) { return *this = *this op b; }
 #define TW_COMPARISON(op) \
     TW_INLINE friend vCond operator op(const vFloat& a, const vFloat& b) { return {a.lanes() op b.lanes()}; }
@@ -124,6 +137,10 @@ struct vInteger : vBase {
     TW_INLINE constexpr vInteger(T value) : vBase{tw::Bits(static_cast<uint32_t>(value))} {}
     TW_INLINE vInteger(const vInteger<!Signed>& other) : vBase(other) {}
     TW_INLINE vInteger(const vUntyped& other) : vBase(other) {}
+    template <class Reference>
+        requires(Signed && requires { Reference::has_magnitudes(); })
+    TW_INLINE vInteger(const Reference& other)
+        : vBase{Reference::has_magnitudes() ? tw::other_signed_form(other.bits) : other.bits, other.origins} {}
     TW_INLINE vInteger(vCond condition) : vBase{(tw::Bits)condition.holds & 1} {}
     TW_INLINE explicit vInteger(vBase other) : vBase(other) {}
     vInteger(const vInteger&) = default;
@@ -148,7 +165,7 @@ struct vInteger : vBase {
     TW_INLINE vInteger operator++(int) { return ++*this - 1; }
     TW_INLINE vInteger operator--(int) { return --*this + 1; }
 
-    // The left operand decides the type, unless it is a scalar.
+    // The left operand decides the type, unless it is a scalar or the other is an unsigned mask.
 #define TW_ARITHMETIC(op, result)                                                              \
     TW_INLINE vInteger operator op(const vInteger& b) const { return of((tw::Bits)(result)); } \
     template <tw::Whole T>                                                                     \
@@ -167,6 +184,16 @@ struct vInteger : vBase {
     TW_INLINE friend vCond operator op(T a, const vInteger& b) {                                   \
         return vInteger(a) op b;                                                                   \
     }
+#define TW_WITH_UNSIGNED(op)                                   \
+    template <class T>                                         \
+        requires(Signed && __is_base_of(vInteger<false>, T))   \
+    TW_INLINE vInteger<false> operator op(const T & b) const { \
+        return vInteger<false>::of(bits op b.bits);            \
+    }
+    TW_WITH_UNSIGNED(&)
+    TW_WITH_UNSIGNED(|)
+    TW_WITH_UNSIGNED(^)
+#undef TW_WITH_UNSIGNED
     TW_ARITHMETIC(+, bits + b.bits)
     TW_ARITHMETIC(-, bits - b.bits)
     TW_ARITHMETIC(&, bits& b.bits)
@@ -183,6 +210,43 @@ struct vInteger : vBase {
 using vInt = vInteger<true>;
 using vUInt = vInteger<false>;
 
+/// Never negative, and so fit for either kind of integer. It shifts zeros in, even if it is 2^31.
+struct vMag : vInt {
+    using vInt::vInt;
+    TW_INLINE explicit vMag(const vInt& other) : vInt(other) {}
+    template <class Reference>
+        requires requires { Reference::kLayout; }
+    TW_INLINE vMag(const Reference& other) : vInt(static_cast<const vBase&>(other)) {}
+
+    TW_INLINE vUInt operator|(const vUInt& other) const { return other | *this; }
+    TW_INLINE vUInt operator^(const vUInt& other) const { return other ^ *this; }
+    TW_INLINE vMag operator>>(const vUInt& amount) const { return vMag(vUInt(*this) >> amount); }
+    TW_INLINE vUInt operator<<(const vUInt& amount) const { return vUInt(*this) << amount; }
+    TW_INLINE vMag& operator>>=(const vUInt& amount) { return *this = *this >> amount; }
+};
+
+/// A magnitude up to `Largest`, with a sign bit unless `Sign` is zero.
+template <uint32_t Largest, uint32_t Sign>
+struct vMagnitude : vUInt {
+    static constexpr uint32_t kLargest = Largest;
+    static constexpr uint32_t kSign = Sign;
+
+    using vUInt::vUInt;
+    template <uint32_t Smaller>
+    TW_INLINE vMagnitude(const vMagnitude<Smaller, Sign>& other) : vUInt(other) {}
+    template <class Reference>
+        requires(Sign != 0 && Reference::kLayout == ckernel::DataLayout::I32)
+    TW_INLINE vMagnitude(const Reference& other) : vUInt(vBase{tw::other_signed_form(other.bits)}) {}
+};
+using vSMag = vMagnitude<0x7FFFFFFF, 0x80000000>;
+using vSMag16 = vMagnitude<32767, 0x80000000>;
+using vSMag8 = vMagnitude<127, 0x80000000>;
+using vUInt16 = vMagnitude<65535, 0>;
+using vUInt8 = vMagnitude<255, 0>;
+
+template <class T>
+concept vSignAndMagnitude = T::kSign != 0;
+
 /// Constants that fit one instruction: a float cut short, or an integer that holds the 16 bits.
 struct sFloat16b : vFloat {
     TW_INLINE constexpr sFloat16b(double value)
@@ -198,6 +262,12 @@ struct sFloat16a : vFloat {
 };
 using s2vFloat16b = sFloat16b;
 using s2vFloat16a = sFloat16a;
+
+/// Hints for a card's compiler.
+TW_INLINE vCond nearby(vCond condition) { return condition; }
+struct lreg_pressure {
+    lreg_pressure(bool = true) {}
+};
 
 /// One v_if or v_block, from its start to its end.
 class Branches {

@@ -3,7 +3,7 @@
 // The constants and tables that SFPU inits load on a card. Our routines need none, but a checked run follows them.
 // A row says only what is true of every release: functions that have none need nothing, and their inits spoil nothing.
 
-#include "../configure.h"
+#include "loaded.h"
 
 namespace tw {
 
@@ -20,24 +20,6 @@ constexpr uint32_t kTopkSettings = 1 << 8;
 
 constexpr uint32_t kTables = kGeluTable | kSigmoidTable | kTanhTable;
 constexpr uint32_t kConstants = kFastExpConstants | kLogConstants | kRootConstants | kReciprocalConstants;
-
-/// A flag by its position, whatever its type: hosts write `1u` for `true`.
-template <size_t Position, auto... Flags, class T>
-constexpr T flag_at(T otherwise) {
-    const T flags[] = {static_cast<T>(Flags)..., otherwise};
-    return flags[Position < sizeof...(Flags) ? Position : sizeof...(Flags)];
-}
-
-/// What the approximate exponential multiplies its input by.
-static float rough_exp_scale = 1;
-
-/// Among the flags of exp_tile_init, only a float's bits are so large.
-template <auto... Flags>
-constexpr float scale_in() {
-    uint32_t bits = bits_of(1.0F);
-    ((bits = static_cast<uint32_t>(Flags) > 0xFFFF ? static_cast<uint32_t>(Flags) : bits), ...);
-    return float_of(bits);
-}
 
 struct SfpuConstants {
     const char* init;
@@ -104,8 +86,6 @@ constexpr uint32_t needed_with(const SfpuConstants& row) {
     TW_INLINE void name() {                                                                           \
         if constexpr (constexpr tw::SfpuConstants kRow = tw::constants_of(#name); kRow.loaded != 0) { \
             tw_sfpu_init(#name, kRow.loaded, kRow.spoiled);                                           \
-            if constexpr ((kRow.loaded & tw::kFastExpConstants) != 0) {                               \
-                tw::rough_exp_scale = tw::scale_in<Flags...>();                                       \
-            }                                                                                         \
+            tw::load<tw::loaded_by(#name), Flags...>();                                               \
         }                                                                                             \
     }

@@ -222,6 +222,15 @@ float rough_log(float x) {
                series(digits_of(x), -1.4927761F, 2.1126323F, -7.2910421e-1F, 1.0968964e-1F));
 }
 
+float rough_power(float base, float exponent) {
+    const float logarithm = series(digits_of(base), -0x1.952992p+0F, 0x2.4f5388p+0F, -0xd.e712ap-4F, 0x2.44734p-4F);
+    const float twos = exponent * mad(logarithm, kLog2E, static_cast<float>(exponent_of(base)));
+    const auto fixed = static_cast<uint32_t>((std::clamp(twos, -127.0F, 128.0F) + 127) * 0x1p23F);
+    const auto rest = static_cast<float>(fixed & kFraction);
+    const float digits = 1 + 0.40196114e-7F * (rest + 0xF94EE7) * (rest + 0x560E) * 0x1p-23F;
+    return scaled(digits, static_cast<int>(fixed >> 23) - 127);
+}
+
 float reciprocal(float x, Method method) {
     if (!method.is_wormhole && !method.approximate) {
         return exponent_of(x) == -127 ? std::copysign(INFINITY, x) : 1 / x;

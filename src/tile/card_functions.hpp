@@ -39,6 +39,8 @@ float softplus(float x, Method method);
 
 /// Of a positive value, by the cubic that xlogy uses.
 float rough_log(float x);
+/// Of a positive base, for a 16-bit DST.
+float rough_power(float base, float exponent);
 /// Winitzki's formula, within (-1, 1).
 float inverse_erf(float x);
 

@@ -86,6 +86,17 @@ void apply_to_finite(UnaryOpType op, Lane* lanes, size_t count, float first, flo
     }
 }
 
+/// What is special, or beyond a float's range, is as in IEEE arithmetic.
+void raise_roughly(const Lane* bases, const Lane* exponents, Lane* out, size_t count) {
+    const Scratch exact(count);
+    binary_routine(BinaryOpType::POWER, LaneKind::Float)(bases, exponents, exact.data(), count);
+    for (size_t i = 0; i < count; ++i) {
+        const Lane power = exact.data()[i];
+        const bool is_plain = std::isnormal(bases[i]) && std::isfinite(exponents[i]) && std::isnormal(power);
+        out[i] = is_plain ? std::copysign(functions::rough_power(std::abs(bases[i]), exponents[i]), power) : power;
+    }
+}
+
 }  // namespace
 
 void CardSfpu::store(Storing storing, Lane* lanes, size_t count) const {
@@ -143,7 +154,8 @@ void CardSfpu::inverse_erf(Lane* lanes, size_t count) const {
 
 void CardSfpu::combine(BinaryOpType op, const Lane* a, const Lane* b, Lane* out, size_t count) const {
     using enum BinaryOpType;
-    (op == MUL && !math.wide_dst ? absorbing_product : binary_routine(op, LaneKind::Float))(a, b, out, count);
+    const BinaryRoutine narrow = op == MUL ? absorbing_product : op == POWER ? raise_roughly : nullptr;
+    (narrow != nullptr && !math.wide_dst ? narrow : binary_routine(op, LaneKind::Float))(a, b, out, count);
     const bool cuts = op == ADD || op == SUB || op == RSUB || op == MAXIMUM || op == MINIMUM;
     store(cuts ? Storing::CutShort : op == MUL || op == DIV ? Storing::NearestEven : Storing::NearestAway, out, count);
 }
@@ -151,6 +163,11 @@ void CardSfpu::combine(BinaryOpType op, const Lane* a, const Lane* b, Lane* out,
 void CardSfpu::combine_with_number(BinaryOpType op, const Lane* a, const Lane* b, Lane* out, size_t count,
                                    bool number_is_first) const {
     using enum BinaryOpType;
+    // Whole powers are products.
+    if (op == POWER && (number_is_first || b[0] < 0 || b[0] != std::trunc(b[0]))) {
+        combine(op, a, b, out, count);
+        return;
+    }
     if (op == DIV && number_is_first) {
         const Scratch inverses(count);
         std::copy_n(b, count, inverses.data());
@@ -162,10 +179,7 @@ void CardSfpu::combine_with_number(BinaryOpType op, const Lane* a, const Lane* b
         binary_routine(op, LaneKind::Float)(a, b, out, count);
     }
     const bool takes_from_number = op == RSUB || (op == SUB && number_is_first);
-    store(takes_from_number ? Storing::NearestEven
-          : op == POWER     ? Storing::NearestAway
-                            : Storing::CutShort,
-          out, count);
+    store(takes_from_number ? Storing::NearestEven : Storing::CutShort, out, count);
 }
 
 void CardSfpu::times_log(const Lane* a, const Lane* b, Lane* out, size_t count) const {

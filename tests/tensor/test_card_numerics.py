@@ -148,6 +148,9 @@ def on_tiles(op, **fixed):
     return lambda device, *inputs, **settings: op(*(put(device, x) for x in inputs), **fixed, **settings)
 
 
+PRECISE_ATTENTION = ttnn.SDPAProgramConfig(
+    compute_with_storage_grid_size=(8, 8), q_chunk_size=32, k_chunk_size=32, exp_approx_mode=False
+)
 OPS = {
     "linear": (
         [(37, 70), (70, 45), (1, 45)],
@@ -158,7 +161,7 @@ OPS = {
     "conv2d": ([(1, 40, 9, 9), (20, 40, 3, 3)], convolved, lambda x, w: F.conv2d(x, w).permute(0, 2, 3, 1)),
     "attention": (
         [(1, 2, 96, 64)] * 3,
-        on_tiles(ttnn.transformer.scaled_dot_product_attention),
+        on_tiles(ttnn.transformer.scaled_dot_product_attention, program_config=PRECISE_ATTENTION),
         lambda *qkv: F.scaled_dot_product_attention(*qkv, is_causal=True),
     ),
     "sum of rows": ([(2, 40, 300)], on_tiles(ttnn.sum, dim=-1), lambda x: x.sum(-1)),
@@ -176,7 +179,9 @@ def test_ops_follow_their_config_only_under_card_numerics(device, name):
     inputs = [normal(*shape) for shape in shapes]
 
     def error(*settings):
-        return error_of(ours(device, *inputs, compute_kernel_config=config(*settings)), theirs(*inputs))
+        return error_of(
+            ours(device, *inputs, compute_kernel_config=config(*settings, math_approx_mode=False)), theirs(*inputs)
+        )
 
     assert error(LOFI) == error(HIFI4, True) < 0.003
     with tilework.numerics("card"):

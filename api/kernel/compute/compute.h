@@ -2,8 +2,8 @@
 
 // The compute API. It is precompiled, so nothing here may depend on a kernel's own macros.
 //
-// Many of upstream's functions take template flags that trade accuracy for speed or restate the kernel's config. They
-// change nothing in IEEE arithmetic, and their number differs between releases, so they are taken as `auto...`.
+// Many of upstream's functions take template flags that trade accuracy for speed or restate the kernel's config. Their
+// number differs between releases, so they are taken as `auto...`.
 
 #include "buffers.h"
 #include "descriptors.h"
@@ -19,6 +19,7 @@
 #include "sfpu/integers.h"
 #include "sfpu/random.h"
 #include "sfpu/topk.h"
+#include "sfpu/two_pass.h"
 #include "sfpu/unary.h"
 #include "sfpu/welford.h"
 #include "threads.h"

@@ -135,6 +135,7 @@ void Binary::run(const Run& run) const {
     RangeWatch watch(run);
     const DataType second = b.tensor() != nullptr ? b.tensor()->dtype() : computed;
     const auto sfpu = sfpu_of(run.result().card(), computed, {second, dtype_of_result()});
+    const bool raises_on_card = sfpu && kind == LaneKind::Float && is_routine(function, {BinaryOpType::POWER});
     const auto chain_of = [&](const Activations& ops) {
         return UnaryChain(function.name, ops, computed, UnaryChain::Use::Fused, &watch, sfpu);
     };
@@ -162,7 +163,13 @@ void Binary::run(const Run& run) const {
             sources[i].load_as(kind, inputs, out.shape(), block, lanes, stride);
             chains[i](lanes, block.rows, block.cols, stride);
         }
-        routine(scratch, scratch + grid.lanes(), scratch, count);
+        if (!raises_on_card) {
+            routine(scratch, scratch + grid.lanes(), scratch, count);
+        } else if (b.tensor() != nullptr) {
+            sfpu->combine(BinaryOpType::POWER, scratch, scratch + grid.lanes(), scratch, count);
+        } else {
+            sfpu->combine_with_number(BinaryOpType::POWER, scratch, scratch + grid.lanes(), scratch, count, false);
+        }
         chains[2](scratch, block.rows, block.cols, stride);
         if (casts) {
             cast_lanes(scratch, count, kind, out.format());

@@ -249,8 +249,13 @@ TW_INLINE void _llk_math_eltwise_binary_sfpu_params_(Function&& function, uint32
 #define SAN_HOOK(...) static_cast<void>(0)
 #define TT_ALWAYS_INLINE inline __attribute__((always_inline))
 
+// The name may be a template's, all of whose parameters have defaults. GCC takes that as a function, and clang does
+// not.
+#define TW_BY_NAME(function) \
+    [](auto... args) -> decltype(::ckernel::sfpu::function(args...)) { return ::ckernel::sfpu::function(args...); }
+
 #define SFPU_UNARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
-    ::ckernel::_llk_math_eltwise_unary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
+    ::ckernel::_llk_math_eltwise_unary_sfpu_params_(TW_BY_NAME(function), __VA_ARGS__)
 #define SFPU_UNARY_CALL(sync, fp32, function, flags, ...) \
     ::ckernel::_llk_math_eltwise_unary_sfpu_params_(::ckernel::sfpu::function<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
 #define SFPU_UNARY_INIT(op)                                                                   \
@@ -263,7 +268,7 @@ TW_INLINE void _llk_math_eltwise_binary_sfpu_params_(Function&& function, uint32
     ::ckernel::llk_math_eltwise_unary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
 
 #define SFPU_BINARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
-    ::ckernel::_llk_math_eltwise_binary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
+    ::ckernel::_llk_math_eltwise_binary_sfpu_params_(TW_BY_NAME(function), __VA_ARGS__)
 #define SFPU_BINARY_CALL(sync, fp32, function, flags, ...) \
     ::ckernel::_llk_math_eltwise_binary_sfpu_params_(::ckernel::sfpu::function<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
 #define SFPU_BINARY_INIT(op) ::ckernel::llk_math_eltwise_binary_sfpu_init<::SfpuType::op>()
@@ -274,7 +279,7 @@ TW_INLINE void _llk_math_eltwise_binary_sfpu_params_(Function&& function, uint32
     ::ckernel::llk_math_eltwise_binary_sfpu_init<::SfpuType::op>(init<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
 
 #define SFPU_TERNARY_CALL_NO_TEMPLATE_ARGS(sync, fp32, function, ...) \
-    ::ckernel::_llk_math_eltwise_ternary_sfpu_params_(::ckernel::sfpu::function, __VA_ARGS__)
+    ::ckernel::_llk_math_eltwise_ternary_sfpu_params_(TW_BY_NAME(function), __VA_ARGS__)
 #define SFPU_TERNARY_CALL(sync, fp32, function, flags, ...) \
     ::ckernel::_llk_math_eltwise_ternary_sfpu_params_(::ckernel::sfpu::function<TW_UNPARENTHESIZED flags>, __VA_ARGS__)
 #define SFPU_TERNARY_INIT(op) ::ckernel::llk_math_eltwise_ternary_sfpu_init<::SfpuType::op>()

@@ -172,4 +172,23 @@ TW_SFPU_BROADCAST(sfpu_sub_bcast_row, ROW, ELWSUB)
 TW_SFPU_BROADCAST(sfpu_mul_bcast_row, ROW, ELWMUL)
 #undef TW_SFPU_BROADCAST
 
+// data = (data - mean) * factor, by the first column or the first element of those tiles.
+TW_INLINE void sfpu_normalize_bcast_col(uint32_t data, uint32_t mean, uint32_t factor) {
+    sfpu_sub_bcast_col(data, mean);
+    sfpu_mul_bcast_col(data, factor);
+}
+TW_INLINE void sfpu_normalize_bcast_col_two_tiles(uint32_t data, uint32_t more_data, uint32_t mean, uint32_t factor) {
+    sfpu_normalize_bcast_col(data, mean, factor);
+    sfpu_normalize_bcast_col(more_data, mean, factor);
+}
+TW_INLINE void sfpu_residual_normalize_bcast_col(uint32_t data, uint32_t residual, uint32_t mean, uint32_t factor) {
+    add_binary_tile(data, residual, data);
+    sfpu_normalize_bcast_col(data, mean, factor);
+}
+TW_SFPU_INIT(sfpu_normalize_bcast_scalar_init)
+TW_INLINE void sfpu_normalize_bcast_scalar(uint32_t data, uint32_t mean, uint32_t factor) {
+    tw_sfpu_broadcast(TW_BINARY_SUB, TW_BROADCAST_SCALAR, data, mean);
+    tw_sfpu_broadcast(TW_BINARY_MUL, TW_BROADCAST_SCALAR, data, factor);
+}
+
 }  // namespace ckernel

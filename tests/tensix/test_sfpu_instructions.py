@@ -114,7 +114,8 @@ def test_todays_sfpi_and_two_pass_statistics(device, tmp_path):
     def passes(dst, rows, reciprocal):
         return (
             "two_pass_stats_update_shifted_rows<TwoPassAccumulation::ShiftedSum, TwoPassAnchor::Initialise>"
-            f"({dst}, 0, {rows}); two_pass_stats_finish_shifted_mean({reciprocal}); two_pass_stats_update_rows({dst}, 0, {rows});"
+            f"({dst}, 0, {rows}); two_pass_stats_finish_shifted_mean({reciprocal});"
+            f"two_pass_stats_update_rows({dst}, 0, {rows});"
         )
 
     merged = (
@@ -146,6 +147,7 @@ def test_todays_sfpi_and_two_pass_statistics(device, tmp_path):
         + "fill_tile(2, 0); two_pass_stats_finalize_and_combine_to_face(1, 1, 0x3D000000); copy_dest_values(2, 0)": (
             torch.nn.functional.pad(a.var(correction=0).expand(4, 16), (0, 16, 4, 24))
         ),
+        "FACES(sfpu::calculate_binop_with_scalar<false, RSUB_UNARY, 8, true>(0x40000000))": 2 - a,
         "sfpu_normalize_bcast_col(0, 1, 2)": (a - b[:, :1]) * c[:, :1],
         "sfpu_normalize_bcast_scalar(0, 1, 2)": (a - b[0, 0]) * c[0, 0],
     }

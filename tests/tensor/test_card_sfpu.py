@@ -1,4 +1,4 @@
-"""The SFPU under card numerics. The errors here were measured with TT-NN 0.81.1 on ttsim's Wormhole, on these inputs."""
+"""The SFPU under card numerics. Its errors were measured with TT-NN 0.81.1 on ttsim's Wormhole, on these inputs."""
 
 import pytest
 import torch

@@ -5,6 +5,7 @@
 // Many of upstream's functions take template flags that trade accuracy for speed or restate the kernel's config. Their
 // number differs between releases, so they are taken as `auto...`.
 
+#include "../engine_names.h"  // here, since some kernels include it inside a namespace
 #include "buffers.h"
 #include "descriptors.h"
 #include "eltwise.h"

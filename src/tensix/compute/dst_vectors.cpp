@@ -32,14 +32,12 @@ struct VectorPlace {
     size_t left;
 };
 
-}  // namespace
-
-void load_vector(Engine& engine, uint32_t vector, void* lanes) {
+[[gnu::always_inline]] inline void read_vector(Engine& engine, uint32_t vector, void* lanes) {
     const DstTile tile = engine.dst.accumulator(vector / 32, DstUser::EitherThread);
     VectorPlace(vector).for_each_lane(tile, [=](Lane held, size_t at) { static_cast<Lane*>(lanes)[at] = held; });
 }
 
-void store_vector(Engine& engine, uint32_t vector, const void* lanes, bool are_floats) {
+[[gnu::always_inline]] inline void write_vector(Engine& engine, uint32_t vector, const void* lanes, bool are_floats) {
     const uint32_t kept = are_floats && engine.card && !engine.card->wide_dst ? 0xFFFF0000 : ~0U;
     const DstTile tile = engine.dst.accumulator(vector / 32, DstUser::EitherThread);
     engine.processor.count(Counter::VectorRows);
@@ -51,18 +49,26 @@ void store_vector(Engine& engine, uint32_t vector, const void* lanes, bool are_f
     }
 }
 
+}  // namespace
+
+void load_vector(Engine& engine, uint32_t vector, void* lanes) { read_vector(engine, vector, lanes); }
+
+void store_vector(Engine& engine, uint32_t vector, const void* lanes, bool are_floats) {
+    write_vector(engine, vector, lanes, are_floats);
+}
+
 TW_CALL void tw_dst_load(uint32_t vector, void* lanes) {
     Engine& engine = TILEWORK_ENGINE;
     if (engine.vector_unit && engine.vector_unit->is_recording()) {
         engine.processor.fail("recording SFPI code in the replay buffer is not emulated, only raw instructions");
     }
-    load_vector(engine, vector, lanes);
+    read_vector(engine, vector, lanes);
 }
 
-TW_CALL void tw_dst_store(uint32_t vector, const void* lanes) { store_vector(TILEWORK_ENGINE, vector, lanes, false); }
+TW_CALL void tw_dst_store(uint32_t vector, const void* lanes) { write_vector(TILEWORK_ENGINE, vector, lanes, false); }
 
 TW_CALL void tw_dst_store_floats(uint32_t vector, const void* lanes) {
-    store_vector(TILEWORK_ENGINE, vector, lanes, true);
+    write_vector(TILEWORK_ENGINE, vector, lanes, true);
 }
 
 TW_CALL void tw_dst_load_origins(uint32_t vector, void* origins) {

@@ -45,8 +45,8 @@ void for_lanes_of_faces(uint32_t faces, Work work) {
 
 /// result = op(a, b) on some faces, by `routine`.
 template <class Routine>
-void combine_tiles(TwBinaryOp op, TwLanes lanes, TileView a, TileView b, const DstTile& result, uint32_t faces,
-                   Routine routine) {
+[[gnu::always_inline]] inline void combine_tiles(TwBinaryOp op, TwLanes lanes, TileView a, TileView b,
+                                                 const DstTile& result, uint32_t faces, Routine routine) {
     if (a.unwritten || b.unwritten || result.unwritten) {
         const LaneSet changed = lanes_of_faces(faces);
         Unwritten unwritten = unwritten_after(op, static_cast<LaneKind>(lanes), a, b).inside(changed);
@@ -59,8 +59,8 @@ void combine_tiles(TwBinaryOp op, TwLanes lanes, TileView a, TileView b, const D
 
 /// `tiles` are the two operands and the result.
 template <class Routine>
-void combine_in_dst(Engine& engine, TwBinaryOp op, TwLanes lanes, std::array<uint32_t, 3> tiles, uint32_t faces,
-                    Routine routine) {
+[[gnu::always_inline]] inline void combine_in_dst(Engine& engine, TwBinaryOp op, TwLanes lanes,
+                                                  std::array<uint32_t, 3> tiles, uint32_t faces, Routine routine) {
     engine.processor.count(Counter::VectorRows, kTileSide);
     const auto operand = [&](uint32_t tile) {
         return op == TW_BINARY_ADD && tile == tiles[2] ? engine.dst.accumulator(tile) : engine.dst.input(tile);
@@ -91,8 +91,8 @@ struct FunctionArguments {
     bool for_float32 = false;
 };
 
-void apply_function(Engine& engine, TwUnaryOp op, TwLanes lanes, uint32_t dst, uint32_t faces,
-                    FunctionArguments given) {
+[[gnu::always_inline]] inline void apply_function(Engine& engine, TwUnaryOp op, TwLanes lanes, uint32_t dst,
+                                                  uint32_t faces, FunctionArguments given) {
     engine.processor.count(Counter::VectorRows, kTileSide);
     const UnaryRoutine routine = defined_routine(engine, unary_routine, op, lanes);
     Lane* tile = engine.dst.input(dst).lanes;

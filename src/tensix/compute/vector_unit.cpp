@@ -148,8 +148,7 @@ void VectorUnit::run(Instruction now) {
         case TW_OP_SFPPUSHC:
         case TW_OP_SFPPOPC: change_conditions(now); break;
         case TW_OP_SFPLOADMACRO:
-            engine_.processor.fail(
-                "SFPLOADMACRO is not emulated; DISABLE_SFPLOADMACRO is defined to select other code");
+            engine_.processor.fail("TTI_SFPLOADMACRO is not emulated; write the instructions that it stands for");
         default: compute(now);
     }
 }

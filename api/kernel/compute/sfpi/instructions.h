@@ -3,6 +3,7 @@
 // Raw instructions of the vector engine, which the runtime interprets, and the replay buffer. TT_OP_X gives a word, and
 // TT_X and TTI_X issue it. Words have Blackhole's layout on every chip.
 
+#include "function_names.h"
 #include "modes.h"
 #include "registers.h"
 
@@ -40,37 +41,44 @@ constexpr uint32_t ReplayFields(Field first, Field count, Field runs, Field reco
     return (first << 14) + (count << 4) + (runs << 1) + records.value;
 }
 
+template <bool may_record>
+TW_INLINE void issue_any(uint32_t word) {
+    if constexpr (may_record) {
+        uses_replay = true;
+    }
+    issue(word);
+}
+
 TW_INLINE void idle(TwOpcode opcode) {
-    if (dst_cursor.to_record != 0) {
+    if (is_recording()) {
         issue(opcode << 24);
     }
 }
 
 TW_INLINE void set_dst_counter(uint32_t flags, uint32_t rows, uint32_t which) {
-    dst_cursor.to_record != 0 ? issue(TW_OP_SETRWC << 24 | flags << 18 | rows << 14 | which)
-                              : dst_cursor.set(flags, rows, which);
+    is_recording() ? issue(TW_OP_SETRWC << 24 | flags << 18 | rows << 14 | which) : dst_cursor.set(flags, rows, which);
 }
 
 }  // namespace tw
 
-#define TW_INSTRUCTION(name, opcode, layout)                      \
-    template <class... Fields>                                    \
-    constexpr uint32_t TT_OP_##name(Fields... fields) {           \
-        return (opcode##U << 24) + tw::layout##Fields(fields...); \
-    }                                                             \
-    template <class... Fields>                                    \
-    TW_INLINE void TT_##name(Fields... fields) {                  \
-        tw::issue(TT_OP_##name(fields...));                       \
-    }                                                             \
-    template <class... Fields>                                    \
-    TW_INLINE void TTI_##name(Fields... fields) {                 \
-        tw::issue(TT_OP_##name(fields...));                       \
+#define TW_INSTRUCTION(name, opcode, layout)                            \
+    template <class... Fields>                                          \
+    constexpr uint32_t TT_OP_##name(Fields... fields) {                 \
+        return (opcode##U << 24) + tw::layout##Fields(fields...);       \
+    }                                                                   \
+    template <class... Fields>                                          \
+    TW_INLINE void TT_##name(Fields... fields) {                        \
+        tw::issue_any<opcode == TW_OP_REPLAY>(TT_OP_##name(fields...)); \
+    }                                                                   \
+    template <class... Fields>                                          \
+    TW_INLINE void TTI_##name(Fields... fields) {                       \
+        tw::issue_any<opcode == TW_OP_REPLAY>(TT_OP_##name(fields...)); \
     }
 TILEWORK_SFPU_INSTRUCTIONS(TW_INSTRUCTION)
 #undef TW_INSTRUCTION
 
-#define TT_INSN(word) ::tw::issue(word)
-#define TTI_INSN(word) ::tw::issue(word)
+#define TT_INSN(word) ::tw::issue_any<true>(word)
+#define TTI_INSN(word) ::tw::issue_any<true>(word)
 #define TTI_STALLWAIT(stalled, awaited) (static_cast<void>((stalled) | (awaited)), ::tw::idle(TW_OP_STALLWAIT))
 #define TTI_NOP ::tw::idle(TW_OP_NOP)
 #define TTI_SFPNOP ::tw::idle(TW_OP_SFPNOP)
@@ -135,8 +143,7 @@ TW_INLINE void apply_sign_magnitude_conversion(uint32_t from, uint32_t spare, In
 
 }  // namespace ckernel
 
-// Some of upstream's headers include the files that define these from their own folder, where ours cannot stand in.
-// Those definitions then hide these.
+// A kernel may also include upstream's definitions of these, which then hide them.
 namespace tw::stand_ins {
 
 struct Converter {
@@ -154,7 +161,23 @@ TW_INLINE void _sfpu_load_config32_(uint32_t target, uint32_t upper, uint32_t lo
     _sfpu_load_imm32_(0, upper << 16 | lower);
     TT_SFPCONFIG(0, target, 0);
 }
+TW_INLINE void _restore_lconst_neg1_() { TT_SFPCONFIG(0, ckernel::p_sfpu::LCONST_neg1, 1); }
 inline void _init_sfpu_config_reg() { tw::dst_cursor.has_config = 0; }
+
+/// Upstream's binop_with_scalar.h brings this with it, and attention's kernels call it.
+template <bool, int Op, int Vectors, bool is_wide>
+TW_INLINE void calculate_binop_with_scalar(uint32_t bits) {
+    const float number = Op == ckernel::SUB_UNARY ? -float_of(bits) : float_of(bits);
+    for (int i = 0; i < Vectors; ++i, sfpi::dst_reg++) {
+        const sfpi::vFloat x = sfpi::dst_reg[0];
+        if constexpr (Op == ckernel::RSUB_UNARY) {
+            const sfpi::vUInt rest(number - x);
+            sfpi::dst_reg[0] = is_wide ? rest : (rest + 0x7FFF + (rest >> 16 & 1)) & 0xFFFF0000;
+        } else {
+            sfpi::dst_reg[0] = Op == ckernel::MUL_UNARY || Op == ckernel::DIV_UNARY ? x * number : x + number;
+        }
+    }
+}
 
 }  // namespace tw::stand_ins
 

@@ -25,8 +25,12 @@ TW_INLINE void issue(uint32_t word) {
     tw_sfpu_issue(word, local_registers, constant_registers, &disabled_lanes, &dst_cursor);
 }
 
+/// Static, so that the test of it folds away in a kernel that never records.
+static bool uses_replay = false;
+TW_INLINE bool is_recording() { return uses_replay && dst_cursor.to_record != 0; }
+
 TW_INLINE void advance_dst_counter(uint32_t flags, uint32_t rows) {
-    if (dst_cursor.to_record != 0) [[unlikely]] {
+    if (is_recording()) {
         issue(TW_OP_INCRWC << 24 | flags << 18 | rows % 16 << 14);
     } else {
         dst_cursor.increase(flags, rows);

@@ -191,7 +191,8 @@ float narrow_share_below(float x) {
 
 float rough_exp(float x, float scale, bool clamped) {
     const float line = mad(clamped ? std::max(x, -88.5F / scale) : x, 256 * kLog2E * scale, 32500.818F);
-    const auto bits = static_cast<uint32_t>(std::min(std::abs(line), clamped ? 65280.0F : 32767.0F) + 0.5F) << 15;
+    const float halves = 2 * std::min(std::abs(line), clamped ? 65280.0F : 32767.0F);
+    const uint32_t bits = (static_cast<uint32_t>(halves) + 1) / 2 << 15;
     return bits <= kFraction ? 0 : std::copysign(lane_from_bits(bits), clamped ? 1 : line);
 }
 

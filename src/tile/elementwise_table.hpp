@@ -54,7 +54,7 @@
     X(tan, TAN, "the tangent of x")                                           \
     X(trunc, TRUNC, "x rounded toward zero")
 
-/// The same, for ops that take `fast_and_approximate_mode`. Tilework is accurate either way.
+/// The same, for ops that take `fast_and_approximate_mode`. It matters only under card numerics.
 #define TILEWORK_APPROXIMABLE_UNARY_OPS(X)                                    \
     X(erf, ERF, "the error function of x")                                    \
     X(exp, EXP, "e to the power x")                                           \

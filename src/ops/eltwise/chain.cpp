@@ -188,17 +188,16 @@ void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use us
     CARD_REQUIRES(routine != nullptr, "{}: {} does not support {} input dtype {}", op, name_of(type),
                   kind == LaneKind::Float ? "floating-point" : "integer", dtype_);
     if (sfpu_ && kind == LaneKind::Float) {
-        append_on_card(unary, static_cast<float>(first), static_cast<float>(second));
+        append_on_card(*sfpu_, unary, static_cast<float>(first), static_cast<float>(second));
         return;
     }
     steps_.emplace_back([routine, a = static_cast<float>(first), b = static_cast<float>(second)](
                             Lane* lanes, size_t count) { routine(lanes, count, a, b); });
 }
 
-void UnaryChain::append_on_card(const UnaryWithParam& unary, float first, float second) {
+void UnaryChain::append_on_card(const CardSfpu& sfpu, const UnaryWithParam& unary, float first, float second) {
     using Op = FusableOp;
     const Op type = unary.op_type;
-    const CardSfpu sfpu = *sfpu_;
     if (type == Op::SIGMOID && unary.params.size() > 1 && unary.params[1] == kSigmoidByRoughExp) {
         for (const UnaryWithParam& part : Activations{Op::NEG, {Op::EXP, 1.0}, {Op::ADD_UNARY_SFPU, 1.0}, Op::RECIP}) {
             append("sigmoid", part, Use::Fused);

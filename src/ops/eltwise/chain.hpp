@@ -47,7 +47,7 @@ public:
 private:
     void append(std::string_view op, const UnaryWithParam& unary, Use use);
     void append_with_number(std::string_view op, BinaryOpType type, double number, bool number_first = false);
-    void append_on_card(const UnaryWithParam& unary, float first, float second);
+    void append_on_card(const CardSfpu& sfpu, const UnaryWithParam& unary, float first, float second);
     void append_typecast(DataType to);
     void append_bitcast(std::string_view op, DataType to);
 

@@ -75,7 +75,7 @@ VectorUnit::LaneMask VectorUnit::flags() const {
     return mask;
 }
 
-void VectorUnit::set_flags(LaneMask flags) {
+void VectorUnit::set_flags(LaneMask flags) const {
     *static_cast<Register*>(shared_.disabled) =
         each([&](uint32_t lane) { return uses_flags_ && (flags >> lane & 1) == 0 ? ~0U : 0; });
 }
@@ -153,7 +153,7 @@ void VectorUnit::run(Instruction now) {
     }
 }
 
-void VectorUnit::after_access(Instruction now) {
+void VectorUnit::after_access(Instruction now) const {
     TwDstCursor& cursor = *shared_.cursor;
     cursor.advance(cursor.modes[is_wormhole_ ? now.field(13, 2) + cursor.first_mode : now.field(13, 3)]);
 }

@@ -52,7 +52,7 @@ private:
     void replay(Instruction now);
     void load(Instruction now);
     void store(Instruction now);
-    void after_access(Instruction now);
+    void after_access(Instruction now) const;
     void change_conditions(Instruction now);
     void configure(Instruction now);
     [[noreturn]] void refuse(Instruction now, const char* what, uint32_t value) const;
@@ -60,7 +60,7 @@ private:
     Register& at(uint32_t index);
     uint32_t config_of(uint32_t lane) const { return shared_.cursor->has_config != 0 ? config_[lane % 8] : 0; }
     LaneMask flags() const;
-    void set_flags(LaneMask flags);
+    void set_flags(LaneMask flags) const;
     LaneMask enabled() const;
     /// In the enabled lanes, and only to a local register.
     void write(uint32_t index, const Register& value);

@@ -12,3 +12,5 @@ constexpr bool DST_ACCUM_MODE = TILEWORK_FP32_DEST;
 constexpr bool APPROX = TILEWORK_APPROX;
 constexpr ckernel::MathFidelity MATH_FIDELITY = static_cast<ckernel::MathFidelity>(TILEWORK_FIDELITY);
 #define DST_SYNC_MODE (TILEWORK_FULL_SYNC ? ::ckernel::DstSync::SyncFull : ::ckernel::DstSync::SyncHalf)
+
+#include "sfpu/configured.h"

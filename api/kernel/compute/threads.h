@@ -68,11 +68,17 @@ TW_INLINE void wait_on_semaphore() {
 template <uint32_t Register>
 TW_INLINE void set_thread_register(uint32_t value) {
     static_assert(Register == ckernel::DEST_TARGET_REG_CFG_MATH_Offset_ADDR32 || Register == 2,
-                  "Tilework emulates SETC16 only for the offset into DST, and for clearing register 2");
-    if (Register != 2) {
+                  "Tilework emulates SETC16 only for the offset into DST, and for register 2");
+    if constexpr (Register != 2) {
         dst_cursor.base = value;
-    } else if (value != 0) {
-        tw_fail("Tilework emulates SETC16 on register 2 only for the value 0");
+    } else {
+#ifdef ARCH_WORMHOLE
+        dst_cursor.first_mode = value % 2 * 4;
+#else
+        if (value != 0) {
+            tw_fail("Tilework emulates SETC16 on Blackhole's register 2 only for the value 0");
+        }
+#endif
     }
 }
 

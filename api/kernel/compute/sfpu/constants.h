@@ -3,7 +3,7 @@
 // The constants and tables that SFPU inits load on a card. Our routines need none, but a checked run follows them.
 // A row says only what is true of every release: functions that have none need nothing, and their inits spoil nothing.
 
-#include "../configure.h"
+#include "loaded.h"
 
 namespace tw {
 
@@ -68,9 +68,9 @@ constexpr SfpuConstants constants_of(const char* init) {
 template <auto... Flags>
 constexpr uint32_t needed_with(const SfpuConstants& row) {
     if (row.needed == kGeluTable) {
-        return flag_or<Flags...>(true) ? kGeluTable : 0;
+        return flag_at<0, Flags...>(true) ? kGeluTable : 0;
     }
-    return (row.loaded & kFastExpConstants) != 0 && flag_or<Flags...>(false) ? kFastExpConstants : row.needed;
+    return (row.loaded & kFastExpConstants) != 0 && flag_at<0, Flags...>(false) ? kFastExpConstants : row.needed;
 }
 
 }  // namespace tw
@@ -82,9 +82,10 @@ constexpr uint32_t needed_with(const SfpuConstants& row) {
     }
 
 #define TW_SFPU_INIT(name)                                                                            \
-    template <auto...>                                                                                \
+    template <auto... Flags>                                                                          \
     TW_INLINE void name() {                                                                           \
         if constexpr (constexpr tw::SfpuConstants kRow = tw::constants_of(#name); kRow.loaded != 0) { \
             tw_sfpu_init(#name, kRow.loaded, kRow.spoiled);                                           \
+            tw::load<tw::loaded_by(#name), Flags...>();                                               \
         }                                                                                             \
     }

@@ -51,10 +51,10 @@ foreach(table IN LISTS tables)
             foreach(path IN LISTS paths)
                 file(CONFIGURE OUTPUT ${TILEWORK_INCLUDE_DIR}/tilework/${folder}/${path}
                      CONTENT "#pragma once\n#include <tilework/api/${target}>\n")
-                if(target MATCHES "^(ttnn/ttnn|ttml/ttml).hpp$")
-                    cmake_path(GET target FILENAME adapter)
+                if(target MATCHES "^(ttnn/(ttnn|core)|ttml/ttml).hpp$")
+                    cmake_path(GET target PARENT_PATH adapter)
                     file(CONFIGURE OUTPUT ${TILEWORK_INCLUDE_DIR}/tilework/upstream_2024/${path}
-                         CONTENT "#pragma once\n#include <tilework/api/2024/${adapter}>\n")
+                         CONTENT "#pragma once\n#include <tilework/api/2024/${adapter}.hpp>\n")
                 endif()
             endforeach()
         endif()

@@ -63,10 +63,10 @@ def find_units(build: Path) -> dict[str, Unit]:
     return units
 
 
-def kernel_flags(build: Path, kind: str) -> list[str]:
+def kernel_flags(build: Path, kind: str, *more: str) -> list[str]:
     """The flags that kernels are compiled with."""
     argument = "1" if kind == "compute" else "0"  # a count of tiles, or an interleaved tensor
-    command = [str(build / "bin/tilework"), "kernel", "--type", kind, "--print-flags"]
+    command = [str(build / "bin/tilework"), "kernel", "--type", kind, "--print-flags", *more]
     printed = subprocess.run([*command, "--args", ",".join(argument * 16)], capture_output=True, text=True, check=True)
     return printed.stdout.splitlines()
 
@@ -77,9 +77,17 @@ def find_kernel_units(build: Path) -> dict[str, Unit]:
         "dataflow": sorted({*KERNEL_API.glob("*.h"), *KERNEL_API.glob("fabric/*.h")} - NOT_FOR_DATAFLOW),
         "compute": [KERNEL_API / "compute" / name for name in ("custom.h", "division.h", "print_dst.h", "reduce.h")],
     }
+    named = {}  # a kernel of Metal 2.0 has names of its own
     for kernel in [*KERNEL_API.glob("stock/*.cpp"), *ROOT.glob("examples/**/kernels/*.cpp")]:
-        sources["compute" if "api/compute/" in kernel.read_text() else "dataflow"].append(kernel)
-    return {f"kernel-{kind}": (files, kernel_flags(build, kind)) for kind, files in sources.items()}
+        kind = "compute" if "api/compute/" in kernel.read_text() else "dataflow"
+        if "dfb::" in kernel.read_text():
+            named[f"kernel-{kernel.stem}"] = (
+                [KERNEL_API / "common.h", kernel],
+                kernel_flags(build, kind, "--metal2", str(kernel)),
+            )
+        else:
+            sources[kind].append(kernel)
+    return named | {f"kernel-{kind}": (files, kernel_flags(build, kind)) for kind, files in sources.items()}
 
 
 def find_triton_unit(build: Path) -> dict[str, Unit]:
@@ -110,7 +118,9 @@ def check(unity: Path, sources: list[Path], flags: list[str]) -> bool:
     clean = unity.with_suffix(".clean")
     if clean.exists() and clean.read_text() == fingerprint:
         return True
-    command = ["clang-tidy-19", "--quiet", f"--config-file={config}", str(unity), "--", *flags]
+    # Upstream's buffer classes have no const methods, so kernels cannot make those objects const.
+    relaxed = ["--checks=-misc-const-correctness"] if "-DTILEWORK_BINDINGS=1" in flags else []
+    command = ["clang-tidy-19", "--quiet", f"--config-file={config}", *relaxed, str(unity), "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         clean.write_text(fingerprint)

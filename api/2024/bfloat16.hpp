@@ -9,11 +9,11 @@ class bfloat16 {
 public:
     bfloat16() = default;
     template <std::floating_point T>
-    constexpr bfloat16(T value) : bits_(tilework::current::bfloat16::truncate(static_cast<float>(value)).to_uint16()) {}
+    constexpr bfloat16(T value) : bits_(tilework::bfloat16::truncate(static_cast<float>(value)).to_uint16()) {}
     template <std::integral T>
     constexpr bfloat16(T bits) : bits_(static_cast<uint16_t>(bits)) {}
 
-    constexpr float to_float() const { return tilework::current::bfloat16::from_bits(bits_); }
+    constexpr float to_float() const { return tilework::bfloat16::from_bits(bits_); }
     constexpr uint16_t to_uint16() const { return bits_; }
     constexpr uint16_t to_packed() const { return bits_; }
 

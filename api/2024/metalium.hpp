@@ -3,7 +3,7 @@
 // TT-Metalium as it was in 2024: what is unchanged is re-exported, and the rest is wrapped.
 
 #ifndef TILEWORK_API_2024
-#ifdef TILEWORK_CURRENT
+#ifdef TILEWORK_HERE
 #error "Today's headers were included before the 2024 API's: define TILEWORK_API_2024 for the whole program"
 #endif
 #define TILEWORK_API_2024
@@ -13,6 +13,22 @@
 #include "tilework/api/metalium/host_vectors.hpp"
 #include "tilework/api/metalium/metalium.hpp"
 #include "tilework/tensix/abi.h"
+
+namespace ttml {}
+namespace tt_2024 {
+namespace current = ::tt;
+namespace tt_metal {
+namespace current = ::tt::tt_metal;
+}
+}  // namespace tt_2024
+namespace ttnn_2024 {
+namespace current = ::ttnn;
+}
+namespace ttml_2024 {
+namespace current = ::ttml;
+}
+
+#include "tilework/api/2024/enter.hpp"
 
 // The message was optional.
 #undef TT_FATAL
@@ -147,5 +163,4 @@ public:
 
 // Its headers leaked these, and programs count on it.
 using namespace tt::tt_metal;
-using std::map;
-using std::vector;
+using namespace std;

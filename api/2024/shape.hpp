@@ -2,8 +2,11 @@
 
 #include "tilework/api/2024/metalium.hpp"
 // Today's headers are read before the old names exist, which would make theirs ambiguous.
+// clang-format off
+#include "tilework/api/2024/leave.hpp"
 #include "tilework/api/ttnn/ttnn.hpp"
-#include "tilework/queue/dispatcher.hpp"
+#include "tilework/api/2024/enter.hpp"
+// clang-format on
 
 // The shapes of 2024, which carried their padding.
 

@@ -4,7 +4,9 @@
 
 // clang-format off: today's headers are read before the old names exist
 #include "tilework/api/2024/metalium.hpp"
+#include "tilework/api/2024/leave.hpp"
 #include "tilework/api/ttml/ttml.hpp"
+#include "tilework/api/2024/enter.hpp"
 #include "tilework/api/2024/ttnn.hpp"
 // clang-format on
 

@@ -104,9 +104,9 @@ inline constexpr bool has_required_addrgen_traits_v =
 #define NOC_ADDR_LOCAL_BITS 36
 #define NOC_ADDR_NODE_ID_BITS 6
 #define NOC_ADDR_COORD_SHIFT 32
-#define NOC_XY_ADDR(x, y, address) get_noc_addr(x, y, address)
-#define NOC_XY_ENCODING(x, y) static_cast<uint32_t>(get_noc_addr(x, y, 0) >> 32)
-#define NOC_MULTICAST_ADDR get_noc_multicast_addr
+#define NOC_XY_ADDR(x, y, address) ::get_noc_addr(x, y, address)
+#define NOC_XY_ENCODING(x, y) static_cast<uint32_t>(::get_noc_addr(x, y, 0) >> 32)
+#define NOC_MULTICAST_ADDR ::get_noc_multicast_addr
 #define NOC_UNICAST_ADDR_X(address) static_cast<uint32_t>((address) >> 36 & 63)
 #define NOC_UNICAST_ADDR_Y(address) static_cast<uint32_t>((address) >> 42 & 63)
 #define NOC_LOCAL_ADDR_OFFSET(address) ((address) & ((uint64_t{1} << 36) - 1))

@@ -20,6 +20,20 @@
 
 using uint = unsigned int;
 
+// On a card `count * sizeof(T)` is a uint32_t, so kernels compare it with one.
+namespace std {
+template <class A, class B>
+    requires(is_unsigned_v<A> && is_unsigned_v<B> && sizeof(A) + sizeof(B) == 12)
+constexpr uint32_t min(A a, B b) {
+    return b < a ? b : a;
+}
+template <class A, class B>
+    requires(is_unsigned_v<A> && is_unsigned_v<B> && sizeof(A) + sizeof(B) == 12)
+constexpr uint32_t max(A a, B b) {
+    return a < b ? b : a;
+}
+}  // namespace std
+
 #define FORCE_INLINE inline __attribute__((always_inline))
 #define ALWI inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))

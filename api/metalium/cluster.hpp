@@ -2,13 +2,14 @@
 
 // What programs ask the driver about the machine: here, the board that the settings describe.
 
+#include "tilework/api/metalium/fabric_routes.hpp"
 #include "tilework/api/metalium/metalium.hpp"
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 enum class BoardType : uint8_t { E75, E150, E300, N150, N300, P100, P150, P300, GALAXY, UBB, UBB_BLACKHOLE, UNKNOWN };
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt
 
 namespace tt::umd {
 
@@ -24,9 +25,9 @@ public:
         return chips;
     }
 
-    current::BoardType get_board_type(int chip) const {
-        using enum current::BoardType;
-        static const std::map<std::string_view, current::BoardType> kCards{
+    tt::BoardType get_board_type(int chip) const {
+        using enum tt::BoardType;
+        static const std::map<std::string_view, tt::BoardType> kCards{
             {"e75", E75},   {"e150", E150}, {"n150", N150}, {"n300", N300},  {"t3000", N300},
             {"p100", P100}, {"p150", P150}, {"p300", P300}, {"galaxy", UBB}, {"blackhole_galaxy", UBB_BLACKHOLE}};
         TT_FATAL(std::cmp_less(chip, board_.chips()) && chip >= 0, "get_board_type: there is no chip {}", chip);
@@ -45,10 +46,3 @@ struct Cluster {
 };
 
 }  // namespace tt::umd
-
-namespace tt::tt_fabric::TILEWORK_CURRENT {
-
-/// Upstream's come from a mesh graph descriptor. None is read here, and the board's chips may take any shape.
-inline std::map<uint32_t, tt_metal::current::distributed::MeshShape> get_physical_mesh_shapes() { return {}; }
-
-}  // namespace tt::tt_fabric::TILEWORK_CURRENT

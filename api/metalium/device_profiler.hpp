@@ -5,7 +5,7 @@
 
 #include "tilework/tensix/host/workload.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 enum class ProfilerReadState : uint8_t { NORMAL, ONLY_DISPATCH_CORES, LAST_FD_READ };
 using ProfilerDumpState = ProfilerReadState;
@@ -18,4 +18,4 @@ inline void ReadDeviceProfilerResults(IDevice*, ProfilerReadState = ProfilerRead
 inline void DumpDeviceProfileResults(IDevice*, ProfilerDumpState = ProfilerDumpState::NORMAL) {}
 }  // namespace detail
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -12,7 +12,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "tilework/api/metalium/chip_facts.hpp"
+#include "tilework/api/metalium/cores.hpp"
 #include "tilework/api/metalium/device_profiler.hpp"
+#include "tilework/api/metalium/fabric_routes.hpp"
+#include "tilework/api/metalium/missing.hpp"
 #include "tilework/api/metalium/println.hpp"
 #include "tilework/base/containers.hpp"
 #include "tilework/base/log.hpp"
@@ -29,7 +33,8 @@
 #include "tilework/tensix/host/program_descriptor.hpp"
 #include "tilework/tensix/host/tensor_accessor_args.hpp"
 #include "tilework/tensix/host/workload.hpp"
-#include "tilework/tensor/tensor.hpp"
+#include "tilework/tensix/metal2/program.hpp"
+#include "tilework/tensor/host_tensor.hpp"
 
 // As upstream's, it is checked only in builds that define DEBUG.
 #ifdef DEBUG
@@ -56,39 +61,61 @@ inline constexpr uint32_t INVALID = 0;
 inline constexpr uint32_t VALID = 1;
 
 using chip_id_t = int;
-using tt_xy_pair = tt::tt_metal::current::CoreCoord;
+using tt_xy_pair = tt::tt_metal::CoreCoord;
 
-namespace tt::tt_metal::TILEWORK_CURRENT::detail {
+namespace tt::tt_metal::detail {
 constexpr uint32_t TileSize(DataFormat format) { return tile_size(format); }
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::detail
+}  // namespace tt::tt_metal::detail
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 inline GlobalSemaphore CreateGlobalSemaphore(distributed::MeshDevice& device, const CoreRangeSet& cores,
                                              uint32_t initial_value, BufferType type = BufferType::L1) {
     return {&device, cores, initial_value, type};
 }
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+
+template <class T>
+std::vector<T> convert_layout(std::span<const T> data, const Shape2D& shape, TensorLayoutType from,
+                              TensorLayoutType to) {
+    const std::array dims{static_cast<uint32_t>(shape.height()), static_cast<uint32_t>(shape.width())};
+    return convert_layout(data, std::span<const uint32_t>(dims), from, to);
+}
+
+struct float16 {
+    constexpr float16() = default;
+    explicit constexpr float16(uint16_t stored) : bits(stored) {}
+    float16(float value) : bits(std::bit_cast<uint16_t>(static_cast<_Float16>(value))) {}
+    operator float() const { return static_cast<float>(std::bit_cast<_Float16>(bits)); }
+
+    uint16_t bits = 0;
+};
+
+namespace distributed {
+inline void Synchronize(MeshDevice& mesh, ttsl::optional_reference<MeshCommandQueue> queue, SubDeviceIds awaited = {}) {
+    Synchronize(&mesh, queue ? std::optional<uint8_t>(queue->id()) : std::nullopt, awaited);
+}
+}  // namespace distributed
+}  // namespace tt::tt_metal
 
 // These were global for a long time.
 using std::string;
-using tt::current::CoreType;
-using tt::tt_metal::current::convert_layout;
-using tt::tt_metal::current::convert_layout_tile_nfaces_to_tile_swizzled;
-using tt::tt_metal::current::convert_layout_tile_swizzled_to_tile_nfaces;
-using tt::tt_metal::current::CoreCoord;
-using tt::tt_metal::current::CoreRange;
-using tt::tt_metal::current::corerange_to_cores;
-using tt::tt_metal::current::CoreRangeSet;
-using tt::tt_metal::current::grid_to_cores;
-using tt::tt_metal::current::MathFidelity;
-using tt::tt_metal::current::TensorLayoutType;
-using tt::tt_metal::current::tilize;
-using tt::tt_metal::current::tilize_nfaces;
-using tt::tt_metal::current::tilize_swizzled;
-using tt::tt_metal::current::UnpackToDestMode;
-using tt::tt_metal::current::untilize;
-using tt::tt_metal::current::untilize_nfaces;
-using tt::tt_metal::current::untilize_swizzled;
+using tt::CoreType;
+using tt::tt_metal::convert_layout;
+using tt::tt_metal::convert_layout_tile_nfaces_to_tile_swizzled;
+using tt::tt_metal::convert_layout_tile_swizzled_to_tile_nfaces;
+using tt::tt_metal::CoreCoord;
+using tt::tt_metal::CoreRange;
+using tt::tt_metal::corerange_to_cores;
+using tt::tt_metal::CoreRangeSet;
+using tt::tt_metal::grid_to_cores;
+using tt::tt_metal::MathFidelity;
+using tt::tt_metal::TensorLayoutType;
+using tt::tt_metal::tilize;
+using tt::tt_metal::tilize_nfaces;
+using tt::tt_metal::tilize_swizzled;
+using tt::tt_metal::UnpackToDestMode;
+using tt::tt_metal::untilize;
+using tt::tt_metal::untilize_nfaces;
+using tt::tt_metal::untilize_swizzled;
 
 #ifndef TILEWORK_API_2024
 #include "tilework/api/metalium/host_vectors.hpp"

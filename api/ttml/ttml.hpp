@@ -34,9 +34,9 @@
 #include "tilework/train/serialization/serialization.hpp"
 #include "tilework/train/utils/memory_tracker.hpp"
 
-namespace ttml::TILEWORK_CURRENT::autograd {
+namespace ttml::autograd {
 /// Where it was until 2025.
 using modules::ModuleBase;
 using modules::RunMode;
 using serialization::NamedParameters;
-}  // namespace ttml::TILEWORK_CURRENT::autograd
+}  // namespace ttml::autograd

@@ -14,14 +14,14 @@ xt::xarray<T> xarray_of(std::span<const T> values, const Shape& shape) {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::experimental::xtensor {
+namespace tt::tt_metal::experimental::xtensor {
 template <class Array>
 Shape get_shape_from_xarray(const Array& array) {
     return Shape(array.shape());
 }
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::experimental::xtensor
+}  // namespace tt::tt_metal::experimental::xtensor
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 template <class T>
 std::span<const T> xtensor_to_span(const xt::xarray<T>& array) {
@@ -65,7 +65,7 @@ xt::xarray<T> concat(const std::vector<xt::xarray<T>>& arrays, size_t axis = 0) 
 template <class T = float, tilework::DataType Dtype = tilework::DataType::BFLOAT16>
 tilework::Tensor from_xtensor(const xt::xarray<T>& array, tilework::MeshDevice* device,
                               tilework::Layout layout = tilework::Layout::TILE,
-                              const ttnn::current::distributed::TensorToMesh* mesh_mapper = nullptr) {
+                              const ttnn::distributed::TensorToMesh* mesh_mapper = nullptr) {
     return tilework::tensor_of_values("from_xtensor", array.data(), array.size(), tilework::element_of<T>(),
                                       tilework::Shape(array.shape()), Dtype, layout, device, mesh_mapper);
 }
@@ -78,7 +78,7 @@ xt::xarray<T> to_xtensor(const tilework::Tensor& tensor) {
 }
 
 template <class T = float>
-xt::xarray<T> to_xtensor(const tilework::Tensor& tensor, const ttnn::current::distributed::MeshToTensor& composer) {
+xt::xarray<T> to_xtensor(const tilework::Tensor& tensor, const ttnn::distributed::MeshToTensor& composer) {
     return core::to_xtensor<T>(composer.compose_exactly(tensor));
 }
 
@@ -88,10 +88,10 @@ struct IdentityComposer {};
 template <class T = float>
 std::vector<xt::xarray<T>> to_xtensor(const tilework::Tensor& tensor, IdentityComposer /*composer*/) {
     std::vector<xt::xarray<T>> arrays;
-    for (const tilework::Tensor& on_chip : tt::tt_metal::current::distributed::get_device_tensors(tensor)) {
+    for (const tilework::Tensor& on_chip : tt::tt_metal::distributed::get_device_tensors(tensor)) {
         arrays.push_back(core::to_xtensor<T>(on_chip));
     }
     return arrays;
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

@@ -37,7 +37,7 @@ inline bool chooses(const YAML::Node& config, const char* key, const char* usual
 
 template <class Config>
 void read_transformer(const YAML::Node& config, Config& to, bool sizes_are_required) {
-    using namespace ttml::current::models::common::transformer;
+    using namespace ttml::models::common::transformer;
     read_setting(config, "num_heads", to.num_heads, sizes_are_required);
     read_setting(config, "embedding_dim", to.embedding_dim, sizes_are_required);
     read_setting(config, "dropout_prob", to.dropout_prob, sizes_are_required);
@@ -52,7 +52,7 @@ void read_transformer(const YAML::Node& config, Config& to, bool sizes_are_requi
 
 template <class Config>
 YAML::Node transformer_node(const Config& from) {
-    using namespace ttml::current::models::common::transformer;
+    using namespace ttml::models::common::transformer;
     YAML::Node config;
     config["num_heads"] = from.num_heads;
     config["embedding_dim"] = from.embedding_dim;
@@ -67,7 +67,7 @@ YAML::Node transformer_node(const Config& from) {
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 
 namespace models::gpt2 {
 
@@ -258,4 +258,4 @@ inline std::unique_ptr<OptimizerBase> create_optimizer(const YAML::Node& config,
 }
 
 }  // namespace optimizers
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -7,9 +7,7 @@
 #include "tilework/ops/moreh/reductions.hpp"
 #include "tilework/ops/moreh/training.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
-
-namespace operations::moreh::moreh_softmax_backward {
+namespace ttnn_builtin::softmax_backward_types {
 // In the order of the op's own.
 enum class MorehSoftmaxBackwardOp : uint8_t { SOFTMAX, SOFTMIN, LOGSOFTMAX };
 enum class MorehSoftmaxBackwardOpParallelizationStrategy : uint8_t {
@@ -20,12 +18,14 @@ enum class MorehSoftmaxBackwardOpParallelizationStrategy : uint8_t {
     LARGE_H,
     LARGE_C
 };
-}  // namespace operations::moreh::moreh_softmax_backward
+}  // namespace ttnn_builtin::softmax_backward_types
+
+namespace ttnn_builtin::ops {
 
 inline Tensor moreh_softmax_backward(
     const Tensor& output, const Tensor& output_grad, int dim, const OptionalTensor& input_grad = std::nullopt,
-    operations::moreh::moreh_softmax_backward::MorehSoftmaxBackwardOp op = {},
-    operations::moreh::moreh_softmax_backward::MorehSoftmaxBackwardOpParallelizationStrategy strategy = {},
+    softmax_backward_types::MorehSoftmaxBackwardOp op = {},
+    softmax_backward_types::MorehSoftmaxBackwardOpParallelizationStrategy strategy = {},
     const OptionalMemoryConfig& memory_config = std::nullopt, const OptionalComputeConfig& compute = std::nullopt) {
     using namespace tilework::moreh;
     return tilework::launch(Softmax{output, output_grad, dim, input_grad, static_cast<SoftmaxKind>(op),
@@ -54,13 +54,13 @@ inline Tensor moreh_clip_grad_norm(const std::vector<Tensor>& inputs, float max_
                                                           memory_config, compute});
 }
 
-namespace experimental {
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::experimental {
 inline Tensor dropout(const Tensor& input, float probability, float scale, uint32_t seed,
                       bool use_per_device_seed = true, const OptionalMemoryConfig& memory_config = std::nullopt,
                       const OptionalTensor& output = std::nullopt) {
     return tilework::launch(
         tilework::SeededDropout{input, probability, scale, seed, use_per_device_seed, memory_config, output});
 }
-}  // namespace experimental
-
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental

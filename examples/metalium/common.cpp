@@ -38,7 +38,7 @@ BufferPtr to_dram(MeshDevice& device, const Values& values) {
     return buffer;
 }
 
-Values read_back(const BufferPtr& buffer) {
+Values read_back(BufferPtr buffer) {
     Values values;
     EnqueueReadMeshBuffer(buffer->device()->mesh_command_queue(), values, buffer);
     return values;
@@ -70,7 +70,7 @@ int check(const std::string& what, const Values& actual, const std::vector<float
         return 1;
     }
     for (size_t i = 0; i < expected.size(); ++i) {
-        if (!(std::abs(actual[i] - expected[i]) <= tolerance)) {
+        if (!(std::abs(static_cast<float>(actual[i]) - expected[i]) <= tolerance)) {
             fmt::println("{}: WRONG: value {} is {}, but should be {}", what, i, static_cast<float>(actual[i]),
                          expected[i]);
             return 1;

@@ -29,7 +29,7 @@ Values random_values(size_t count, int seed);
 /// sanitizer sees any part that the kernels miss.
 BufferPtr empty_dram(MeshDevice& device, size_t values, uint32_t page_bytes = kTileBytes);
 BufferPtr to_dram(MeshDevice& device, const Values& values);
-Values read_back(const BufferPtr& buffer);
+Values read_back(BufferPtr buffer);
 
 /// What a kernel's TensorAccessors need to know of these buffers, after any arguments of its own.
 std::vector<uint32_t> accessor_args(std::initializer_list<BufferPtr> buffers, std::vector<uint32_t> args = {});

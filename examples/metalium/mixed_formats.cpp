@@ -1,5 +1,7 @@
 // Operands in two formats, and a result in a third. The unpacker is told whenever the format that it reads changes.
 
+#include <tt-metalium/bfloat8.hpp>
+
 #include "common.hpp"
 
 namespace {
@@ -18,9 +20,9 @@ int main() {
     const Values b_values = random_values(a.size(), 2);
     const std::vector<float> b(b_values.begin(), b_values.end());
     const BufferPtr a_buffer = to_dram(*device, a);
-    const BufferPtr b_buffer = tiles_in_dram(*device, kTiles, DataFormat::Bfp8_b);
+    BufferPtr b_buffer = tiles_in_dram(*device, kTiles, DataFormat::Bfp8_b);
     EnqueueWriteMeshBuffer(device->mesh_command_queue(), b_buffer, pack_as_bfp8_tiles<float>(b, false, false), true);
-    const BufferPtr sums = tiles_in_dram(*device, kTiles, DataFormat::Float32);
+    BufferPtr sums = tiles_in_dram(*device, kTiles, DataFormat::Float32);
 
     Program program;
     const CoreRange core({0, 0}, {0, 0});
@@ -44,6 +46,6 @@ int main() {
     std::vector<float> actual;
     EnqueueReadMeshBuffer(device->mesh_command_queue(), actual, sums);
     std::vector<float> expected(a.size());
-    std::ranges::transform(a, b, expected.begin(), std::plus<>());
+    std::ranges::transform(a, b, expected.begin(), [](float left, float right) { return left + right; });
     return check("mixed_formats", {actual.begin(), actual.end()}, expected, 0.02F);
 }

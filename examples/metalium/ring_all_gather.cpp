@@ -3,6 +3,7 @@
 // Usage: ring_all_gather [ROWS COLS], with one row of two chips, or two rows.
 
 #include <tt-metalium/experimental/fabric/fabric.hpp>
+#include <tt-metalium/global_semaphore.hpp>
 
 #include "common.hpp"
 
@@ -36,13 +37,14 @@ int main(int argc, char** argv) {
 
     // A program's own semaphores would be set as it starts on each chip, and a signal may come before that.
     const CoreCoord core(0, 0);
-    const GlobalSemaphore ready = CreateGlobalSemaphore(mesh.get(), CoreRange(core), 0);
-    const GlobalSemaphore arrived = CreateGlobalSemaphore(mesh.get(), CoreRange(core), 0);
+    const GlobalSemaphore ready = CreateGlobalSemaphore(*mesh, CoreRange(core), 0);
+    const GlobalSemaphore arrived = CreateGlobalSemaphore(*mesh, CoreRange(core), 0);
 
     MeshWorkload workload;
     for (uint32_t rank = 0; rank < chips; ++rank) {
         const auto own = all.begin() + static_cast<ptrdiff_t>(rank * kBlockValues);
-        WriteShard(mesh->mesh_command_queue(), block, Values(own, own + kBlockValues), ring[rank], true);
+        Values values(own, own + kBlockValues);
+        WriteShard(mesh->mesh_command_queue(), block, values, ring[rank], true);
 
         Program program;
         add_cb(program, CoreRange(core), CBIndex::c_0, 2);

@@ -24,7 +24,7 @@ int main() {
     const auto device = MeshDevice::create_unit_mesh(0, DEFAULT_L1_SMALL_SIZE, DEFAULT_TRACE_REGION_SIZE, 2);
     MeshCommandQueue& work = device->mesh_command_queue(0);
     MeshCommandQueue& transfers = device->mesh_command_queue(1);
-    const BufferPtr input = empty_dram(*device, size_t{kTiles} * kTileValues);
+    BufferPtr input = empty_dram(*device, size_t{kTiles} * kTileValues);
     const BufferPtr scratch =
         MeshBuffer::create(ReplicatedBufferConfig{.size = kTileBytes},
                            {.page_size = kTileBytes, .buffer_type = BufferType::L1}, device.get());
@@ -38,15 +38,15 @@ int main() {
     }
     MeshEvent input_is_free = work.enqueue_record_event();
     for (int batch = 0; batch < kBatches; ++batch) {
-        EnqueueWaitForEvent(transfers, input_is_free);
+        transfers.enqueue_wait_for_event(input_is_free);
         EnqueueWriteMeshBuffer(transfers, input, batches[batch], false);
-        EnqueueWaitForEvent(work, transfers.enqueue_record_event());
+        work.enqueue_wait_for_event(transfers.enqueue_record_event());
         MeshWorkload workload = copying(*device, input, outputs[batch], scratch);
         EnqueueMeshWorkload(work, workload, false);
         input_is_free = work.enqueue_record_event();
     }
 
-    EnqueueWaitForEvent(transfers, input_is_free);
+    transfers.enqueue_wait_for_event(input_is_free);
     Values actual;
     std::vector<float> expected;
     for (int batch = 0; batch < kBatches; ++batch) {

@@ -19,7 +19,7 @@ void bind_gated_units(nb::module_& module) {
     module.def(
         "geglu",
         [](const Tensor& input, int32_t dim, const OptionalMemoryConfig& memory, std::optional<GeluVariant> variant) {
-            return ttnn::geglu(input, dim, memory, variant.value_or(GeluVariant::Accurate));
+            return ttnn::geglu(input, dim, memory, variant.value_or(GeluVariant::ACCURATE));
         },
         "input_tensor"_a, "dim"_a = -1, nb::kw_only(), optional_arg("memory_config"), optional_arg("variant"),
         WithoutGil(), "The left half of each row, times the gelu of the right half.");

@@ -167,8 +167,10 @@ void bind_creation(nb::module_& module) {
     module.def("fill_ones_rm", &ttnn::fill_ones_rm, "N"_a, "C"_a, "H"_a, "W"_a, "hOnes"_a, "wOnes"_a, "any"_a,
                nb::kw_only(), optional_arg("memory_config"), WithoutGil(),
                "Row-major matrices with ones in their top left corner and zeros elsewhere, of the dtype of `any`.");
-    bind_allocation(module, "allocate_tensor_on_device", &create_device_tensor,
-                    "A device tensor that holds whatever its memory last did.");
+    bind_allocation(
+        module, "allocate_tensor_on_device",
+        [](const TensorSpec& spec, MeshDevice* device) { return create_device_tensor(spec, device); },
+        "A device tensor that holds whatever its memory last did.");
     bind_allocation(module, "allocate_tensor_on_host", &ttnn::allocate_tensor_on_host,
                     "A host tensor with a part for each of the device's chips.");
     bind_random(module);

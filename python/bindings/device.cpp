@@ -45,7 +45,7 @@ void bind_device(nb::module_& module) {
             [](MeshCoordinate* self, const std::array<uint32_t, 2>& at) { new (self) MeshCoordinate(at[0], at[1]); },
             "coords"_a)
         .def("dims", &MeshCoordinate::dims)
-        .def("__getitem__", &MeshCoordinate::operator[])
+        .def("__getitem__", [](const MeshCoordinate& self, int64_t index) { return self[index]; })
         .def("__iter__", [](const MeshCoordinate& self) { return nb::iter(nb::make_tuple(self.row(), self.col())); });
     value_class<MeshCoordinateRange>(module, "MeshCoordinateRange", "A rectangle of chips that includes both corners.")
         .def(nb::init<const MeshCoordinate&, const MeshCoordinate&>(), "start"_a, "end"_a)

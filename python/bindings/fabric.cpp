@@ -41,12 +41,12 @@ template <class Append>
 Connected connected(const SemaphoreIds& semaphores, const Append& append) {
     ProgramDescriptor program{.kernels = {KernelDescriptor()}};
     for (const auto& [id, cores] : semaphores) {
-        program.semaphores.push_back({.id = id, .core_ranges = cores});
+        program.semaphores.push_back({.id = id.value_or(SemaphoreDescriptor::kLowestFree), .core_ranges = cores});
     }
     Connected result;
     append(program, result.first);
     for (const SemaphoreDescriptor& taken : std::span(program.semaphores).subspan(semaphores.size())) {
-        result.second.push_back(taken.id.value_or(0));
+        result.second.push_back(taken.id);
     }
     return result;
 }

@@ -44,17 +44,24 @@ KernelDescriptor::ConfigDescriptor config_from(nb::handle given) {
     return config;
 }
 
+/// Text or a path, as the file system spells it.
+std::string path_from(nb::handle given) {
+    const auto encoded = nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(given));
+    return {encoded.c_str(), encoded.size()};
+}
+
 KernelDescriptor kernel_from(nb::handle given) {
     KernelDescriptor kernel;
-    const nb::object source = given.attr("kernel_source");  // text or a path
-    const auto encoded = nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(source));
-    kernel.kernel_source.assign(encoded.c_str(), encoded.size());
+    kernel.kernel_source = path_from(given.attr("kernel_source"));
     read_field(given, "source_type", kernel.source_type);
     read_field(given, "core_ranges", kernel.core_ranges);
     read_field(given, "compile_time_args", kernel.compile_time_args);
     read_field(given, "named_compile_time_args", kernel.named_compile_time_args);
     read_field(given, "defines", kernel.defines);
     read_field(given, "common_runtime_args", kernel.common_runtime_args);
+    for (const nb::handle folder : given.attr("compiler_include_paths")) {
+        kernel.compiler_include_paths.emplace_back(path_from(folder));
+    }
     kernel.config = config_from(given.attr("config"));
     for (const nb::handle entry : given.attr("runtime_args")) {
         if (!nb::try_cast(entry, kernel.runtime_args.emplace_back())) {
@@ -86,6 +93,7 @@ CBDescriptor cb_from(nb::handle given, std::vector<Tensor>& kept) {
             read_field(tile, "transpose", shape.transpose);
         }
     }
+    read_field(given, "address_offset", cb.address_offset);
     OptionalTensor tensor;
     read_field(given, "tensor", tensor);
     if (tensor) {
@@ -107,7 +115,9 @@ ProgramDescriptor program_from(nb::handle given, std::vector<Tensor>& under_cbs)
     }
     for (const nb::handle entry : given.attr("semaphores")) {
         SemaphoreDescriptor& semaphore = program.semaphores.emplace_back();
-        read_field(entry, "id", semaphore.id);
+        std::optional<uint32_t> id;
+        read_field(entry, "id", id);
+        semaphore.id = id.value_or(SemaphoreDescriptor::kLowestFree);
         read_field(entry, "core_type", semaphore.core_type);
         read_field(entry, "core_ranges", semaphore.core_ranges);
         read_field(entry, "initial_value", semaphore.initial_value);
@@ -184,7 +194,7 @@ void bind_generic(nb::module_& module) {
             "tensor"_a)
         .def(nb::init<>())
         .def("get_compile_time_args", &TensorAccessorArgs::get_compile_time_args)
-        .def_static("get_common_runtime_args", &TensorAccessorArgs::get_common_runtime_args);
+        .def("get_common_runtime_args", &TensorAccessorArgs::get_common_runtime_args);
 
     module.def(
         "split_work_to_cores",

@@ -52,7 +52,7 @@ float is_rounded(Rounding mode) {
                   "Incorrect rounding mode '{}' (expected None, 'trunc', or 'floor')", mode.value_or(""));
     return mode ? 1 : 0;
 }
-float is_by_tanh(GeluVariant variant) { return variant == GeluVariant::Tanh ? 1 : 0; }
+float is_by_tanh(GeluVariant variant) { return variant == GeluVariant::TANH ? 1 : 0; }
 float is_by_tanh(const std::string& approximate) {
     CARD_REQUIRES(approximate == "none" || approximate == "tanh",
                   "Incorrect approximate mode '{}' (expected 'none', 'tanh')", approximate);
@@ -104,7 +104,7 @@ void bind_unary_gradients(nb::module_& module) {
         module, {"gelu_bw"},
         +[](const Tensor& g, const Tensor& a, std::optional<GeluVariant> variant, AskedMemory to,
             const OptionalTensor& out) {
-            return into(of_one(g, a, 0, is_by_tanh(variant.value_or(GeluVariant::Accurate)), to), out);
+            return into(of_one(g, a, 0, is_by_tanh(variant.value_or(GeluVariant::ACCURATE)), to), out);
         },
         input, keywords, optional_arg("variant"), memory, output);
     bind_gradient(
@@ -185,7 +185,7 @@ void bind_binary_gradients(nb::module_& module) {
     using Variant = std::optional<GeluVariant>;
     using Approximate = const std::optional<std::string>&;
     static constexpr auto kByTanh = [](Variant variant, Approximate approximate) {
-        return approximate ? is_by_tanh(*approximate) : is_by_tanh(variant.value_or(GeluVariant::Accurate));
+        return approximate ? is_by_tanh(*approximate) : is_by_tanh(variant.value_or(GeluVariant::ACCURATE));
     };
     bind_gradient(
         module, {"bias_gelu_bw"},

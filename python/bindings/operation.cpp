@@ -143,7 +143,16 @@ void bind_operations(nb::module_& module) {
         {{Py_tp_call, reinterpret_cast<void*>(call_operation)}, {0, nullptr}}};
     nb::class_<Operation>(module, "_Operation", nb::type_slots(slots.data()))
         .def(nb::init<std::string, nb::object>(), "name"_a, "function"_a)
-        .def_ro("python_fully_qualified_name", &Operation::name);
+        .def_ro("python_fully_qualified_name", &Operation::name)
+        .def(
+            "_replace",
+            [](Operation& op, const nb::callable& function) {
+                op.function = nb::cpp_function([function](const nb::args& args, const nb::kwargs& kwargs) {
+                    const LineKeeper line;
+                    return function(*args, **kwargs);
+                });
+            },
+            "function"_a, "Makes every name of this op call a function of another extension module.");
     module.def("_hooks", [](bool after) { return after ? observers->after : observers->before; }, "after"_a);
 
     module.def("_begin_graph_capture", [](bool is_dry_run) {

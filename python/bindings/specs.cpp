@@ -76,15 +76,6 @@ void bind_tile(nb::module_& module) {
             nb::arg("other").none());
 }
 
-TensorSpec cut_into(const TensorSpec& spec, uint64_t down, uint64_t across, const NdShardSpec& cores,
-                    ShardShapeAlignment alignment) {
-    CARD_REQUIRES(down * across != 0, "a shard grid needs at least one core");
-    const Shape& padded = spec.padded_shape();
-    const Shape shard(std::array{div_up(matrix_count(padded) * padded.from_end(2), down),
-                                 div_up(uint64_t{padded.from_end(1)}, across)});
-    return spec.sharded({shard, cores.grid, cores.orientation}, alignment);
-}
-
 /// Shards are 1 along the dimensions that are cut, and whole along the others.
 template <bool kCutsThese>
 TensorSpec cut_along(const TensorSpec& spec, const std::vector<int>& dims, const CoreRangeSet& grid,
@@ -97,40 +88,27 @@ TensorSpec cut_along(const TensorSpec& spec, const std::vector<int>& dims, const
 }
 
 void bind_sharding_methods(nb::class_<TensorSpec>& spec) {
-    using enum ShardShapeAlignment;
     const auto orientation = "orientation"_a = kByRows;
     spec.def("sharded_across_dims", &cut_along<true>, "dims"_a, "grid"_a, orientation)
         .def("sharded_across_dims_except", &cut_along<false>, "dims"_a, "grid"_a, orientation)
-        .def(
-            "height_sharded",
-            [](const TensorSpec& self, const CoreRangeSet& grid, ShardOrientation order) {
-                return cut_into(self, grid.num_cores(), 1, {{}, grid, order}, REQUIRED);
-            },
-            "grid"_a, orientation)
-        .def(
-            "width_sharded",
-            [](const TensorSpec& self, const CoreRangeSet& grid, ShardOrientation order) {
-                return cut_into(self, 1, grid.num_cores(), {{}, grid, order}, REQUIRED);
-            },
-            "grid"_a, orientation)
+        .def("height_sharded", &TensorSpec::height_sharded, "grid"_a, orientation)
+        .def("width_sharded", &TensorSpec::width_sharded, "grid"_a, orientation)
         .def(
             "block_sharded",
             [](const TensorSpec& self, const std::variant<CoreRange, CoreRangeSet>& cores, ShardOrientation order) {
                 const CoreRangeSet grid = std::visit([](const auto& given) { return CoreRangeSet(given); }, cores);
                 CARD_REQUIRES(grid.size() == 1, "Block sharding requires a single CoreRange, but got {}", grid);
-                const auto [x, y] = grid.bounding_box().grid_size();
-                return cut_into(self, order == kByRows ? y : x, order == kByRows ? x : y, {{}, grid, order},
-                                RECOMMENDED);
+                return self.block_sharded(grid.bounding_box(), order);
             },
             "grid"_a, orientation)
-        .def("sharded", &TensorSpec::sharded, "nd_shard_spec"_a, "shard_alignment"_a)
+        .def("sharded", &TensorSpec::sharded, "nd_shard_spec"_a, "shard_alignment"_a = ShardShapeAlignment::RECOMMENDED)
         .def(
             "sharded",
             [](const TensorSpec& self, const Dims& shape, const CoreRangeSet& grid, ShardShapeAlignment alignment,
                ShardOrientation order, ShardDistributionStrategy strategy) {
                 return self.sharded({Shape(shape), grid, order, strategy}, alignment);
             },
-            "shard_shape"_a, "grid"_a, "shard_alignment"_a, orientation,
+            "shard_shape"_a, "grid"_a, "shard_alignment"_a = ShardShapeAlignment::RECOMMENDED, orientation,
             "shard_distribution_strategy"_a = ShardDistributionStrategy::ROUND_ROBIN_1D);
 }
 

@@ -6,7 +6,9 @@ namespace {
 void bind_enums(nb::module_& module) {
     nb::enum_<DataType> dtypes(module, "DataType", "How a tensor's values are stored.");
     for (const DataTypeRow& row : kDataTypes) {
-        dtypes.value(row.name, row.dtype);
+        if (row.dtype <= DataType::INVALID) {
+            dtypes.value(row.name, row.dtype);
+        }
     }
     nb::enum_<Layout>(module, "Layout", "Whether a tensor's pages are rows or 32x32 tiles.")
         .value("ROW_MAJOR", Layout::ROW_MAJOR)
@@ -69,30 +71,23 @@ void bind_types(nb::module_& module) {
     bind_enums(module);
     bind_shape(module);
     bind_specs(module);
-    enum class ThrottleLevel : uint8_t {};
+    using ttnn::operations::compute_throttle_utils::ThrottleLevel;
     nb::enum_<ThrottleLevel> levels(module, "ThrottleLevel", "How far a card slows its products to draw less power.");
     levels.value("NO_THROTTLE", ThrottleLevel{0});
     for (uint8_t level = 1; level <= 5; ++level) {
         levels.value(fmt::format("LEVEL_{}", level).c_str(), ThrottleLevel{level});
     }
-    // No op reads the throttle level, so it is only an attribute of the Python object.
-    nb::class_<ComputeKernelConfig>(module, "WormholeComputeKernelConfig", nb::dynamic_attr(),
+    nb::class_<ComputeKernelConfig>(module, "WormholeComputeKernelConfig",
                                     "How a card would do an op's arithmetic. It counts only under card numerics.")
-        .def(
-            "__init__",
-            [](nb::pointer_and_handle<ComputeKernelConfig> self, MathFidelity fidelity, bool approximate, bool fp32,
-               bool in_l1, bool full_sync, ThrottleLevel throttle) {
-                new (self.p) ComputeKernelConfig{fidelity, approximate, fp32, in_l1, full_sync};
-                self.h.attr("throttle_level") = throttle;
-            },
-            nb::kw_only(), "math_fidelity"_a = MathFidelity::Invalid, "math_approx_mode"_a = true,
-            "fp32_dest_acc_en"_a = false, "packer_l1_acc"_a = false, "dst_full_sync_en"_a = false,
-            "throttle_level"_a = ThrottleLevel{0})
+        .def(nb::init<MathFidelity, bool, bool, bool, bool, ThrottleLevel>(), nb::kw_only(),
+             "math_fidelity"_a = MathFidelity::Invalid, "math_approx_mode"_a = true, "fp32_dest_acc_en"_a = false,
+             "packer_l1_acc"_a = false, "dst_full_sync_en"_a = false, "throttle_level"_a = ThrottleLevel{0})
         .def_rw("math_fidelity", &ComputeKernelConfig::math_fidelity)
         .def_rw("math_approx_mode", &ComputeKernelConfig::math_approx_mode)
         .def_rw("fp32_dest_acc_en", &ComputeKernelConfig::fp32_dest_acc_en)
         .def_rw("packer_l1_acc", &ComputeKernelConfig::packer_l1_acc)
-        .def_rw("dst_full_sync_en", &ComputeKernelConfig::dst_full_sync_en);
+        .def_rw("dst_full_sync_en", &ComputeKernelConfig::dst_full_sync_en)
+        .def_rw("throttle_level", &ComputeKernelConfig::throttle_level);
 }
 
 }  // namespace tilework::python

@@ -62,15 +62,15 @@ void bind_activation_types(nb::module_& module) {
     TILEWORK_FUSABLE_OPS(TILEWORK_VALUE)
 #undef TILEWORK_VALUE
 
-    nb::enum_<GeluVariant>(module, "GeluVariant", "Which formula gelu uses. FastLut is accurate here.")
-        .value("Accurate", GeluVariant::Accurate)
-        .value("FastLut", GeluVariant::FastLut)
-        .value("Tanh", GeluVariant::Tanh);
+    nb::enum_<GeluVariant>(module, "GeluVariant", "Which formula gelu uses. FastLut is rough only under card numerics.")
+        .value("Accurate", GeluVariant::ACCURATE)
+        .value("FastLut", GeluVariant::FAST_LUT)
+        .value("Tanh", GeluVariant::TANH);
 
     nb::enum_<SigmoidMode>(module, "SigmoidMode", "How a card computes sigmoid. It matters only under card numerics.")
-        .value("Accurate", SigmoidMode::Accurate)
-        .value("AccurateWithFastExp", SigmoidMode::AccurateWithFastExp)
-        .value("FastApproximate", SigmoidMode::FastApproximate);
+        .value("Accurate", SigmoidMode::ACCURATE)
+        .value("AccurateWithFastExp", SigmoidMode::ACCURATE_FAST_EXP)
+        .value("FastApproximate", SigmoidMode::FAST_APPROXIMATE);
 
     nb::class_<UnaryWithParam>(module, "UnaryWithParam", "A unary op with its parameters.")
         .def(nb::init_implicit<FusableOp>(), "op_type"_a)
@@ -104,7 +104,7 @@ void bind_irregular_unary(nb::module_& module) {
         [](const Tensor& input, bool approximate, std::optional<GeluVariant> variant,
            const OptionalMemoryConfig& memory, const OptionalTensor& output, const OptionalCores& cores) {
             CARD_REQUIRES(!approximate || !variant, "gelu: takes a variant or fast_and_approximate_mode, but not both");
-            return ttnn::gelu(input, variant.value_or(approximate ? GeluVariant::FastLut : GeluVariant::Accurate),
+            return ttnn::gelu(input, variant.value_or(approximate ? GeluVariant::FAST_LUT : GeluVariant::ACCURATE),
                               memory, output, cores);
         },
         "For each element x: x times the normal distribution's share below x, or the tanh formula for that.",
@@ -116,12 +116,12 @@ void bind_irregular_unary(nb::module_& module) {
            const OptionalTensor& output, const OptionalCores& cores) {
             return ttnn::unary_chain(input,
                                      {UnaryWithParam(FusableOp::SIGMOID, vector_mode,
-                                                     mode == SigmoidMode::AccurateWithFastExp ? 2
-                                                     : mode == SigmoidMode::FastApproximate   ? 1
-                                                                                              : 0)},
+                                                     mode == SigmoidMode::ACCURATE_FAST_EXP  ? 2
+                                                     : mode == SigmoidMode::FAST_APPROXIMATE ? 1
+                                                                                             : 0)},
                                      memory, output, cores);
         },
-        sigmoid, "vector_mode"_a = 4, "mode"_a = SigmoidMode::Accurate);
+        sigmoid, "vector_mode"_a = 4, "mode"_a = SigmoidMode::ACCURATE);
     module.def("sigmoid_accurate", &ttnn::sigmoid_accurate, "input_tensor"_a, "fast_and_approximate_mode"_a = false,
                nb::kw_only(), optional_arg("memory_config"), optional_arg("output_tensor"),
                optional_arg("sub_core_grids"), WithoutGil(), sigmoid);

@@ -19,5 +19,9 @@ def main() -> None:
     for folder in tilework.__path__:
         program = Path(folder, "bin", "tilework")
         if program.is_file():
+            if sys.argv[1:2] == ["op"]:
+                from tilework._op.command import main as run_op
+
+                sys.exit(run_op(program, sys.argv[2:]))
             os.execv(program, [str(program), *sys.argv[1:]])
     sys.exit(f"tilework: bin/tilework is missing from {', '.join(tilework.__path__)}; install the package again")

@@ -1,6 +1,7 @@
 """TT-NN on Tilework's virtual device: upstream's names and signatures, with no card."""
 
 import functools as _functools
+import os as _os
 import sys as _sys
 import warnings as _warnings
 
@@ -69,3 +70,7 @@ for _module in (*_with_ops, device, distributed, graph, operations):
 vars(distributed)["__path__"] = []  # upstream's is a package
 _sys.meta_path.append(_import_paths.Finder())
 _watch("enable_comparison_mode", _comparison_mode.follow)
+if "TILEWORK_OPS" in _os.environ:
+    from tilework._op.stand_in import load_all as _load_ops
+
+    _load_ops()

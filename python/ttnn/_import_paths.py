@@ -14,6 +14,7 @@ _HOMES = {
     "ttnn._ttnn.operations.experimental": ["ttnn.experimental", "ttnn"],
     "ttnn._ttnn.operations.transformer": ["ttnn.transformer", "ttnn"],
     "ttnn._ttnn.operations.point_to_point": ["ttnn._point_to_point"],
+    "ttnn._ttnn.reports": ["ttnn._reports"],
     "ttnn._ttnn": ["ttnn", "ttnn.device", "ttnn.distributed", "ttnn.core"],
     "ttnn.operations": ["ttnn"],
     "ttnn.distributed.distributed": ["ttnn.distributed"],

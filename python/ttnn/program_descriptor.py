@@ -73,6 +73,7 @@ class CBDescriptor:
     core_ranges: CoreRangeSet = field(default_factory=_no_cores)
     format_descriptors: Sequence[CBFormatDescriptor] = field(default_factory=list)
     tensor: Tensor | None = field(default=None, init=False)
+    address_offset: int = field(default=0, init=False)
 
 
 @dataclass(slots=True)
@@ -155,6 +156,7 @@ class KernelDescriptor:
     runtime_args: Iterable[tuple[CoreCoord, Sequence[int]]] = field(default_factory=RuntimeArgs)
     common_runtime_args: Sequence[int] = field(default_factory=list)
     config: DataMovementConfigDescriptor | ComputeConfigDescriptor = field(default_factory=ReaderConfigDescriptor)
+    compiler_include_paths: Sequence[str | os.PathLike[str]] = field(default_factory=list)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # So that `kernel.runtime_args[x][y]` is the core's, also where a list of pairs was given.

@@ -13,13 +13,13 @@
         X(TTNN) X(MetalTrace) X(SiliconDriver)
 // clang-format on
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 #define TILEWORK_LOG_TYPE(name) Log##name,
 enum LogType : uint8_t { TILEWORK_LOG_TYPES(TILEWORK_LOG_TYPE) };
 #undef TILEWORK_LOG_TYPE
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt
 
 namespace tilework {
 
@@ -33,7 +33,7 @@ void write_log(LogLevel level, LogType type, std::string_view message);
 
 }  // namespace tilework
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 #define TILEWORK_LOG_FUNCTION(name, level)                                                    \
     template <class... Args>                                                                  \
@@ -57,4 +57,4 @@ TILEWORK_LOG_FUNCTION(log_critical, Critical)
 TILEWORK_LOG_FUNCTION(log_fatal, Critical)
 #undef TILEWORK_LOG_FUNCTION
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt

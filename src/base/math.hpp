@@ -5,7 +5,7 @@
 
 #include "tilework/base/api.hpp"
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 template <std::integral A, std::integral B>
 constexpr std::common_type_t<A, B> div_up(A value, B divisor) {
@@ -29,4 +29,4 @@ constexpr std::common_type_t<A, B> align(A address, B alignment) {
     return round_up(address, alignment);
 }
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 std::string describe(const ARCH& value) {
     switch (value) {
@@ -15,7 +15,7 @@ std::string describe(const ARCH& value) {
     return "invalid";
 }
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt
 
 namespace tilework {
 namespace {

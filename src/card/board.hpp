@@ -5,7 +5,7 @@
 
 #include "tilework/card/core_coord.hpp"
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 enum class ARCH : uint8_t { GRAYSKULL = 1, WORMHOLE_B0 = 2, BLACKHOLE = 3, QUASAR = 4, Invalid = 0xFF };
 
@@ -16,9 +16,9 @@ enum class CoreType : uint8_t { ARC, DRAM, ACTIVE_ETH, IDLE_ETH, PCIE, TENSIX, R
 
 using ChipId = int;
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt
 
-TILEWORK_FORMATTED(tt::current::ARCH);
+TILEWORK_FORMATTED(tt::ARCH);
 
 namespace tilework {
 

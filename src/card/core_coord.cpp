@@ -4,7 +4,7 @@
 
 #include "tilework/base/text.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 namespace {
 
 /// Joins neighbours in a row, and then equal runs in neighbouring rows.
@@ -64,6 +64,23 @@ std::optional<CoreRange> CoreRange::intersection(const CoreRange& other) const {
     }
     return CoreRange({std::max(start_coord.x, other.start_coord.x), std::max(start_coord.y, other.start_coord.y)},
                      {std::min(end_coord.x, other.end_coord.x), std::min(end_coord.y, other.end_coord.y)});
+}
+
+bool CoreRange::adjacent(const CoreRange& other) const {
+    const auto touches = [](const CoreRange& first, const CoreRange& second) {
+        const auto [x, y] = first.end_coord;
+        return second.intersects({first.start_coord, {x + 1, y}}) || second.intersects({first.start_coord, {x, y + 1}});
+    };
+    return !intersects(other) && (touches(*this, other) || touches(other, *this));
+}
+
+std::optional<CoreRange> CoreRange::merge(const CoreRange& other) const {
+    const bool line_up = (start_coord.x == other.start_coord.x && end_coord.x == other.end_coord.x) ||
+                         (start_coord.y == other.start_coord.y && end_coord.y == other.end_coord.y);
+    if (!line_up || !(intersects(other) || adjacent(other))) {
+        return std::nullopt;
+    }
+    return CoreRange(std::min(start_coord, other.start_coord), std::max(end_coord, other.end_coord));
 }
 
 void CoreRangeSet::require_disjoint() const {
@@ -166,4 +183,4 @@ CoreRangeSet num_cores_to_corerangeset(uint32_t count, const CoreCoord& grid, bo
     return ranges;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

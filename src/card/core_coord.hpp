@@ -11,7 +11,7 @@
 
 #include "tilework/base/error.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 struct CoreCoord {
     constexpr CoreCoord() = default;
@@ -25,6 +25,8 @@ struct CoreCoord {
 };
 TILEWORK_DESCRIBED(CoreCoord)
 
+class CoreRangeSet;
+
 /// A rectangle of cores that includes both corners. It iterates row by row.
 struct CoreRange {
     CoreRange(const CoreCoord& core) : start_coord(core), end_coord(core) {}
@@ -36,7 +38,15 @@ struct CoreRange {
     CoreCoord grid_size() const { return {end_coord.x - start_coord.x + 1, end_coord.y - start_coord.y + 1}; }
     size_t size() const { return grid_size().x * grid_size().y; }
     bool contains(const CoreRange& other) const;
+    template <std::same_as<CoreRangeSet> Cores>
+    bool contains(const Cores& cores) const {
+        return cores.empty() || contains(cores.bounding_box());
+    }
     bool intersects(const CoreRange& other) const;
+    /// Whether they share part of a side, and no core.
+    bool adjacent(const CoreRange& other) const;
+    /// None unless the two make a rectangle of the same columns or the same rows.
+    std::optional<CoreRange> merge(const CoreRange& other) const;
     std::optional<CoreRange> intersection(const CoreRange& other) const;
     std::string str() const;
     auto operator<=>(const CoreRange&) const = default;
@@ -79,6 +89,13 @@ public:
     CoreRangeSet(const Ranges& ranges) : ranges_(ranges.begin(), ranges.end()) {
         require_disjoint();
     }
+    /// Neighbours are joined.
+    template <class Cores>
+        requires std::same_as<typename Cores::value_type, CoreCoord>
+    CoreRangeSet(const Cores& cores) : ranges_(cores.begin(), cores.end()) {
+        require_disjoint();
+        *this = merge_ranges();
+    }
     template <std::same_as<CoreRange> Range>
     CoreRangeSet(std::initializer_list<Range> ranges) : ranges_(ranges) {
         require_disjoint();
@@ -98,10 +115,17 @@ public:
     CoreRangeSet subtract(const CoreRangeSet& other) const;
     /// The cores of both, in as few rectangles as joining whole rows gives.
     CoreRangeSet merge(const CoreRangeSet& other) const;
+    template <class Ranges>
+        requires std::same_as<typename Ranges::value_type, CoreRange>
+    CoreRangeSet merge(const Ranges& ranges) const {
+        CoreRangeSet overlapping;
+        overlapping.ranges_.assign(ranges.begin(), ranges.end());
+        return merge(overlapping);
+    }
     CoreRangeSet merge_ranges() const { return merge({}); }
     CoreRange bounding_box() const;
     std::string str() const;
-    bool operator==(const CoreRangeSet&) const = default;
+    auto operator<=>(const CoreRangeSet&) const = default;
 
 private:
     void require_disjoint() const;
@@ -120,13 +144,13 @@ std::vector<CoreCoord> grid_to_cores(const CoreCoord& start, const CoreCoord& en
 /// The first `count` cores of a grid, column by column unless `row_wise`.
 CoreRangeSet num_cores_to_corerangeset(uint32_t count, const CoreCoord& grid, bool row_wise = false);
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
-TILEWORK_FORMATTED(tt::tt_metal::current::CoreCoord);
-TILEWORK_FORMATTED(tt::tt_metal::current::CoreRange);
-TILEWORK_FORMATTED(tt::tt_metal::current::CoreRangeSet);
+TILEWORK_FORMATTED(tt::tt_metal::CoreCoord);
+TILEWORK_FORMATTED(tt::tt_metal::CoreRange);
+TILEWORK_FORMATTED(tt::tt_metal::CoreRangeSet);
 
 template <>
-struct std::hash<tt::tt_metal::current::CoreCoord> {
-    size_t operator()(const tt::tt_metal::current::CoreCoord& core) const { return core.y << 16 ^ core.x; }
+struct std::hash<tt::tt_metal::CoreCoord> {
+    size_t operator()(const tt::tt_metal::CoreCoord& core) const { return core.y << 16 ^ core.x; }
 };

@@ -8,7 +8,7 @@
 
 // How a card's chips are linked. It decides what collectives refuse, and where kernels' packets go.
 
-namespace tt::tt_fabric::TILEWORK_CURRENT {
+namespace tt::tt_fabric {
 
 enum class FabricConfig : uint8_t {
     DISABLED,
@@ -22,7 +22,8 @@ enum class FabricConfig : uint8_t {
     CUSTOM
 };
 
-enum class Topology : uint8_t { Linear, Ring, Mesh, Torus };
+/// Numbered as kernels have it, since hosts pass it to them.
+enum class Topology : uint8_t { NeighborExchange, Linear, Ring, Mesh, Torus };
 
 using MeshId = ttsl::StrongType<uint32_t, struct MeshIdTag>;
 
@@ -48,7 +49,7 @@ constexpr bool is_2d_fabric(FabricConfig config) {
     return config >= FabricConfig::FABRIC_2D && config <= FabricConfig::FABRIC_2D_TORUS_XY;
 }
 
-}  // namespace tt::tt_fabric::TILEWORK_CURRENT
+}  // namespace tt::tt_fabric
 
 namespace tilework {
 

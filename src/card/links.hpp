@@ -13,7 +13,7 @@ enum class Heading : uint8_t { East, West, North, South };
 /// The fabric's links between a mesh's chips, which are numbered in row-major order.
 class Links {
 public:
-    Links(const MeshShape& mesh, tt::tt_fabric::current::FabricConfig config);
+    Links(const MeshShape& mesh, tt::tt_fabric::FabricConfig config);
 
     bool is_2d() const { return is_2d_; }
     /// None past the edge, unless the fabric closes that axis into a ring.

@@ -2,7 +2,7 @@
 
 #include "tilework/base/text.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 namespace {
 
 // Far more than any mesh, and few enough to list.
@@ -58,7 +58,59 @@ bool MeshCoordinateRange::intersects(const MeshCoordinateRange& other) const {
     return std::ranges::any_of(chips_, [&](const MeshCoordinate& chip) { return other.contains(chip); });
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+std::optional<MeshCoordinate> MeshCoordinate::get_neighbor(const MeshShape& shape, int32_t offset, int32_t axis,
+                                                           BoundaryMode mode) const {
+    const int64_t length = shape[axis];
+    const int64_t place = int64_t{dims_[axis]} + offset;
+    if (mode == BoundaryMode::NONE && (place < 0 || place >= length)) {
+        return std::nullopt;
+    }
+    MeshCoordinate neighbour = *this;
+    neighbour[axis] = static_cast<uint32_t>(mode == BoundaryMode::WRAP ? (place % length + length) % length
+                                                                       : std::clamp<int64_t>(place, 0, length - 1));
+    return neighbour;
+}
+
+std::optional<MeshCoordinateRange> MeshCoordinateRange::intersection(const MeshCoordinateRange& other) const {
+    std::vector<MeshCoordinate> shared;
+    std::ranges::set_intersection(chips_, other.chips_, std::back_inserter(shared));
+    return shared.empty() ? std::nullopt : std::optional(MeshCoordinateRange(shared.front(), shared.back()));
+}
+
+MeshShape MeshCoordinateRange::shape() const {
+    const uint32_t cols = end_coord().col() - start_coord().col() + 1;
+    return dims() == 1 ? MeshShape(cols) : MeshShape(chips_.size() / cols, cols);
+}
+
+void MeshCoordinateRangeSet::merge(const MeshCoordinateRange& range) {
+    const auto as_core = [](const MeshCoordinate& chip) { return CoreCoord(chip.col(), chip.row()); };
+    const auto as_chip = [&](const CoreCoord& core) {
+        return range.dims() == 1 ? MeshCoordinate(static_cast<uint32_t>(core.x)) : MeshCoordinate(core.y, core.x);
+    };
+    std::vector<CoreRange> rectangles{{as_core(range.start_coord()), as_core(range.end_coord())}};
+    for (const MeshCoordinateRange& held : std::exchange(ranges_, {})) {
+        rectangles.emplace_back(as_core(held.start_coord()), as_core(held.end_coord()));
+    }
+    const CoreRangeSet merged = CoreRangeSet().merge(rectangles);
+    for (const auto& [start, end] : merged.ranges()) {
+        ranges_.emplace_back(as_chip(start), as_chip(end));
+    }
+}
+
+std::vector<MeshCoordinate> MeshCoordinateRangeSet::coords() const {
+    std::vector<MeshCoordinate> chips;
+    for (const MeshCoordinateRange& range : ranges_) {
+        chips.insert(chips.end(), range.begin(), range.end());
+    }
+    std::ranges::sort(chips);
+    return chips;
+}
+
+std::string describe(const MeshCoordinateRangeSet& value) {
+    return fmt::format("MeshCoordinateRangeSet([{}])", tilework::join(value.ranges()));
+}
+
+}  // namespace tt::tt_metal::distributed
 
 namespace tilework {
 
@@ -73,6 +125,18 @@ std::vector<ChipRange> chip_runs(const MeshCoordinateRange& range, const MeshSha
         }
     }
     return runs;
+}
+
+MeshCoordinateRangeSet coordinates_of(ChipRange chips, const MeshShape& shape) {
+    const MeshCoordinateRange whole(shape);
+    if (chips.count == shape.mesh_size()) {
+        return MeshCoordinateRangeSet(whole);
+    }
+    MeshCoordinateRangeSet some;
+    for (const MeshCoordinate& chip : std::span(whole).subspan(chips.first, chips.count)) {
+        some.merge(MeshCoordinateRange(chip));
+    }
+    return some;
 }
 
 }  // namespace tilework

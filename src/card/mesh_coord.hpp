@@ -6,7 +6,7 @@
 #include "tilework/card/board.hpp"
 #include "tilework/format/shape.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 
 class MeshShape {
 public:
@@ -20,6 +20,9 @@ public:
     uint32_t operator[](int64_t index) const { return dims_[index]; }
     const uint32_t* begin() const { return dims_.begin(); }
     const uint32_t* end() const { return dims_.end(); }
+    std::span<const uint32_t> view() const { return dims_.view(); }
+    size_t get_stride(size_t axis) const { return compute_strides(dims_).at(axis); }
+    bool is_line_topology() const { return dims_.from_end(1) == 1 || dims_.from_end(2) == 1; }
     const Shape& as_shape() const { return dims_; }
     bool operator==(const MeshShape&) const = default;
 
@@ -35,16 +38,24 @@ class MeshCoordinate {
 public:
     explicit MeshCoordinate(uint32_t place) : dims_{place} {}
     MeshCoordinate(size_t row, size_t col) : dims_(std::array{row, col}) {}
+    template <std::ranges::range Places>
+    explicit MeshCoordinate(const Places& places)
+        : dims_(MeshShape(std::vector<uint32_t>(places.begin(), places.end())).as_shape()) {}
     static MeshCoordinate zero_coordinate(size_t dims) { return dims == 1 ? MeshCoordinate(0) : MeshCoordinate(0, 0); }
 
     size_t dims() const { return dims_.rank(); }
     uint32_t operator[](int64_t index) const { return dims_[index]; }
+    uint32_t& operator[](int64_t index) { return dims_[index]; }
     std::span<const uint32_t> coords() const { return dims_.view(); }
     uint32_t row() const { return dims() == 2 ? dims_[0] : 0; }
     uint32_t col() const { return dims_[-1]; }
 
     /// The chip's place in row-major order. Throws if the mesh has no such chip.
     uint32_t to_linear_index(const MeshShape& shape) const;
+
+    enum class BoundaryMode : uint8_t { WRAP, CLAMP, NONE };
+    std::optional<MeshCoordinate> get_neighbor(const MeshShape& shape, int32_t offset, int32_t axis,
+                                               BoundaryMode mode = BoundaryMode::WRAP) const;
 
     bool operator==(const MeshCoordinate&) const = default;
     auto operator<=>(const MeshCoordinate& other) const {
@@ -67,7 +78,12 @@ public:
     const MeshCoordinate& end_coord() const { return chips_.back(); }
     size_t dims() const { return start_coord().dims(); }
     bool contains(const MeshCoordinate& chip) const;
+    bool contains(const MeshCoordinateRange& other) const {
+        return contains(other.start_coord()) && contains(other.end_coord());
+    }
     bool intersects(const MeshCoordinateRange& other) const;
+    std::optional<MeshCoordinateRange> intersection(const MeshCoordinateRange& other) const;
+    MeshShape shape() const;
     auto begin() const { return chips_.begin(); }
     auto end() const { return chips_.end(); }
     auto operator<=>(const MeshCoordinateRange&) const = default;
@@ -77,33 +93,57 @@ private:
 };
 TILEWORK_DESCRIBED(MeshCoordinateRange)
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+/// Rectangles that do not overlap.
+class MeshCoordinateRangeSet {
+public:
+    MeshCoordinateRangeSet() = default;
+    explicit MeshCoordinateRangeSet(const MeshCoordinateRange& range) : ranges_{range} {}
 
-TILEWORK_FORMATTED(tt::tt_metal::current::distributed::MeshShape);
-TILEWORK_FORMATTED(tt::tt_metal::current::distributed::MeshCoordinate);
-TILEWORK_FORMATTED(tt::tt_metal::current::distributed::MeshCoordinateRange);
+    void merge(const MeshCoordinateRange& range);
+    size_t size() const { return ranges_.size(); }
+    bool empty() const { return ranges_.empty(); }
+    const std::vector<MeshCoordinateRange>& ranges() const { return ranges_; }
+    /// In row-major order.
+    std::vector<MeshCoordinate> coords() const;
+    bool operator==(const MeshCoordinateRangeSet&) const = default;
+
+private:
+    std::vector<MeshCoordinateRange> ranges_;
+};
+TILEWORK_DESCRIBED(MeshCoordinateRangeSet)
+
+}  // namespace tt::tt_metal::distributed
+
+TILEWORK_FORMATTED(tt::tt_metal::distributed::MeshShape);
+TILEWORK_FORMATTED(tt::tt_metal::distributed::MeshCoordinate);
+TILEWORK_FORMATTED(tt::tt_metal::distributed::MeshCoordinateRange);
+TILEWORK_FORMATTED(tt::tt_metal::distributed::MeshCoordinateRangeSet);
 
 template <>
-struct std::hash<tt::tt_metal::current::distributed::MeshCoordinate> {
-    size_t operator()(const tt::tt_metal::current::distributed::MeshCoordinate& chip) const {
+struct std::hash<tt::tt_metal::distributed::MeshCoordinate> {
+    size_t operator()(const tt::tt_metal::distributed::MeshCoordinate& chip) const {
         return size_t{chip.row()} << 16 ^ chip.col();
     }
 };
 
 template <>
-struct std::hash<tt::tt_metal::current::distributed::MeshCoordinateRange> {
-    size_t operator()(const tt::tt_metal::current::distributed::MeshCoordinateRange& range) const {
-        return std::hash<tt::tt_metal::current::distributed::MeshCoordinate>()(range.start_coord());
+struct std::hash<tt::tt_metal::distributed::MeshCoordinateRange> {
+    size_t operator()(const tt::tt_metal::distributed::MeshCoordinateRange& range) const {
+        return std::hash<tt::tt_metal::distributed::MeshCoordinate>()(range.start_coord());
     }
 };
 
 namespace tilework {
 
-using tt::tt_metal::current::distributed::MeshCoordinate;
-using tt::tt_metal::current::distributed::MeshCoordinateRange;
-using tt::tt_metal::current::distributed::MeshShape;
+using tt::tt_metal::distributed::MeshCoordinate;
+using tt::tt_metal::distributed::MeshCoordinateRange;
+using tt::tt_metal::distributed::MeshCoordinateRangeSet;
+using tt::tt_metal::distributed::MeshShape;
 
 /// A range's chips, as runs of consecutive ones. Throws unless all are in the mesh.
 std::vector<ChipRange> chip_runs(const MeshCoordinateRange& range, const MeshShape& shape);
+
+/// The inverse of `chip_runs`.
+MeshCoordinateRangeSet coordinates_of(ChipRange chips, const MeshShape& shape);
 
 }  // namespace tilework

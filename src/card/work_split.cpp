@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 namespace {
 
 /// Rectangles that list the same cores in the same order.
@@ -85,4 +85,4 @@ int find_max_block_size(uint32_t value, uint32_t most) {
     return static_cast<int>(size);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

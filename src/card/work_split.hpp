@@ -4,7 +4,7 @@
 
 #include "tilework/card/core_coord.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// The number of cores used, all of them, the group that does more units, the group that does one fewer (perhaps
 /// empty), and the units for a core of each group.
@@ -23,4 +23,4 @@ CoreRangeSet num_cores_to_corerangeset_in_subcoregrids(const CoreCoord& start, u
 /// The largest divisor of `value` that is at most `most`.
 int find_max_block_size(uint32_t value, uint32_t most = 8);
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -29,6 +29,8 @@ struct KernelRequest {
     std::vector<std::string> defines;
     std::vector<std::string> include_folders;
     bool print_flags = false;
+    bool is_metal2 = false;
+    std::vector<std::string> bindings;
 };
 /// Compiles one kernel for the board, as if all its circular buffers were of bfloat16 tiles.
 int compile_kernel(const KernelRequest& request);

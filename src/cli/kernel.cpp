@@ -4,6 +4,7 @@
 #include "tilework/base/text.hpp"
 #include "tilework/runtime/system.hpp"
 #include "tilework/tensix/kernel_image.hpp"
+#include "tilework/tensix/metal2/kernel_names.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -36,6 +37,9 @@ int compile_kernel(const KernelRequest& request) {
     for (const std::string& define : request.defines) {
         const size_t equals = define.find('=');
         source.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
+    }
+    if (request.is_metal2) {
+        define_names(source, names_made_up_for(source, request.bindings));
     }
 
     const Compilation compilation = compilation_of(source, System::from_settings().board.chip, {});

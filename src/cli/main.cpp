@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "tilework/base/error.hpp"
 #include "tilework/base/process.hpp"
+#include "tilework/base/settings.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -33,17 +34,24 @@ int run(int argc, char** argv) {
         return run_opt({argv + 2, argv + argc});
     }
 
+    TT_FATAL(argc <= 1 || std::string_view(argv[1]) != "op",
+             "op: an op stands in for Python's, so this needs the `tilework` command that pip installs");
+
     CLI::App app("Runs programs written for Tenstorrent cards on a CPU.", "tilework");
     app.set_version_flag("--version", version());
     app.require_subcommand(1);
     app.add_subcommand("c++", "Run the host compiler (CXX) with Tilework's include and link flags");
     app.add_subcommand("opt", "Read Triton IR, run passes and print it, with triton-opt's flags");
+    app.add_subcommand("op", "Build a TT-NN op's folder, and run a command with it in place of the built-in op");
     CLI::App* info = app.add_subcommand("info", "Show the board, SIMD target, threads and folders");
     bool cmake_prefix = false;
     info->add_flag("--cmake-prefix", cmake_prefix, "Print only the folder to put on CMAKE_PREFIX_PATH");
     bool triton_opt = false;
     info->add_flag("--triton-opt-folder", triton_opt, "Print only the folder to put on PATH for `triton-opt`")
         ->excludes("--cmake-prefix");
+    bool cache_folder = false;
+    info->add_flag("--cache-folder", cache_folder, "Print only the folder in which compiled code is kept")
+        ->excludes("--cmake-prefix", "--triton-opt-folder");
     KernelRequest request;
     CLI::App* kernel = app.add_subcommand("kernel", "Compile one kernel without running it");
     kernel->add_option("--type", request.type, "Which API it is written against")
@@ -57,6 +65,12 @@ int run(int argc, char** argv) {
         ->allow_extra_args(false);
     kernel->add_option("-D", request.defines, "A define, as NAME or NAME=VALUE")->allow_extra_args(false);
     kernel->add_option("-I", request.include_folders, "A folder to include from")->allow_extra_args(false);
+    CLI::Option* metal2 =
+        kernel->add_flag("--metal2", request.is_metal2, "Bind the Metal 2.0 names that its text uses");
+    kernel->add_option("--bind", request.bindings, "More of those, for its headers, as dfb::in,tensor::src")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs(metal2);
     kernel->add_flag("--print-flags", request.print_flags,
                      "Print the compiler's flags, one a line, as compile_flags.txt has them");
     kernel->add_option("FILE", request.file, "The kernel");
@@ -114,6 +128,10 @@ int run(int argc, char** argv) {
     }
     if (kernel->parsed()) {
         return compile_kernel(request);
+    }
+    if (cache_folder) {
+        fmt::print("{}\n", Settings::from_environment().cache.string());
+        return 0;
     }
     return cmake_prefix ? print_cmake_prefix() : triton_opt ? print_triton_opt_folder() : print_info();
 }

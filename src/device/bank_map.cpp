@@ -3,11 +3,13 @@
 #include "tilework/card/noc_map.hpp"
 #include "tilework/device/mesh_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 uint32_t Allocator::get_num_banks(BufferType type) const {
     return tilework::is_in_l1(type) ? mesh_.chip_spec().cores() : mesh_.chip_spec().dram_banks;
 }
+
+size_t Allocator::get_worker_l1_size() const { return mesh_.chip_spec().l1_bytes; }
 
 uint32_t Allocator::get_alignment(BufferType type) const {
     return tilework::is_in_l1(type) ? tilework::kL1Alignment : mesh_.chip_spec().dram_alignment;
@@ -41,4 +43,4 @@ Statistics Allocator::get_statistics(BufferType type) const {
     return mesh_.state().statistics(type);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -3,7 +3,7 @@
 #include "tilework/card/board.hpp"
 #include "tilework/memory/buffer_types.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 namespace distributed {
 class MeshDevice;
@@ -26,6 +26,7 @@ public:
 
     uint32_t get_num_banks(BufferType type) const;
     DeviceAddr get_bank_size(BufferType type) const { return get_statistics(type).total_allocatable_size_bytes; }
+    size_t get_worker_l1_size() const;
     uint32_t get_alignment(BufferType type) const;
     DeviceAddr get_base_allocator_addr(HalMemType type) const;
     int32_t get_bank_offset(BufferType type, uint32_t bank) const;
@@ -37,4 +38,4 @@ private:
     const distributed::MeshDevice& mesh_;
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

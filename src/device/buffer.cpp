@@ -6,7 +6,7 @@
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/jit/host_site.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 namespace {
 std::atomic<uint64_t> buffers_made = 1;
@@ -51,6 +51,27 @@ std::string Buffer::name() const { return shape_ ? fmt::format("a [{}] tensor", 
 
 uint32_t Buffer::alignment() const { return device_->allocator()->get_alignment(type_); }
 
+Allocator* Buffer::allocator() const { return device_->allocator().get(); }
+
+const BufferShardingArgs& Buffer::sharding_args() const {
+    std::call_once(described_, [&] {
+        sharding_args_ =
+            std::make_unique<BufferShardingArgs>(tilework::sharding_args_of(placement_.grid(), placement_.sharding()));
+    });
+    return *sharding_args_;
+}
+
+std::optional<uint32_t> Buffer::num_cores() const {
+    const auto& shards = buffer_distribution_spec();
+    return shards ? std::optional<uint32_t>(shards->num_cores_with_data()) : std::nullopt;
+}
+
+uint32_t Buffer::num_dev_pages() const {
+    const auto& shards = buffer_distribution_spec();
+    return shards ? static_cast<uint32_t>(shards->max_num_dev_pages_per_core() * shards->num_cores_with_data())
+                  : num_pages();
+}
+
 CoreCoord Buffer::noc_coordinates(uint32_t bank) const {
     return is_l1() ? device_->worker_core_from_logical_core(device_->allocator()->get_logical_core_from_bank_id(bank))
                    : tilework::dram_endpoint(device_->chip_spec(), bank).node;
@@ -86,4 +107,4 @@ void Buffer::vacate() {
 
 std::byte* Buffer::memory(uint32_t chip) const { return device_->state().memory(chip, type_).at(0, address_); }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -2,11 +2,13 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "tilework/format/shape.hpp"
+#include "tilework/memory/distribution_spec.hpp"
 #include "tilework/queue/command.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 class Buffer;
 }
 
@@ -29,11 +31,12 @@ struct BufferOptions {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 namespace distributed {
 class MeshDevice;
 }
+class Allocator;
 
 /// Device memory at one address on every chip of a mesh, freed on destruction. It may outlive the device's closing.
 class Buffer {
@@ -59,6 +62,23 @@ public:
     const tilework::Placement& placement() const { return placement_; }
     tilework::ChipRange chips() const { return chips_; }
     uint32_t alignment() const;
+    Allocator* allocator() const;
+    CoreType core_type() const { return is_l1() ? CoreType::WORKER : CoreType::DRAM; }
+    size_t unique_id() const { return serial_; }
+
+    TensorMemoryLayout buffer_layout() const { return sharding_args().buffer_layout(); }
+    const std::optional<BufferDistributionSpec>& buffer_distribution_spec() const {
+        return sharding_args().buffer_distribution_spec();
+    }
+    bool has_shard_spec() const { return sharding_args().shard_spec().has_value(); }
+    ShardSpecBuffer shard_spec() const {
+        return tilework::needed(sharding_args().shard_spec(), "a buffer's shard spec");
+    }
+    std::optional<uint32_t> num_cores() const;
+    /// With the padding of shards that are not full.
+    uint32_t num_dev_pages() const;
+    DeviceAddr aligned_size() const { return num_dev_pages() * aligned_page_size(); }
+
     /// Counts the process's buffers in the order of their making. A view of another buffer has that one's.
     uint64_t serial() const { return serial_; }
     static uint64_t next_serial();
@@ -87,6 +107,7 @@ public:
 
 private:
     void release();
+    const BufferShardingArgs& sharding_args() const;
 
     std::shared_ptr<distributed::MeshDevice> device_;
     BufferType type_;
@@ -100,6 +121,9 @@ private:
     std::optional<Shape> shape_;
     const tilework::HostSite* made_at_ = nullptr;
     std::atomic<bool> allocated_ = true;
+    // Only users' ops ask for it.
+    mutable std::once_flag described_;
+    mutable std::unique_ptr<const BufferShardingArgs> sharding_args_;
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -26,8 +26,14 @@ Placement placement_of(const BufferConfig& config, const std::optional<ShardSpec
     return {{pages / cols, cols, config.page_size},
             chip,
             config.buffer_type,
-            Sharding{config.buffer_layout, shards->grid(), shards->orientation(),
-                     by_height ? shards->num_pages() : shard_rows, by_height ? 1 : shard_cols}};
+            Sharding{config.buffer_layout,
+                     shards->grid(),
+                     shards->orientation(),
+                     by_height ? shards->num_pages() : shard_rows,
+                     by_height ? 1 : shard_cols,
+                     {},
+                     {},
+                     shards->page_shape}};
 }
 
 }  // namespace
@@ -43,13 +49,7 @@ std::shared_ptr<Buffer> make_buffer(std::string_view op, const BufferConfig& con
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
-
-std::array<uint32_t, 2> ShardSpecBuffer::shape_in_pages() const {
-    CARD_REQUIRES(page_shape[0] != 0 && page_shape[1] != 0, "ShardSpecBuffer: a page of {}x{} is empty", page_shape[0],
-                  page_shape[1]);
-    return {shape()[0] / page_shape[0], shape()[1] / page_shape[1]};
-}
+namespace tt::tt_metal {
 
 std::shared_ptr<Buffer> CreateBuffer(const BufferConfig& config, std::optional<DeviceAddr> address) {
     return tilework::make_buffer(__func__, config, std::nullopt, {.address = address});
@@ -61,4 +61,4 @@ std::shared_ptr<Buffer> CreateBuffer(const ShardedBufferConfig& config, std::opt
         config.shard_parameters, {.address = address});
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -2,7 +2,7 @@
 
 #include "tilework/device/mesh_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 namespace {
 
 IDevice& recorder_of(const std::shared_ptr<Event>& event) {
@@ -119,4 +119,4 @@ bool EventQuery(const MeshEvent& event) {
 }
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

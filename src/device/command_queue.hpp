@@ -4,7 +4,7 @@
 #include "tilework/device/mesh_buffer.hpp"
 #include "tilework/queue/dispatcher.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 class CommandQueue {
 public:
@@ -50,6 +50,29 @@ void EnqueueReadBuffer(CommandQueue& queue, tilework::BufferRef buffer, std::vec
     queue.read({__func__, blocking, &values}, *buffer, tilework::sized_for(values, buffer->size()));
 }
 
+inline void EnqueueWriteSubBuffer(CommandQueue& queue, tilework::BufferRef buffer, const void* from,
+                                  const BufferRegion& region, bool blocking) {
+    queue.write({.op = __func__, .is_blocking = blocking, .region = region}, *buffer,
+                {static_cast<const std::byte*>(from), region.size});
+}
+
+inline void EnqueueReadSubBuffer(CommandQueue& queue, tilework::BufferRef buffer, void* to, const BufferRegion& region,
+                                 bool blocking) {
+    queue.read({.op = __func__, .is_blocking = blocking, .region = region}, *buffer, to);
+}
+
+template <class T>
+void EnqueueWriteSubBuffer(CommandQueue& queue, tilework::BufferRef buffer, const std::vector<T>& values,
+                           const BufferRegion& region, bool blocking) {
+    queue.write({__func__, blocking, &values, false, region}, *buffer, tilework::first_bytes(values, region.size));
+}
+
+template <class T>
+void EnqueueReadSubBuffer(CommandQueue& queue, tilework::BufferRef buffer, std::vector<T>& values,
+                          const BufferRegion& region, bool blocking) {
+    queue.read({__func__, blocking, &values, false, region}, *buffer, tilework::sized_for(values, region.size));
+}
+
 struct Event {
     IDevice* device = nullptr;  // null until it is recorded
     uint32_t cq_id = 0;
@@ -61,6 +84,10 @@ void EnqueueRecordEvent(CommandQueue& queue, const std::shared_ptr<Event>& event
 void EventSynchronize(const std::shared_ptr<Event>& event);
 void EnqueueWaitForEvent(CommandQueue& queue, const std::shared_ptr<Event>& event);
 bool EventQuery(const std::shared_ptr<Event>& event);
+
+class HostTensor;
+class MemoryConfig;
+class MeshTensor;
 
 namespace distributed {
 
@@ -87,6 +114,11 @@ public:
 
     void enqueue_write_mesh_buffer(const std::shared_ptr<MeshBuffer>& buffer, const void* from, bool blocking) const;
     void enqueue_read_mesh_buffer(void* to, const std::shared_ptr<MeshBuffer>& buffer, bool blocking) const;
+    // Defined beside HostTensor.
+    void enqueue_write_tensor(const HostTensor& from, const MeshTensor& to) const;
+    MeshTensor enqueue_write_tensor(const HostTensor& from, const MemoryConfig& memory_config) const;
+    MeshTensor enqueue_write_tensor(const HostTensor& from) const;
+    HostTensor enqueue_read_tensor(const MeshTensor& from, bool blocking = true) const;
     /// Defined beside MeshWorkload.
     void enqueue_mesh_workload(MeshWorkload& workload, bool blocking) const;
 
@@ -95,8 +127,8 @@ public:
     void enqueue_wait_for_event(const MeshEvent& event) const;
 };
 
-using tt::tt_metal::current::Finish;
-using tt::tt_metal::current::Synchronize;
+using tt::tt_metal::Finish;
+using tt::tt_metal::Synchronize;
 
 template <class T>
 void EnqueueWriteMeshBuffer(MeshCommandQueue& queue, const std::shared_ptr<MeshBuffer>& buffer,
@@ -140,4 +172,4 @@ void EventSynchronize(const MeshEvent& event);
 bool EventQuery(const MeshEvent& event);
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

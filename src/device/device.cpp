@@ -4,7 +4,7 @@
 #include "tilework/device/command_queue.hpp"
 #include "tilework/device/mesh_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 IDevice::IDevice(distributed::MeshDevice& mesh, int id, const tilework::ChipSpec& chip, tilework::ChipRange chips)
     : mesh_(mesh), id_(id), chip_(chip), chips_(chips), allocator_(std::make_unique<Allocator>(mesh)) {
@@ -44,6 +44,34 @@ CoreCoord IDevice::logical_core_from_dram_channel(uint32_t channel) const {
     return {channel, 0};
 }
 
+std::optional<DeviceAddr> IDevice::lowest_occupied_compute_l1_address(
+    tilework::ListOf<SubDeviceId> /*sub_devices*/) const {
+    // Sub-devices have no allocators of their own here.
+    return mesh_.state().lowest_l1_buffer();
+}
+
+int IDevice::get_clock_rate_mhz() const {
+    return arch() == ARCH::BLACKHOLE ? 1350 : arch() == ARCH::GRAYSKULL ? 1202 : 1000;
+}
+
+std::vector<CoreCoord> IDevice::get_optimal_dram_bank_to_logical_worker_assignment(NOC noc) const {
+    return tilework::cores_beside_dram(chip_, static_cast<int>(noc) == 1);
+}
+
+std::shared_ptr<distributed::MeshDevice> IDevice::get_mesh_device() const { return mesh_.shared_from_this(); }
+
+std::vector<CoreCoord> IDevice::get_ethernet_sockets(ChipId other) const {
+    TILEWORK_LACKS("get_ethernet_sockets: Ethernet cores, as between chips {} and {}, are not emulated", id_, other);
+}
+
+std::unordered_set<CoreCoord> IDevice::get_active_ethernet_cores(bool /*skip_reserved*/) const {
+    TILEWORK_LACKS("get_active_ethernet_cores: the Ethernet cores of chip {} are not emulated", id_);
+}
+
+CoreCoord IDevice::ethernet_core_from_logical_core(const CoreCoord& logical) const {
+    TILEWORK_LACKS("ethernet_core_from_logical_core: Ethernet core {} of chip {} is not emulated", logical, id_);
+}
+
 uint8_t IDevice::num_hw_cqs() const { return static_cast<uint8_t>(mesh_.state().options().num_command_queues); }
 
 CommandQueue& IDevice::command_queue(size_t id) const {
@@ -79,4 +107,4 @@ void IDevice::set_program_cache_misses_allowed(bool allowed) {
 
 size_t IDevice::num_program_cache_entries() const { return mesh_.state().program_cache().size(); }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

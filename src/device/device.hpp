@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_set>
 #include <vector>
 
 #include "tilework/device/bank_map.hpp"
@@ -9,9 +10,10 @@
 inline constexpr size_t DEFAULT_L1_SMALL_SIZE = 0;
 inline constexpr size_t DEFAULT_TRACE_REGION_SIZE = 0;
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 class CommandQueue;
+enum NOC : uint8_t;
 namespace distributed {
 class MeshCommandQueue;
 }
@@ -47,6 +49,16 @@ public:
     uint32_t l1_size_per_core() const { return chip_.l1_bytes; }
     uint32_t dram_size_per_channel() const { return static_cast<uint32_t>(chip_.dram_bank_bytes); }
     const std::unique_ptr<Allocator>& allocator() const { return allocator_; }
+    /// None if L1 holds no buffer.
+    std::optional<DeviceAddr> lowest_occupied_compute_l1_address(tilework::ListOf<SubDeviceId> sub_devices = {}) const;
+    int get_clock_rate_mhz() const;
+    std::vector<CoreCoord> get_optimal_dram_bank_to_logical_worker_assignment(NOC noc) const;
+    std::shared_ptr<distributed::MeshDevice> get_mesh_device() const;
+
+    // Ethernet cores are not emulated, so these throw.
+    std::vector<CoreCoord> get_ethernet_sockets(ChipId other) const;
+    std::unordered_set<CoreCoord> get_active_ethernet_cores(bool skip_reserved = false) const;
+    CoreCoord ethernet_core_from_logical_core(const CoreCoord& logical) const;
 
     // The coordinates that kernels give to the NoC.
     CoreCoord worker_core_from_logical_core(const CoreCoord& logical) const;
@@ -100,4 +112,4 @@ private:
     std::vector<std::unique_ptr<distributed::MeshCommandQueue>> queues_;
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

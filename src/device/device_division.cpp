@@ -5,7 +5,7 @@
 #include "tilework/device/command_queue.hpp"
 #include "tilework/device/mesh_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 SubDeviceManagerId IDevice::create_sub_device_manager(tilework::ListOf<SubDevice> sub_devices,
                                                       DeviceAddr local_l1_size) {
@@ -40,4 +40,4 @@ CoreRangeSet IDevice::worker_cores(HalProgrammableCoreType type, SubDeviceId id)
     return mesh_.state().sub_devices().sub_device(__func__, id).cores(type);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

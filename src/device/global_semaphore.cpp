@@ -3,7 +3,7 @@
 #include "tilework/device/buffer_config.hpp"
 #include "tilework/device/host_access.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 GlobalSemaphore::GlobalSemaphore(IDevice* device, CoreRangeSet cores, uint32_t initial_value, BufferType type)
     : device_(device), cores_(std::move(cores)) {
@@ -21,4 +21,4 @@ void GlobalSemaphore::reset_semaphore_value(uint32_t value) const {
     }
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

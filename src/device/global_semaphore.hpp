@@ -3,7 +3,7 @@
 #include "tilework/device/buffer.hpp"
 #include "tilework/device/device.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// A word at one L1 address on some cores, which keeps its value from one program to the next. Copies share it.
 class GlobalSemaphore {
@@ -13,6 +13,8 @@ public:
     IDevice* device() const { return device_; }
     uint32_t address() const { return buffer_->address(); }
     void reset_semaphore_value(uint32_t value) const;
+    /// What the program cache goes by, which as upstream's leaves out the address.
+    auto attribute_values() const { return std::tuple(cores_, buffer_->buffer_type()); }
 
 private:
     IDevice* device_;
@@ -25,4 +27,4 @@ inline GlobalSemaphore CreateGlobalSemaphore(IDevice* device, const CoreRangeSet
     return {device, cores, initial_value, type};
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -30,18 +30,32 @@ void require_one_chip(std::string_view op, ChipRange chips) {
                   chips.count);
 }
 
-/// Calls `copy(page in the device, offset in the host's bytes, length)` for the pages that hold the first `size` bytes.
+/// Calls `copy(page in the device, offset in the host's bytes, length)` for the pages that hold `size` bytes from
+/// `first_page` on.
 template <class Copy>
-void for_each_page(const Placement& placement, std::byte* memory, uint64_t size, const Copy& copy) {
+void for_each_page(const Placement& placement, std::byte* memory, uint64_t first_page, uint64_t size,
+                   const Copy& copy) {
     const PageGrid& grid = placement.grid();
     run_ranges(size == 0 ? 0 : div_up(size, grid.page_bytes), grid.page_bytes / sizeof(float) + 1,
                [&](size_t begin, size_t end) {
-                   for (size_t page = begin; page < end; ++page) {
-                       const uint64_t offset = page * grid.page_bytes;
+                   for (size_t page = first_page + begin; page < first_page + end; ++page) {
+                       const uint64_t offset = (page - first_page) * grid.page_bytes;
                        copy(memory + placement.offset(page / grid.cols, page % grid.cols), offset,
                             std::min(grid.page_bytes, size - offset));
                    }
                });
+}
+
+uint64_t first_page_of(const HostCall& call, const Buffer& buffer) {
+    if (!call.region) {
+        return 0;
+    }
+    const auto [offset, size] = *call.region;
+    CARD_REQUIRES(offset <= buffer.size() && size <= buffer.size() - offset && buffer.page_size() != 0 &&
+                      offset % buffer.page_size() == 0 && size % buffer.page_size() == 0,
+                  "{}: a region of {} B at {} is not whole pages of {} B in a buffer of {} B", call.op, size, offset,
+                  buffer.page_size(), buffer.size());
+    return offset / buffer.page_size();
 }
 
 std::optional<HostMemory> if_borrowed(const HostCall& call, const std::byte* data, uint64_t size) {
@@ -93,10 +107,11 @@ void write_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, st
     CARD_REQUIRES(bytes.size() <= buffer.size(), "{}: {} B do not fit a buffer of {} B", call.op, bytes.size(),
                   buffer.size());
     CARD_REQUIRES(bytes.data() != nullptr || bytes.empty(), "{}: the source is a null pointer", call.op);
+    const uint64_t first_page = first_page_of(call, buffer);
     write_buffer({call.op, buffer.use(true), chips, call.is_blocking, bytes.size(),
-                  if_borrowed(call, bytes.data(), bytes.size())},
+                  if_borrowed(call, bytes.data(), bytes.size()), first_page},
                  [&](std::byte* memory, uint32_t /*chip*/) {
-                     for_each_page(buffer.placement(), memory, bytes.size(),
+                     for_each_page(buffer.placement(), memory, first_page, bytes.size(),
                                    [&](std::byte* page, uint64_t offset, uint64_t length) {
                                        std::memcpy(page, &bytes[offset], length);
                                    });
@@ -106,11 +121,12 @@ void write_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, st
 void read_pages(const HostCall& call, const Buffer& buffer, ChipRange chips, void* to) {
     require_one_chip(call.op, chips);
     CARD_REQUIRES(to != nullptr || buffer.size() == 0, "{}: the destination is a null pointer", call.op);
-    const std::span bytes(static_cast<std::byte*>(to), buffer.size());
+    const uint64_t first_page = first_page_of(call, buffer);
+    const std::span bytes(static_cast<std::byte*>(to), call.region ? call.region->size : buffer.size());
     read_buffer({call.op, buffer.use(false), chips, call.is_blocking, bytes.size(),
                  if_borrowed(call, bytes.data(), bytes.size())},
-                [placement = buffer.placement(), bytes](std::byte* memory, uint32_t /*chip*/) {
-                    for_each_page(placement, memory, bytes.size(),
+                [placement = buffer.placement(), first_page, bytes](std::byte* memory, uint32_t /*chip*/) {
+                    for_each_page(placement, memory, first_page, bytes.size(),
                                   [&](const std::byte* page, uint64_t offset, uint64_t length) {
                                       std::memcpy(&bytes[offset], page, length);
                                   });
@@ -139,7 +155,7 @@ void read_bank(std::string_view op, IDevice& device, const BankAddress& at, std:
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::detail {
+namespace tt::tt_metal::detail {
 
 bool WriteToDeviceL1(IDevice* device, const CoreCoord& core, uint32_t address, const std::vector<uint32_t>& words) {
     return tilework::write_words(__func__, device, tilework::in_l1(__func__, device, core, address), words);
@@ -160,4 +176,4 @@ bool ReadFromDeviceDRAMChannel(IDevice* device, int channel, uint32_t address, u
                                 words);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::detail
+}  // namespace tt::tt_metal::detail

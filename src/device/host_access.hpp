@@ -19,8 +19,9 @@ IDevice& require_device(std::string_view op, IDevice* device);
 struct HostCall {
     std::string_view op;
     bool is_blocking = true;
-    const void* vector = nullptr;  // that holds the host's bytes, if one does
-    bool gives_a_copy = false;     // so the program may do as it likes with its own bytes
+    const void* vector = nullptr;          // that holds the host's bytes, if one does
+    bool gives_a_copy = false;             // so the program may do as it likes with its own bytes
+    std::optional<BufferRegion> region{};  // of the buffer, if the bytes are not its first
 };
 
 /// The bytes fill the buffer's pages in order from the first, on each of `chips`.
@@ -73,7 +74,7 @@ T* sized_for(std::vector<T>& values, uint64_t size) {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::detail {
+namespace tt::tt_metal::detail {
 
 /// A short vector fills the start of the buffer.
 template <class T>
@@ -100,4 +101,4 @@ bool WriteToDeviceDRAMChannel(IDevice* device, int channel, uint32_t address, co
 bool ReadFromDeviceDRAMChannel(IDevice* device, int channel, uint32_t address, uint32_t bytes,
                                std::vector<uint32_t>& words);
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::detail
+}  // namespace tt::tt_metal::detail

@@ -122,24 +122,41 @@ void read_mesh_buffer(std::string_view op, const MeshBuffer& buffer, void* to) {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 
 MeshBuffer::MeshBuffer(const MeshBufferConfig& config, DeviceLocalBufferConfig local, MeshDevice* device,
                        std::optional<DeviceAddr> address)
     : config_(config), local_(std::move(local)) {
     constexpr std::string_view kOp = "MeshBuffer::create";
-    MeshDevice& mesh = tilework::require_device(kOp, device).mesh();
+    const MeshDevice& mesh = tilework::require_device(kOp, device).mesh();
     const auto* sharded = std::get_if<ShardedBufferConfig>(&config);
     const DeviceAddr local_size = sharded != nullptr ? tilework::ChipShards(*sharded, mesh).bytes() : size();
+    TILEWORK_REQUIRES(local_.sharding_args.shard_spec() || !local_.sharding_args.buffer_distribution_spec(),
+                      "{}: N-dimensional shards are implemented only in tensors", kOp);
     const BufferShardingArgs over_cores = local_.sharding_args.shard_spec()
                                               ? local_.sharding_args
                                               : BufferShardingArgs(local_.shard_parameters, local_.buffer_layout);
     buffer_ = tilework::make_buffer(
         kOp, {device, local_size, local_.page_size, local_.buffer_type, over_cores.buffer_layout()},
         over_cores.shard_spec(), {.bottom_up = local_.bottom_up, .address = address});
-    for (const IDevice* chip : mesh.get_devices()) {
+    view_each_chip();
+    reference_ = on_each_chip_.front().get();
+}
+
+MeshBuffer::MeshBuffer(Buffer& buffer)
+    : config_(ReplicatedBufferConfig{buffer.size()}),
+      local_{.page_size = buffer.page_size(),
+             .buffer_type = buffer.buffer_type(),
+             .sharding_args = tilework::sharding_args_of(buffer.placement().grid(), buffer.placement().sharding())},
+      buffer_(std::shared_ptr<void>(), &buffer),
+      reference_(&buffer) {
+    view_each_chip();
+}
+
+void MeshBuffer::view_each_chip() {
+    for (const IDevice* chip : device()->get_devices()) {
         on_each_chip_.push_back(std::make_unique<Buffer>(
-            mesh, local_.buffer_type, buffer_->placement(),
+            *device(), local_.buffer_type, buffer_->placement(),
             tilework::BufferOptions{.address = buffer_->address(), .chips = chip->chips(), .owner = buffer_}));
     }
 }
@@ -149,4 +166,4 @@ DeviceAddr MeshBuffer::size() const {
     return sharded != nullptr ? sharded->global_size : std::get<ReplicatedBufferConfig>(config_).size;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+}  // namespace tt::tt_metal::distributed

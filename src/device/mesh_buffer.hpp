@@ -6,19 +6,7 @@
 #include "tilework/device/host_access.hpp"
 #include "tilework/device/mesh_device.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
-
-class Shape2D {
-public:
-    Shape2D(size_t height, size_t width) : height_(height), width_(width) {}
-    size_t height() const { return height_; }
-    size_t width() const { return width_; }
-    bool operator==(const Shape2D&) const = default;
-
-private:
-    size_t height_;
-    size_t width_;
-};
+namespace tt::tt_metal {
 
 namespace distributed {
 
@@ -57,6 +45,8 @@ public:
     }
     MeshBuffer(const MeshBufferConfig& config, DeviceLocalBufferConfig local, MeshDevice* device,
                std::optional<DeviceAddr> address);
+    /// Of a tensor, which owns the buffer and this.
+    explicit MeshBuffer(Buffer& buffer);
 
     // 32 bits, which every address fits, so that it can stand in a braced list of runtime arguments.
     uint32_t address() const { return buffer_->address(); }
@@ -73,24 +63,27 @@ public:
     void deallocate() { buffer_->deallocate(); }
 
     Buffer* get_backing_buffer() const { return buffer_.get(); }
-    Buffer* get_reference_buffer() const { return on_each_chip_.front().get(); }
+    Buffer* get_reference_buffer() const { return reference_; }
     Buffer* get_device_buffer(const MeshCoordinate& chip) const {
         return on_each_chip_[chip.to_linear_index(device()->shape())].get();
     }
 
 private:
+    void view_each_chip();
+
     MeshBufferConfig config_;
     DeviceLocalBufferConfig local_;
     std::shared_ptr<Buffer> buffer_;
     std::vector<std::unique_ptr<Buffer>> on_each_chip_;
+    Buffer* reference_ = nullptr;
 };
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
 namespace tilework {
 
-using tt::tt_metal::current::distributed::MeshBuffer;
+using tt::tt_metal::distributed::MeshBuffer;
 
 /// Throws if it is null.
 const MeshBuffer& require_buffer(std::string_view op, const std::shared_ptr<MeshBuffer>& buffer);

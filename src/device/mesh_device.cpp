@@ -6,7 +6,7 @@
 #include "tilework/device/command_queue.hpp"
 #include "tilework/device/mesh_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 
 MeshDevice::MeshDevice(const tilework::ChipSpec& chip, const MeshShape& shape, const std::vector<int>& ids,
                        const tilework::DeviceOptions& options)
@@ -113,4 +113,4 @@ MeshCommandQueue& MeshDevice::mesh_command_queue(std::optional<uint8_t> id) cons
     return static_cast<MeshCommandQueue&>(command_queue(id.value_or(0)));
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+}  // namespace tt::tt_metal::distributed

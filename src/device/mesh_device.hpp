@@ -8,6 +8,7 @@
 #include "tilework/card/fabric.hpp"
 #include "tilework/card/mesh_coord.hpp"
 #include "tilework/device/device.hpp"
+#include "tilework/device/mesh_device_view.hpp"
 
 namespace tilework {
 
@@ -18,7 +19,7 @@ struct DeviceOptions {
     size_t trace_region_size = 0;
     size_t num_command_queues = 1;
     bool dispatches_on_ethernet = false;
-    tt::tt_fabric::current::FabricConfig fabric{};  // follows SetFabricConfig
+    tt::tt_fabric::FabricConfig fabric{};  // follows SetFabricConfig
     uint32_t packet_payload = kPacketPayload;
 
     bool operator==(const DeviceOptions&) const = default;
@@ -34,7 +35,7 @@ struct QueueName {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 
 class MeshTraceId {
 public:
@@ -116,9 +117,14 @@ public:
     IDevice* get_device(const MeshCoordinate& coordinate) const;
     IDevice* get_device(size_t row, size_t col) const { return get_device(MeshCoordinate(row, col)); }
     IDevice* get_device(int device_id) const;
-    tt_fabric::current::FabricNodeId get_fabric_node_id(const MeshCoordinate& coordinate) const {
-        return {tt_fabric::current::MeshId(0), static_cast<uint32_t>(get_device(coordinate)->id())};
+    tt_fabric::FabricNodeId get_fabric_node_id(const MeshCoordinate& coordinate) const {
+        return {tt_fabric::MeshId(0), static_cast<uint32_t>(get_device(coordinate)->id())};
     }
+
+    const MeshDeviceView& get_view() const { return view_; }
+    // One host has all the chips.
+    bool is_local(const MeshCoordinate& coordinate) const { return view_.is_local(coordinate); }
+    static bool is_remote_only() { return false; }
 
     MeshCommandQueue& mesh_command_queue(std::optional<uint8_t> id = std::nullopt) const;
 
@@ -134,6 +140,7 @@ private:
     void become_part_of(MeshDevice& parent);
 
     MeshShape shape_;
+    MeshDeviceView view_{*this};
     std::unique_ptr<tilework::MeshState> state_;
     std::vector<std::unique_ptr<IDevice>> single_chips_;
     bool is_submesh_ = false;
@@ -143,8 +150,8 @@ private:
     std::vector<std::shared_ptr<MeshDevice>> submeshes_;  // changed with the queue held
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+}  // namespace tt::tt_metal::distributed
 
 namespace tilework {
-using tt::tt_metal::current::distributed::MeshDevice;
+using tt::tt_metal::distributed::MeshDevice;
 }  // namespace tilework

@@ -347,6 +347,13 @@ void MeshState::track(const Buffer& buffer) {
     }
 }
 
+void MeshState::for_each_buffer(FunctionRef<void(const Buffer&)> visit) {
+    const std::scoped_lock lock(allocation_mutex_);
+    for (const Buffer* buffer : buffers_) {
+        visit(*buffer);
+    }
+}
+
 void MeshState::untrack(const Buffer& buffer) {
     const std::scoped_lock lock(allocation_mutex_);
     buffers_.erase(&buffer);

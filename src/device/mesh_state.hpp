@@ -75,6 +75,8 @@ public:
     void notify(FunctionRef<void(Listener&)> event);
     void track(const Buffer& buffer);
     void untrack(const Buffer& buffer);
+    /// None is freed meanwhile, and `visit` must make none.
+    void for_each_buffer(FunctionRef<void(const Buffer&)> visit);
     /// Throws, after telling the listeners.
     void require_allocated(std::string_view op, const Buffer& buffer);
 

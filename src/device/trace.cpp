@@ -2,7 +2,7 @@
 
 #include "tilework/device/mesh_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 namespace {
 
 /// A launch's commands alone, with no runtime arguments, so that a trace which fits a card is never refused.
@@ -52,6 +52,6 @@ void MeshDevice::replay_mesh_trace(tilework::QueueName queue, MeshTraceId id, bo
 }
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
 tilework::QueueName::QueueName(const CommandQueue& queue) : id(static_cast<uint8_t>(queue.id())) {}

@@ -4,7 +4,7 @@
 
 // A trace records commands without running them, and replays them on the addresses that they had then.
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 uint32_t BeginTraceCapture(IDevice* device, uint8_t cq_id);
 void EndTraceCapture(IDevice* device, uint8_t cq_id, uint32_t trace_id);
@@ -17,10 +17,10 @@ inline void EnqueueTrace(CommandQueue& queue, uint32_t trace_id, bool blocking) 
 
 namespace distributed {
 
-using tt::tt_metal::current::BeginTraceCapture;
-using tt::tt_metal::current::EndTraceCapture;
-using tt::tt_metal::current::ReleaseTrace;
-using tt::tt_metal::current::ReplayTrace;
+using tt::tt_metal::BeginTraceCapture;
+using tt::tt_metal::EndTraceCapture;
+using tt::tt_metal::ReleaseTrace;
+using tt::tt_metal::ReplayTrace;
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -61,11 +61,12 @@ private:
     FunctionRef<std::function<CopyOnChip>()> lasting_copy_;
 };
 
-/// Calls `visit(offset in the banks, offset in a dense copy, length)` for the pages that hold the first `bytes`.
+/// Calls `visit(offset in the banks, offset in a dense copy, length)` for the pages that hold `bytes` from `first_page`
+/// on.
 template <class Visit>
-void for_each_filled_page(const Placement& placement, uint64_t bytes, const Visit& visit) {
+void for_each_filled_page(const Placement& placement, uint64_t first_page, uint64_t bytes, const Visit& visit) {
     const PageGrid& grid = placement.grid();
-    for (uint64_t page = 0, done = 0; done < bytes; ++page, done += grid.page_bytes) {
+    for (uint64_t page = first_page, done = 0; done < bytes; ++page, done += grid.page_bytes) {
         visit(placement.offset(page / grid.cols, page % grid.cols), done, std::min(grid.page_bytes, bytes - done));
     }
 }
@@ -82,14 +83,15 @@ std::function<CopyOnChip> staged(const BufferTransfer& transfer, FunctionRef<Cop
         std::byte* memory = banks.at(0, buffer.address());
         copy(memory, transfer.chips.first + i);
         std::vector<std::byte>& dense = pages.emplace_back(bytes);
-        for_each_filled_page(buffer.placement(), bytes, [&](uint64_t in_banks, uint64_t at, uint64_t length) {
-            std::memcpy(&dense[at], memory + in_banks, length);
-        });
+        for_each_filled_page(buffer.placement(), transfer.first_page, bytes,
+                             [&](uint64_t in_banks, uint64_t at, uint64_t length) {
+                                 std::memcpy(&dense[at], memory + in_banks, length);
+                             });
     }
-    return [pages = std::move(pages), placement = buffer.placement(), first = transfer.chips.first](std::byte* memory,
-                                                                                                    uint32_t chip) {
+    return [pages = std::move(pages), placement = buffer.placement(), first = transfer.chips.first,
+            first_page = transfer.first_page](std::byte* memory, uint32_t chip) {
         const std::vector<std::byte>& dense = pages[chip - first];
-        for_each_filled_page(placement, dense.size(), [&](uint64_t in_banks, uint64_t at, uint64_t length) {
+        for_each_filled_page(placement, first_page, dense.size(), [&](uint64_t in_banks, uint64_t at, uint64_t length) {
             std::memcpy(memory + in_banks, &dense[at], length);
         });
     };

@@ -18,9 +18,10 @@ struct BufferTransfer {
     BufferUse use;
     ChipRange chips;
     bool is_blocking = true;
-    /// Of a write that does not block: how many bytes it fills, from the first page on.
+    /// Of a write that does not block: how many bytes it fills, from `first_page` on.
     uint64_t bytes = UINT64_MAX;
     std::optional<HostMemory> host{};
+    uint64_t first_page = 0;
 };
 
 /// `copy` has run when this returns. If the write must wait in its queue, it has filled memory that the command owns.

@@ -6,7 +6,7 @@
 
 #include "tilework/base/error.hpp"
 
-namespace tilework::TILEWORK_CURRENT {
+namespace tilework {
 
 /// The upper half of an IEEE float. Arithmetic and comparison go through float.
 class bfloat16 {
@@ -45,8 +45,8 @@ private:
     uint16_t bits_;
 };
 
-}  // namespace tilework::TILEWORK_CURRENT
+}  // namespace tilework
 
 #ifndef TILEWORK_API_2024
-using tilework::current::bfloat16;
+using tilework::bfloat16;
 #endif

@@ -4,7 +4,7 @@
 
 #include "tilework/base/api.hpp"
 
-namespace tt::TILEWORK_CURRENT::constants {
+namespace tt::constants {
 
 inline constexpr uint32_t TILE_HEIGHT = 32;
 inline constexpr uint32_t TILE_WIDTH = 32;
@@ -13,7 +13,7 @@ inline constexpr uint32_t FACE_HEIGHT = 16;
 inline constexpr uint32_t FACE_WIDTH = 16;
 inline constexpr uint32_t FACE_HW = FACE_HEIGHT * FACE_WIDTH;
 
-}  // namespace tt::TILEWORK_CURRENT::constants
+}  // namespace tt::constants
 
 namespace tilework {
 

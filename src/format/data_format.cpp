@@ -2,7 +2,7 @@
 
 #include "tilework/format/constants.hpp"
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 std::string describe(const DataFormat& value) {
     using enum DataFormat;
@@ -39,4 +39,4 @@ uint32_t datum_size(DataFormat format) {
     return bytes / constants::TILE_HW;
 }
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt

@@ -4,7 +4,7 @@
 
 #include "tilework/base/error.hpp"
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 enum class DataFormat : uint8_t {
     Float32 = 0,
@@ -63,6 +63,6 @@ constexpr uint32_t tile_size(DataFormat format) {
 /// Bytes in one value. Throws for block floats, whose values have no size of their own.
 uint32_t datum_size(DataFormat format);
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt
 
-TILEWORK_FORMATTED(tt::current::DataFormat);
+TILEWORK_FORMATTED(tt::DataFormat);

@@ -5,10 +5,10 @@
 
 #include "tilework/format/data_format.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// Numbered as upstream stores them.
-enum class DataType : uint8_t {
+enum class DataType {  // NOLINT(performance-enum-size): programs declare it ahead
     BFLOAT16,
     FLOAT32,
     UINT32,
@@ -19,13 +19,14 @@ enum class DataType : uint8_t {
     INT32,
     FP8_E4M3,
     INT8,
-    INVALID
+    INVALID,
+    FLOAT16,  // in the sources after 0.81, whose ops name it; no tensor can have it
 };
 TILEWORK_DESCRIBED(DataType)
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
-TILEWORK_FORMATTED(tt::tt_metal::current::DataType);
+TILEWORK_FORMATTED(tt::tt_metal::DataType);
 
 namespace tilework {
 
@@ -56,6 +57,7 @@ inline constexpr auto kDataTypes = [] {
         {FP8_E4M3, "FP8_E4M3", DataFormat::Fp8_e4m3, Float},
         {INT8, "INT8", DataFormat::Int8, Integer, INT8_MIN, INT8_MAX},
         {INVALID, "INVALID", DataFormat::Invalid, Integer},
+        {FLOAT16, "FLOAT16", DataFormat::Invalid, Float},
     });
 }();
 
@@ -66,7 +68,7 @@ constexpr bool is_a_byte(DataType dtype) {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 constexpr bool is_block_float(DataType dtype) {
     return tilework::row_of(dtype).kind == tilework::DataTypeRow::Kind::BlockFloat;
@@ -74,6 +76,6 @@ constexpr bool is_block_float(DataType dtype) {
 constexpr bool is_floating_point(DataType dtype) {
     return tilework::row_of(dtype).kind != tilework::DataTypeRow::Kind::Integer;
 }
-tt::current::DataFormat datatype_to_dataformat_converter(DataType dtype);
+tt::DataFormat datatype_to_dataformat_converter(DataType dtype);
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -2,7 +2,7 @@
 
 #include "tilework/base/text.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 uint64_t Shape::volume() const {
     // Zeros are set aside, so that the product of any of the dimensions is known to fit as well.
@@ -35,11 +35,26 @@ void Shape::push_back(uint32_t dim) {
     dims_[rank_++] = dim;
 }
 
+uint32_t& Shape::implied_one() {
+    thread_local uint32_t one = 1;
+    return one = 1;
+}
+
 void Shape::refuse_index(int64_t index) const { CARD_REFUSES("Shape: index {} is out of range for {}", index, *this); }
 
 std::string describe(const Shape& value) { return fmt::format("Shape([{}])", tilework::join(value)); }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+std::string describe(const Shape2D& value) { return fmt::format("({}, {})", value.height(), value.width()); }
+
+Strides compute_strides(const Shape& shape) {
+    Strides strides(shape.rank(), 1);
+    for (size_t axis = shape.rank(); axis > 1; --axis) {
+        strides[axis - 2] = strides[axis - 1] * shape.view()[axis - 1];
+    }
+    return strides;
+}
+
+}  // namespace tt::tt_metal
 
 namespace tilework {
 

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "tilework/base/error.hpp"
 
@@ -14,11 +15,14 @@ namespace tilework {
 inline constexpr int kMaxRank = 12;
 }
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// Up to twelve dimensions, outermost first. A negative index counts from the end.
 class Shape {
 public:
+    using coord_type = uint32_t;
+    using Container = std::vector<uint32_t>;
+
     Shape() = default;
     Shape(std::initializer_list<uint32_t> dims) : Shape(std::span(dims)) {}
 
@@ -39,8 +43,11 @@ public:
     /// Throws if the product does not fit.
     uint64_t volume() const;
 
-    uint32_t operator[](int64_t index) const { return dims_[get_normalized_index(index)]; }
-    uint32_t& operator[](int64_t index) { return dims_[get_normalized_index(index)]; }
+    /// As upstream's, a shape of fewer than four dimensions has ones before them, which only negative indices reach.
+    uint32_t operator[](int64_t index) const { return is_implied(index) ? 1 : dims_[get_normalized_index(index)]; }
+    uint32_t& operator[](int64_t index) {
+        return is_implied(index) ? implied_one() : dims_[get_normalized_index(index)];
+    }
     uint32_t get_normalized_index(int64_t index) const {
         const int64_t position = index < 0 ? index + rank_ : index;
         if (position < 0 || position >= rank_) {
@@ -64,8 +71,15 @@ public:
     const uint32_t* cend() const { return end(); }
 
     bool operator==(const Shape&) const = default;
+    template <std::ranges::range Dims>
+        requires std::same_as<std::ranges::range_value_t<Dims>, uint32_t>
+    bool operator==(const Dims& dims) const {
+        return std::ranges::equal(view(), dims);
+    }
 
 private:
+    bool is_implied(int64_t index) const { return index < -int64_t{rank_} && index >= -4; }
+    static uint32_t& implied_one();
     [[noreturn]] void refuse_index(int64_t index) const;
 
     std::array<uint32_t, tilework::kMaxRank> dims_{};
@@ -73,9 +87,44 @@ private:
 };
 TILEWORK_DESCRIBED(Shape)
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+class Shape2D {
+public:
+    Shape2D(size_t height, size_t width) : height_(height), width_(width) {}
+    Shape2D(const std::pair<size_t, size_t>& sides) : Shape2D(sides.first, sides.second) {}
+    template <std::integral T>
+    Shape2D(const std::array<T, 2>& sides) : Shape2D(sides[0], sides[1]) {}
 
-TILEWORK_FORMATTED(tt::tt_metal::current::Shape);
+    size_t height() const { return height_; }
+    size_t width() const { return width_; }
+    template <size_t Side>
+    size_t get() const {
+        return Side == 0 ? height_ : width_;
+    }
+    template <std::integral T>
+    operator std::array<T, 2>() const {
+        return {static_cast<T>(height_), static_cast<T>(width_)};
+    }
+    bool operator==(const Shape2D&) const = default;
+
+private:
+    size_t height_;
+    size_t width_;
+};
+TILEWORK_DESCRIBED(Shape2D)
+
+using Strides = std::vector<size_t>;
+/// In values, of a dense row-major array.
+Strides compute_strides(const Shape& shape);
+
+}  // namespace tt::tt_metal
+
+TILEWORK_FORMATTED(tt::tt_metal::Shape);
+TILEWORK_FORMATTED(tt::tt_metal::Shape2D);
+
+template <>
+struct std::tuple_size<tt::tt_metal::Shape2D> : std::integral_constant<size_t, 2> {};
+template <size_t Side>
+struct std::tuple_element<Side, tt::tt_metal::Shape2D> : std::type_identity<size_t> {};
 
 namespace tilework {
 

@@ -4,7 +4,7 @@
 
 #include "tilework/base/math.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 Tile::Tile(const std::array<uint32_t, 2>& tile_shape, bool transpose_tile) : shape_(tile_shape) {
     const auto [height, width] = tile_shape;
@@ -21,7 +21,16 @@ uint32_t Tile::get_tile_size(DataFormat format) const {
            (exponents == 0 ? 0 : round_up(get_tile_hw() / tilework::kFaceSide, 16U));
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+void Tile::require_faces(const FaceShape& faces) const {
+    TILEWORK_REQUIRES(faces == get_face_shape(), "Tile: {}x{} faces in a {}x{} tile are not implemented", faces[0],
+                      faces[1], shape_[0], shape_[1]);
+}
+
+std::string describe(const Tile& value) {
+    return fmt::format("Tile(shape=[{}, {}])", value.get_height(), value.get_width());
+}
+
+}  // namespace tt::tt_metal
 
 namespace tilework {
 

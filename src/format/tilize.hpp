@@ -9,12 +9,12 @@
 
 // Reordering host vectors between rows and tiles.
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// Swizzled tiles are each row-major; the device's are four faces.
 enum class TensorLayoutType : uint8_t { LIN_ROW_MAJOR, TILED_SWIZZLED, TILED_NFACES };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
 namespace tilework {
 
@@ -24,7 +24,7 @@ void reorder_values(const void* from, void* to, size_t count, size_t value_bytes
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 template <class T>
 std::vector<T> convert_layout(std::span<const T> data, std::span<const uint32_t> shape, TensorLayoutType from,
@@ -85,4 +85,4 @@ void untilize(std::vector<T>& data, uint32_t rows, uint32_t cols) {
     data = untilize_nfaces(data, rows, cols);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -1,6 +1,6 @@
 #include "tilework/memory/buffer_types.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 std::string describe(const BufferType& value) {
     static constexpr std::array kNames{"DRAM", "L1", "SYSTEM_MEMORY", "L1_SMALL", "TRACE"};
@@ -22,4 +22,4 @@ std::string describe(const ShardSpec& value) {
                        value.shape[1], value.orientation);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

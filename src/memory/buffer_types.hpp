@@ -4,7 +4,7 @@
 
 #include "tilework/card/core_coord.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 using DeviceAddr = uint64_t;
 
@@ -23,6 +23,16 @@ TILEWORK_DESCRIBED(TensorMemoryLayout)
 enum class ShardOrientation : uint8_t { ROW_MAJOR = 0, COL_MAJOR = 1 };
 TILEWORK_DESCRIBED(ShardOrientation)
 
+enum class ShardDistributionStrategy : uint8_t { ROUND_ROBIN_1D, GRID_2D, CONTIGUOUS_1D };
+
+/// Whole pages of a buffer, in bytes.
+struct BufferRegion {
+    BufferRegion(DeviceAddr first_byte, DeviceAddr bytes) : offset(first_byte), size(bytes) {}
+
+    DeviceAddr offset;
+    DeviceAddr size;
+};
+
 struct ShardSpec {
     ShardSpec(CoreRangeSet cores, const std::array<uint32_t, 2>& shard_shape,
               ShardOrientation shard_orientation = ShardOrientation::ROW_MAJOR)
@@ -38,9 +48,9 @@ struct ShardSpec {
 };
 TILEWORK_DESCRIBED(ShardSpec)
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
-TILEWORK_FORMATTED(tt::tt_metal::current::BufferType);
-TILEWORK_FORMATTED(tt::tt_metal::current::TensorMemoryLayout);
-TILEWORK_FORMATTED(tt::tt_metal::current::ShardOrientation);
-TILEWORK_FORMATTED(tt::tt_metal::current::ShardSpec);
+TILEWORK_FORMATTED(tt::tt_metal::BufferType);
+TILEWORK_FORMATTED(tt::tt_metal::TensorMemoryLayout);
+TILEWORK_FORMATTED(tt::tt_metal::ShardOrientation);
+TILEWORK_FORMATTED(tt::tt_metal::ShardSpec);

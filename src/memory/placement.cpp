@@ -68,16 +68,17 @@ Placement::Placement(const PageGrid& grid, const ChipSpec& chip, BufferType type
                   "the shard grid {} does not fit the device's {}x{} grid of {} banks", sharding->cores, banks.x,
                   banks.y, is_in_l1(type) ? "L1" : "DRAM");
     check_shards_fit(grid, *sharding);
+    sharding_ = std::make_shared<Sharding>(*sharding);
     banks_ = sharding->cores.num_cores();
     shard_rows_ = sharding->page_rows;
     shard_cols_ = sharding->page_cols;
     shards_across_ = div_up(grid.cols, shard_cols_);
     uint64_t down = div_up(grid.rows, shard_rows_);
     if (sharding->layout == TensorMemoryLayout::ND_SHARDED) {
-        nd_ = std::make_shared<Sharding>(*sharding);
+        is_nd_ = true;
         uint64_t shards = 1;
-        for (uint32_t n = 1; n <= nd_->whole.rank(); ++n) {
-            shards *= div_up(nd_->whole.from_end(n), nd_->shard.from_end(n));
+        for (uint32_t n = 1; n <= sharding_->whole.rank(); ++n) {
+            shards *= div_up(sharding_->whole.from_end(n), sharding_->shard.from_end(n));
         }
         shard_rows_ *= div_up(shards, banks_);
         shards_across_ = 1;
@@ -88,21 +89,26 @@ Placement::Placement(const PageGrid& grid, const ChipSpec& chip, BufferType type
     }
 }
 
-Placement::Slot Placement::slot_in_nd(uint64_t page) const {
+std::pair<uint64_t, uint64_t> place_in_shards(const Shape& whole, const Shape& shard_shape, uint64_t page) {
     uint64_t shard = 0;
     uint64_t within = 0;
     uint64_t shards_after = 1;
     uint64_t pages_after = 1;
-    for (uint32_t n = 1; n <= nd_->whole.rank(); ++n) {
-        const uint32_t size = nd_->whole.from_end(n);
-        const uint32_t part = nd_->shard.from_end(n);
+    for (uint32_t n = 1; n <= whole.rank(); ++n) {
+        const uint32_t size = whole.from_end(n);
+        const uint32_t part = shard_shape.from_end(n);
         shard += page % size / part * shards_after;
         within += page % size % part * pages_after;
         shards_after *= div_up(size, part);
         pages_after *= part;
         page /= size;
     }
-    return {shard_banks_[shard % banks_], (shard / banks_ * pages_after + within) * page_stride_};
+    return {shard, within};
+}
+
+Placement::Slot Placement::slot_in_nd(uint64_t page) const {
+    const auto [shard, within] = place_in_shards(sharding_->whole, sharding_->shard, page);
+    return {shard_banks_[shard % banks_], (shard / banks_ * sharding_->page_rows + within) * page_stride_};
 }
 
 uint64_t Placement::bytes_per_bank() const {

@@ -29,10 +29,14 @@ struct Sharding {
     // For ND_SHARDED, both in pages and of one rank.
     Shape whole{};
     Shape shard{};
+    std::array<uint32_t, 2> page_shape{1, 1};  // in values
 };
 
 /// Throws unless the shards have a core each, arranged as their layout demands.
 void check_shards_fit(const PageGrid& grid, const Sharding& sharding);
+
+/// Which N-dimensional shard holds a page, and at which place in it.
+std::pair<uint64_t, uint64_t> place_in_shards(const Shape& whole, const Shape& shard_shape, uint64_t page);
 
 /// Where each page lies relative to a buffer's address. It holds no address itself.
 class Placement {
@@ -50,7 +54,7 @@ public:
             const uint64_t page = row * grid_.cols + col;
             return {static_cast<uint32_t>(page % banks_), page / banks_ * page_stride_};
         }
-        if (nd_) {
+        if (has_nd_shards()) {
             return slot_in_nd(row * grid_.cols + col);
         }
         return {shard_banks_[row / shard_rows_ * shards_across_ + col / shard_cols_],
@@ -73,7 +77,9 @@ public:
     /// has.
     const std::vector<uint32_t>& shard_banks() const { return shard_banks_; }
     PageGrid shard_grid() const { return {shard_rows_, shard_cols_, grid_.page_bytes}; }
-    bool has_nd_shards() const { return nd_ != nullptr; }
+    bool has_nd_shards() const { return is_nd_; }
+    /// Null if the pages are interleaved.
+    const Sharding* sharding() const { return sharding_.get(); }
 
 private:
     Slot slot_in_nd(uint64_t page) const;
@@ -86,7 +92,8 @@ private:
     uint64_t shard_cols_ = 0;
     uint64_t shards_across_ = 0;
     std::vector<uint32_t> shard_banks_;
-    std::shared_ptr<const Sharding> nd_;
+    std::shared_ptr<const Sharding> sharding_;
+    bool is_nd_ = false;
 };
 
 inline bool is_in_l1(BufferType type) { return type == BufferType::L1 || type == BufferType::L1_SMALL; }

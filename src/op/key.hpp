@@ -31,6 +31,14 @@ public:
     void add(const CoreCoord& core) { add_all(core.x, core.y); }
     void add(const Scalar& number) { add(number.value); }
     void add(const Tile& tile) { add(tile.get_tile_shape()); }
+    void add(const Shape2D& shape) { add_all(shape.height(), shape.width()); }
+    void add(const PageConfig& pages) { add_all(pages.get_layout(), pages.get_tile()); }
+    void add(const TensorLayout& layout) {
+        add_all(layout.get_data_type(), layout.get_page_config(), layout.get_memory_config(), layout.get_alignment());
+    }
+    void add(const TensorTopology& topology) {
+        add_all(topology.distribution_shape(), topology.placements(), topology.mesh_coords());
+    }
     void add(std::nullptr_t /*none*/) {}
     /// It holds addresses, so it is only noted.
     void add(const Handshake& handshake) { handshake_ = &handshake; }
@@ -46,6 +54,8 @@ public:
             bytes_.append(reinterpret_cast<const char*>(&value), sizeof(value));  // NOLINT(bugprone-sizeof-expression)
         } else if constexpr (std::convertible_to<const T&, std::string_view>) {
             bytes_.append(std::string_view(value)).push_back('\0');
+        } else if constexpr (requires { value.to_hash(); }) {
+            add(value.to_hash());
         } else if constexpr (requires { value.attribute_values(); }) {
             add(value.attribute_values());
         } else if constexpr (requires { value.has_value(); }) {
@@ -69,6 +79,8 @@ public:
             add_all(value.op_type, value.params);
         } else if constexpr (requires { value.get(); }) {
             add(value.get());
+        } else if constexpr (requires { std::hash<T>()(value); }) {
+            add(std::hash<T>()(value));
         } else {
             static_assert(std::is_aggregate_v<T>,
                           "give this type an attribute_values(), or its op a compute_program_hash");

@@ -2,41 +2,17 @@
 
 #include "tilework/base/containers.hpp"
 #include "tilework/format/precision.hpp"
+#include "tilework/ops/builtin.hpp"
 #include "tilework/tensor/tensor.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 using Array4D = std::array<uint32_t, 4>;
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn {
 
-using tt::tt_metal::current::Array4D;
-using tt::tt_metal::current::BufferType;
-using tt::tt_metal::current::CoreCoord;
-using tt::tt_metal::current::CoreRange;
-using tt::tt_metal::current::CoreRangeSet;
-using tt::tt_metal::current::DataType;
-using tt::tt_metal::current::IDevice;
-using tt::tt_metal::current::Layout;
-using tt::tt_metal::current::MathFidelity;
-using tt::tt_metal::current::MemoryConfig;
-using tt::tt_metal::current::NdShardSpec;
-using tt::tt_metal::current::PadValue;
-using tt::tt_metal::current::PageConfig;
-using tt::tt_metal::current::Scalar;
-using tt::tt_metal::current::Shape;
-using tt::tt_metal::current::ShardDistributionStrategy;
-using tt::tt_metal::current::ShardOrientation;
-using tt::tt_metal::current::ShardShapeAlignment;
-using tt::tt_metal::current::ShardSpec;
-using tt::tt_metal::current::StorageType;
-using tt::tt_metal::current::Tensor;
-using tt::tt_metal::current::TensorLayout;
-using tt::tt_metal::current::TensorMemoryLayout;
-using tt::tt_metal::current::TensorSpec;
-using tt::tt_metal::current::Tile;
-using tt::tt_metal::current::distributed::MeshDevice;
-using tt::tt_metal::current::distributed::MeshShape;
+using tt::tt_metal::Array4D;
+using tt::tt_metal::MathFidelity;
 using ttsl::SmallVector;
 
 using OptionalDataType = std::optional<DataType>;
@@ -57,8 +33,14 @@ struct CoreGrid {
     size_t x;
     size_t y;
 
+    CoreCoord to_CoreCoord() const { return {x, y}; }
     bool operator==(const CoreGrid&) const = default;
 };
+
+namespace operations::compute_throttle_utils {
+/// How far a card slows its products to draw less power. It changes no value.
+enum class ThrottleLevel : uint8_t { NO_THROTTLE, LEVEL_1, LEVEL_2, LEVEL_3, LEVEL_4, LEVEL_5 };
+}  // namespace operations::compute_throttle_utils
 
 /// How a card would do an op's arithmetic. Under `fast` numerics it is fp32 whatever these say.
 struct ComputeKernelConfig {
@@ -67,14 +49,15 @@ struct ComputeKernelConfig {
     bool fp32_dest_acc_en = false;
     bool packer_l1_acc = false;
     bool dst_full_sync_en = false;
+    operations::compute_throttle_utils::ThrottleLevel throttle_level{};
 };
 using WormholeComputeKernelConfig = ComputeKernelConfig;
 using BlackholeComputeKernelConfig = ComputeKernelConfig;
 using DeviceComputeKernelConfig = ComputeKernelConfig;
 using OptionalComputeConfig = std::optional<ComputeKernelConfig>;
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn
 
 namespace tilework {
-using namespace ttnn::current;
+using namespace ttnn;
 }

@@ -10,10 +10,14 @@
 #include "tilework/memory/placement.hpp"
 #include "tilework/queue/timeline.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
-class Buffer;
+namespace ttnn {
 class Tensor;
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}
+
+namespace tt::tt_metal {
+class Buffer;
+using ttnn::Tensor;
+}  // namespace tt::tt_metal
 
 namespace tilework {
 

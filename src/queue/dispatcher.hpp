@@ -36,7 +36,7 @@ private:
 /// launch whose kernels all wait, or behind a wait for an event. That is a deadlock only once the host waits for it.
 class Dispatcher {
 public:
-    using Awaited = tt::tt_metal::current::SubDeviceIds;
+    using Awaited = tt::tt_metal::SubDeviceIds;
     using Event = std::shared_ptr<QueueEvent>;
 
     Dispatcher(ChipRange chips, const std::vector<std::shared_ptr<Listener>>& listeners,

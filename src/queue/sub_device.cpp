@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 SubDevice::SubDevice(tilework::ListOf<CoreRangeSet> cores) {
     CARD_REQUIRES(cores.size() <= cores_.size(),
@@ -15,4 +15,4 @@ SubDevice::SubDevice(tilework::ListOf<CoreRangeSet> cores) {
     CARD_REQUIRES(has_core_type(HalProgrammableCoreType::TENSIX), "SubDevice must have at least one core type");
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

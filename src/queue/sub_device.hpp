@@ -18,7 +18,7 @@ struct ListOf : std::span<const T> {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 enum class HalProgrammableCoreType : uint8_t { TENSIX, ACTIVE_ETH, IDLE_ETH };
 
@@ -42,4 +42,4 @@ private:
     std::array<CoreRangeSet, 3> cores_;
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -12,9 +12,9 @@ namespace tilework {
 /// A mesh's ways of dividing each chip into sub-devices, of which one is loaded. The default has one: the whole grid.
 class SubDeviceManagers {
 public:
-    using Id = tt::tt_metal::current::SubDeviceManagerId;
-    using SubDevice = tt::tt_metal::current::SubDevice;
-    using SubDeviceId = tt::tt_metal::current::SubDeviceId;
+    using Id = tt::tt_metal::SubDeviceManagerId;
+    using SubDevice = tt::tt_metal::SubDevice;
+    using SubDeviceId = tt::tt_metal::SubDeviceId;
     static constexpr Id kDefault{0};
 
     explicit SubDeviceManagers(const ChipSpec& chip);

@@ -19,11 +19,12 @@ uint32_t take_semaphore(Program& program, const CoreCoord& core, CoreType type) 
 }
 
 uint32_t take_semaphore(ProgramDescriptor& program, const CoreCoord& core, CoreType type) {
-    // Those with no id get theirs in order, so a trial gives the one that a launch will.
-    Program trial(ProgramDescriptor{.semaphores = program.semaphores});
-    const uint32_t id = take_semaphore(trial, core, type);
-    program.semaphores.push_back({id, type, CoreRangeSet(CoreRange(core)), 0});
-    return id;
+    const std::optional<uint32_t> id = program.find_available_semaphore_id(core, type);
+    if (!id) {
+        CARD_REFUSES("No available semaphore ID found on core {} for a connection to the fabric", core);
+    }
+    program.semaphores.push_back({*id, type, CoreRangeSet(CoreRange(core)), 0});
+    return *id;
 }
 
 void define_in(Program& program, KernelHandle kernel, const std::string& name) {
@@ -74,7 +75,7 @@ FabricExit fabric_exit(const FabricNodeId& from, const FabricNodeId& to, uint32_
 
 }  // namespace tilework
 
-namespace tt::tt_fabric::TILEWORK_CURRENT {
+namespace tt::tt_fabric {
 
 using tt_metal::CoreCoord;
 using tt_metal::KernelHandle;
@@ -131,4 +132,4 @@ TILEWORK_FOR(Program)
 TILEWORK_FOR(ProgramDescriptor)
 #undef TILEWORK_FOR
 
-}  // namespace tt::tt_fabric::TILEWORK_CURRENT
+}  // namespace tt::tt_fabric

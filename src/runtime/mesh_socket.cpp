@@ -4,7 +4,7 @@
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/tensix/socket_abi.h"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 namespace {
 
 constexpr std::string_view kCreateSockets = "create_socket_pair";
@@ -118,4 +118,4 @@ std::vector<MeshCoreCoord> MeshSocket::get_active_cores() const {
     return cores;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+}  // namespace tt::tt_metal::distributed

@@ -3,7 +3,7 @@
 #include "tilework/device/mesh_buffer.hpp"
 #include "tilework/device/mesh_device.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
+namespace tt::tt_metal::distributed {
 
 struct MeshCoreCoord {
     MeshCoordinate device_coord{0, 0};
@@ -50,11 +50,13 @@ public:
         return data_buffer_ != nullptr ? SocketEndpoint::RECEIVER : SocketEndpoint::SENDER;
     }
     MeshDevice* get_mesh_device() const { return config_buffer_->device(); }
-    tt_fabric::current::FabricNodeId get_fabric_node_id(SocketEndpoint /*end*/, const MeshCoordinate& chip) const {
+    tt_fabric::FabricNodeId get_fabric_node_id(SocketEndpoint /*end*/, const MeshCoordinate& chip) const {
         return get_mesh_device()->get_fabric_node_id(chip);
     }
     /// This end's, each once.
     std::vector<MeshCoreCoord> get_active_cores() const;
+
+    auto attribute_values() const { return std::tuple(config_buffer_->address(), get_socket_endpoint_type()); }
 
 private:
     MeshSocket(SocketConfig config, std::shared_ptr<MeshBuffer> config_buffer, std::shared_ptr<MeshBuffer> data_buffer)
@@ -65,4 +67,4 @@ private:
     std::shared_ptr<MeshBuffer> data_buffer_;
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+}  // namespace tt::tt_metal::distributed

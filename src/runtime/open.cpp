@@ -5,7 +5,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/device/host_access.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 namespace {
 
 /// Closed devices stay too, so that a program's pointer to one gives an error and never dangles.
@@ -89,4 +89,4 @@ void detail::CloseDevices(const std::map<int, IDevice*>& devices) {
     }
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -4,7 +4,7 @@
 
 // The single-device API's way to open a chip. It is a 1x1 mesh that the process keeps.
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 IDevice* CreateDevice(int device_id, uint8_t num_command_queues = 1, size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
                       size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE, const DispatchCoreConfig& dispatch = {});
@@ -42,4 +42,4 @@ inline uint32_t get_l1_alignment() { return tilework::kL1Alignment; }
 inline uint32_t get_dram_alignment() { return tilework::System::from_settings().board.chip.dram_alignment; }
 
 }  // namespace hal
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -196,7 +196,7 @@ std::shared_ptr<MeshDevice> open_chips(const std::optional<MeshShape>& shape, in
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 std::shared_ptr<distributed::MeshDevice> distributed::MeshDevice::create_submesh(
     const MeshShape& shape, const std::optional<MeshCoordinate>& offset) {
@@ -237,4 +237,4 @@ size_t GetNumPCIeDevices() {
     return board.name == "n300" || board.name == "t3000" ? board.chips() / 2 : board.chips();
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

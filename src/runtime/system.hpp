@@ -16,7 +16,7 @@ struct System {
     static System from_settings(const DeviceOptions& options = {});
 };
 
-using tt::tt_metal::current::distributed::MeshDeviceConfig;
+using tt::tt_metal::distributed::MeshDeviceConfig;
 
 /// Asking again for a mesh that is open gives the same one, and asking for some of its chips in another way throws.
 /// `worker_l1_size` is how much of each core's L1 is left to programs.
@@ -29,9 +29,9 @@ std::shared_ptr<MeshDevice> open_chips(const std::optional<MeshShape>& shape, in
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 size_t GetNumAvailableDevices();
 size_t GetNumPCIeDevices();
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -26,8 +26,8 @@ bool Processor::peek(uint32_t index, uint32_t pages, bool to_write) {
 std::string Processor::describe_wait(uint32_t index, uint32_t pages, bool to_write) const {
     const CircularBufferState& buffer = core_.cbs()[index];
     const std::string wanted =
-        fmt::format("{} {} page(s) in circular buffer {}, which has {} of {}", pages, to_write ? "free" : "filled",
-                    index, to_write ? buffer.free() : buffer.filled(), buffer.pages);
+        fmt::format("{} {} page(s) in {}, which has {} of {}", pages, to_write ? "free" : "filled",
+                    title_of(buffer.spec), to_write ? buffer.free() : buffer.filled(), buffer.pages);
     const char* verb = to_write ? "pop" : "push";
     if (pages > buffer.pages) {
         return wanted + ": the buffer is too small";

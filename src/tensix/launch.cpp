@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <list>
 
+#include "tilework/device/buffer.hpp"
 #include "tilework/device/l1_room.hpp"
 #include "tilework/tensix/kernel_image.hpp"
 #include "tilework/tensix/scheduler.hpp"
@@ -9,13 +10,12 @@ namespace tilework {
 namespace {
 
 std::vector<uint32_t> addresses_of_circular_buffers(const ProgramSpec& program, MeshDevice& device) {
-    std::vector<CircularBufferNeed> needs;
+    const std::vector<CircularBufferNeed> needs = needs_of(program.cbs);
     for (const CbSpec& cb : program.cbs) {
         for (const CbIndexSpec& spec : cb.indices) {
             CARD_REQUIRES(spec.index < TW_MOST_CBS && spec.page_size != 0,
                           "circular buffer {} cannot have pages of {} B", spec.index, spec.page_size);
         }
-        needs.push_back({cb.cores, cb.address ? 0 : cb.total_size});
     }
     const PlacedBuffers placed = place_circular_buffers(needs, device.chip_spec());
     require_l1_room(device, placed, std::to_string(program.id), [](uint64_t /*room*/) { return std::string(); });
@@ -101,6 +101,11 @@ PlacedProgram placed_on(MeshDevice& device, ProgramSpec& program, ChipRange chip
     for (size_t i = 0; i < program.kernels.size(); ++i) {
         require_on_grid(program.images[i]->name(), program.kernels[i].cores, device.chip_spec());
     }
+    for (const auto& [name, bound] : program.tensors) {
+        const std::shared_ptr<const Buffer> buffer = bound.lock();
+        TT_FATAL(buffer != nullptr && buffer->is_allocated(),
+                 "the tensor that was given for '{}' is freed: run arguments do not keep a tensor alive", name);
+    }
     for (const SemaphoreSpec& semaphore : program.semaphores) {
         require_on_grid("a semaphore", semaphore.cores, device.chip_spec());
     }
@@ -112,6 +117,18 @@ PlacedProgram placed_on(MeshDevice& device, ProgramSpec& program, ChipRange chip
 }
 
 }  // namespace
+
+std::vector<CircularBufferNeed> needs_of(std::span<const CbSpec> cbs) {
+    std::vector<CircularBufferNeed> needs;
+    for (const CbSpec& cb : cbs) {
+        needs.push_back({cb.cores, cb.address ? 0 : cb.total_size});
+    }
+    return needs;
+}
+
+std::string title_of(const CbIndexSpec& cb) {
+    return cb.name.empty() ? fmt::format("circular buffer {}", cb.index) : fmt::format("dataflow buffer '{}'", cb.name);
+}
 
 void run_programs(std::span<const ProgramOnChips> programs, MeshDevice& device, HostWaits waits) {
     MeshState& state = device.state();

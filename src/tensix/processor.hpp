@@ -24,6 +24,7 @@ struct CircularBufferState {
     uint32_t pages = 0;
     uint16_t pushed = 0;
     uint16_t popped = 0;
+    bool was_overdrawn = false;                 // by a pop of more than it held
     const class Processor* producer = nullptr;  // the last to reserve or push
     const class Processor* consumer = nullptr;
 
@@ -209,6 +210,9 @@ private:
         cursor -= cursor == cursors.fifo_limit ? cursors.fifo_size : 0;
     }
     void wait_for_cb(uint32_t index, uint32_t pages, bool to_write);
+    /// A card's unpacker gets to a wait before its packer gets to the push above it, and takes a count that is still
+    /// below zero for a large one.
+    bool is_ahead_of_own_push(const CircularBufferState& buffer) const;
     void announce_pause();
     void yield_if_drawn();
     void load_arguments();
@@ -302,10 +306,15 @@ inline void Processor::reserve_back(uint32_t index, uint32_t pages) {
     buffer.free() < pages ? wait_for_cb(index, pages, true) : announce(CbStep::Reserved, index, pages);
 }
 
+inline bool Processor::is_ahead_of_own_push(const CircularBufferState& buffer) const {
+    return buffer.was_overdrawn && buffer.producer == this && kernel().source.kind == ProcessorKind::Compute;
+}
+
 inline void Processor::wait_front(uint32_t index, uint32_t pages) {
     CircularBufferState& buffer = cb(index);
     buffer.consumer = this;
-    buffer.filled() < pages ? wait_for_cb(index, pages, false) : announce(CbStep::Waited, index, pages);
+    buffer.filled() < pages && !is_ahead_of_own_push(buffer) ? wait_for_cb(index, pages, false)
+                                                             : announce(CbStep::Waited, index, pages);
 }
 
 inline void Processor::push_back(uint32_t index, uint32_t pages) {
@@ -323,6 +332,7 @@ inline void Processor::pop_front(uint32_t index, uint32_t pages) {
     CircularBufferState& buffer = cb(index);
     buffer.consumer = this;
     announce(CbStep::Pops, index, pages);
+    buffer.was_overdrawn |= pages > buffer.filled();
     buffer.popped = static_cast<uint16_t>(buffer.popped + pages);
     TwCbCursors& cursors = visible_->cbs[index];
     advance(cursors.fifo_rd_ptr, cursors, pages);

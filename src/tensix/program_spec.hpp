@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tilework/card/circular_buffers.hpp"
 #include "tilework/device/mesh_device.hpp"
 #include "tilework/format/data_format.hpp"
 #include "tilework/queue/command.hpp"
@@ -24,6 +25,7 @@ struct ComputeSettings {
     bool math_approx_mode = false;
     bool bfp8_pack_precise = false;
     uint64_t unpacked_to_dst = 0;  // a bit for each circular buffer
+    uint64_t unpack_modes = 0;     // how many the program listed
 };
 
 /// What decides a kernel's code, besides the chip and the circular buffers' formats.
@@ -57,6 +59,7 @@ struct CbIndexSpec {
     uint32_t page_size;
     uint32_t tile_height = 32;
     uint32_t tile_width = 32;
+    std::string name{};  // under Metal 2.0
 };
 
 /// Storage that one or more indices share.
@@ -66,6 +69,7 @@ struct CbSpec {
     std::vector<CbIndexSpec> indices;
     std::optional<uint32_t> address;  // of the buffer that it lies on; otherwise the launch places it
     const HostSite* made_at = nullptr;
+    std::string scratchpad{};  // its name, if it is one and so has no index
 };
 
 struct SemaphoreSpec {
@@ -74,15 +78,28 @@ struct SemaphoreSpec {
     uint32_t initial_value;
 };
 
+/// What Metal 2.0 binds to a tensor parameter.
+struct NamedTensor {
+    std::string name;
+    std::weak_ptr<const Buffer> buffer{};
+};
+
 struct ProgramSpec {
     uint64_t id = 0;
     std::vector<KernelSpec> kernels;
     std::vector<CbSpec> cbs;
     std::vector<SemaphoreSpec> semaphores;
+    std::vector<NamedTensor> tensors;
 
     /// One for each kernel once compiled. Clear it after changing a kernel's source or a buffer's format.
     std::vector<std::shared_ptr<const KernelImage>> images;
 };
+
+/// One that lies on a buffer needs no room.
+std::vector<CircularBufferNeed> needs_of(std::span<const CbSpec> cbs);
+
+/// For messages: "circular buffer 3", or with Metal 2.0's name for it.
+std::string title_of(const CbIndexSpec& cb);
 
 /// Looks where upstream does, then among the stock kernels in `api/kernel/stock/`, by file name. If the file is
 /// missing, the error lists every place.

@@ -134,6 +134,10 @@ std::optional<Lane> padding_lane(std::string_view op, std::optional<Scalar> valu
     if (!value) {
         return std::nullopt;
     }
+    // Upstream's tests pad every dtype with NaN, and this is what its cast makes of that.
+    if (!is_floating_point(dtype) && !std::isfinite(value->value)) {
+        return lane_of(op, dtype == DataType::INT32 ? value_range(dtype).lowest : 0, dtype);
+    }
     // Copies truncate to bfloat16, so the value is rounded first.
     const Lane lane = lane_of(op, is_floating_point(dtype) ? value->value : std::trunc(value->value), dtype);
     return dtype == DataType::BFLOAT16 ? bfloat16(lane).to_float() : lane;

@@ -5,10 +5,10 @@
 #include "tilework/base/math.hpp"
 #include "tilework/tensor/copy.hpp"
 
-namespace ttnn::TILEWORK_CURRENT::distributed {
+namespace ttnn::distributed {
 
 using namespace tilework;
-using tt::tt_metal::current::distributed::get_device_tensors;
+using tt::tt_metal::distributed::get_device_tensors;
 
 namespace {
 
@@ -267,4 +267,4 @@ Tensor combine_device_tensors(const std::vector<Tensor>& tensors) {
     return {tensors.front().tensor_spec(), Storage{tensors.front().storage().buffer, chips, {}}};
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::distributed
+}  // namespace ttnn::distributed

@@ -6,23 +6,7 @@
 
 // Cutting a tensor into a part for each chip of a mesh, and joining the parts again.
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed {
-
-struct MeshMapperConfig {
-    struct Replicate {
-        bool operator==(const Replicate&) const = default;
-    };
-    struct Shard {
-        int dim = 0;
-        bool operator==(const Shard&) const = default;
-    };
-    using Placement = std::variant<Replicate, Shard>;
-
-    /// One for each axis of the mesh, or of the override.
-    std::vector<Placement> placements{};
-    /// A rectangle of the mesh if it fits as one, and otherwise the first chips in row-major order.
-    std::optional<MeshShape> mesh_shape_override{};
-};
+namespace tt::tt_metal::distributed {
 
 struct MeshComposerConfig {
     /// The dimension to join along, for each axis of the mesh or of the override.
@@ -30,17 +14,16 @@ struct MeshComposerConfig {
     std::optional<MeshShape> mesh_shape_override{};
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed
+}  // namespace tt::tt_metal::distributed
 
-namespace ttnn::TILEWORK_CURRENT::distributed {
+namespace ttnn::distributed {
 
-using tt::tt_metal::current::Tensor;
-using tt::tt_metal::current::distributed::MeshComposerConfig;
-using tt::tt_metal::current::distributed::MeshCoordinate;
-using tt::tt_metal::current::distributed::MeshCoordinateRange;
-using tt::tt_metal::current::distributed::MeshDevice;
-using tt::tt_metal::current::distributed::MeshMapperConfig;
-using tt::tt_metal::current::distributed::MeshShape;
+using tt::tt_metal::distributed::MeshComposerConfig;
+using tt::tt_metal::distributed::MeshCoordinate;
+using tt::tt_metal::distributed::MeshCoordinateRange;
+using tt::tt_metal::distributed::MeshDevice;
+using tt::tt_metal::distributed::MeshMapperConfig;
+using tt::tt_metal::distributed::MeshShape;
 
 /// It keeps only the mesh's shape, so it may outlive the mesh.
 class TensorToMesh {
@@ -56,9 +39,8 @@ public:
     Tensor operator()(const Tensor& tensor) const;
 
     /// The parts of an array, each converted on its own. They go to `device`, or with none stay on the host.
-    Tensor distribute(std::string_view op, const tilework::HostArray& array,
-                      const tt::tt_metal::current::TensorLayout& layout, MeshDevice* device,
-                      tt::tt_metal::current::Scalar pad_value = 0) const;
+    Tensor distribute(std::string_view op, const tilework::HostArray& array, const tt::tt_metal::TensorLayout& layout,
+                      MeshDevice* device, tt::tt_metal::Scalar pad_value = 0) const;
 
     /// Whether it would cut a `whole` into parts of this tensor's shape, for the same chips.
     bool would_give(const tilework::Shape& whole, const Tensor& tensor) const;
@@ -66,7 +48,7 @@ public:
 private:
     struct Parts;
     Parts cut(std::string_view op, const tilework::Shape& whole) const;
-    Tensor allocate(std::string_view op, const Parts& parts, const tt::tt_metal::current::TensorLayout& layout,
+    Tensor allocate(std::string_view op, const Parts& parts, const tt::tt_metal::TensorLayout& layout,
                     MeshDevice* device) const;
 
     MeshShape mesh_;
@@ -93,8 +75,7 @@ public:
     }
 
 private:
-    Tensor join(const Tensor& tensor, tt::tt_metal::current::DataType dtype,
-                tt::tt_metal::current::Layout layout) const;
+    Tensor join(const Tensor& tensor, tt::tt_metal::DataType dtype, tt::tt_metal::Layout layout) const;
 
     MeshShape mesh_;
     MeshComposerConfig config_;
@@ -119,4 +100,4 @@ Tensor from_host_shards(const std::vector<Tensor>& tensors, const MeshShape& mes
 /// Undoes `get_device_tensors`, for all the views or a run of them.
 Tensor combine_device_tensors(const std::vector<Tensor>& tensors);
 
-}  // namespace ttnn::TILEWORK_CURRENT::distributed
+}  // namespace ttnn::distributed

@@ -7,8 +7,12 @@
 #include "tilework/format/shape.hpp"
 #include "tilework/tensor/types.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace ttnn {
 class Tensor;
+}
+
+namespace tt::tt_metal {
+using ttnn::Tensor;
 }
 
 namespace tilework {
@@ -32,7 +36,7 @@ enum class Element : uint8_t {
 template <class T>
 consteval Element element_of() {
     using enum Element;
-    if constexpr (std::is_same_v<T, current::bfloat16>) {
+    if constexpr (std::is_same_v<T, tilework::bfloat16>) {
         return Bfloat16;
     } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
         return sizeof(T) == 4 ? Float32 : Float64;

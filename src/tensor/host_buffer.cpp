@@ -5,7 +5,7 @@
 
 #include "tilework/base/error.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 HostBuffer HostBuffer::zeroed(size_t bytes) {
     HostBuffer buffer;
@@ -15,4 +15,4 @@ HostBuffer HostBuffer::zeroed(size_t bytes) {
     return buffer;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -18,7 +18,7 @@ public:
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// Shared bytes on the host: a tensor's pages, one after another.
 class HostBuffer {
@@ -65,4 +65,4 @@ private:
     std::span<std::byte> bytes_;
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

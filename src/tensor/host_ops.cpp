@@ -1,6 +1,6 @@
 #include "tilework/tensor/copy.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace ttnn {
 namespace {
 
 void require_row_major_on_host(std::string_view op, const Tensor& tensor) {
@@ -79,4 +79,4 @@ Tensor Tensor::unpad_from_tile(const Shape& shape) const {
     return unpad(Shape(std::vector<uint32_t>(shape.rank())), shape);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace ttnn

@@ -5,8 +5,8 @@
 namespace tilework {
 namespace {
 
-using tt::tt_metal::current::NdShardSpec;
-using tt::tt_metal::current::ShardDistributionStrategy;
+using tt::tt_metal::NdShardSpec;
+using tt::tt_metal::ShardDistributionStrategy;
 
 /// With the tensor as one matrix, a shard is a rectangle if it cuts just one dimension besides the last, is 1 in those
 /// before that, and leaves no short part between two others.
@@ -30,6 +30,8 @@ MemoryConfig settled_nd_shards(BufferType type, const NdShardSpec& shards, const
     CARD_REQUIRES(shard.rank() <= padded.rank(), "Shard shape rank ({}) can't be greater than tensor rank ({})",
                   shard.rank(), padded.rank());
     CARD_REQUIRES(!shards.grid.empty(), "a shard grid needs at least one core");
+    TILEWORK_REQUIRES(shards.shard_distribution_strategy != ShardDistributionStrategy::CONTIGUOUS_1D,
+                      "CONTIGUOUS_1D shards are not implemented");
     MemoryConfig memory(type, shards);
     const uint64_t rows = shard.volume() / shard[-1];
     if (padded.volume() == 0 || !is_rectangle(shard, padded) || !std::in_range<uint32_t>(rows)) {

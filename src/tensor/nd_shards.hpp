@@ -6,6 +6,6 @@ namespace tilework {
 
 /// The config that a tensor of this padded shape gets for N-dimensional shards: with a `ShardSpec`, if there is one
 /// that gives each core the same pages.
-MemoryConfig settled_nd_shards(BufferType type, const tt::tt_metal::current::NdShardSpec& shards, const Shape& padded);
+MemoryConfig settled_nd_shards(BufferType type, const tt::tt_metal::NdShardSpec& shards, const Shape& padded);
 
 }  // namespace tilework

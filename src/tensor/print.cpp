@@ -121,7 +121,7 @@ void set_print_options(const std::string& profile, std::optional<bool> scientifi
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace ttnn {
 
 std::string Tensor::write_to_string() const {
     const auto framed = [&](const std::string& values) {
@@ -142,4 +142,4 @@ std::string Tensor::write_to_string() const {
 
 void Tensor::print() const { fmt::print("{}\n", write_to_string()); }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace ttnn

@@ -177,10 +177,9 @@ MemoryConfig memory_config_in(const stored::MemoryConfig& memory) {
     if (memory.was_given_in_nd() || layout == TensorMemoryLayout::ND_SHARDED) {
         const stored::NdShardSpec& spec = required(memory.nd_shard_spec(), "shard spec");
         const auto& dims = required(spec.shape(), "shard shape");
-        return {type,
-                {Shape(std::vector<uint32_t>(dims.begin(), dims.end())), cores_in(spec.cores()),
-                 either_of<ShardOrientation>(spec.orientation()),
-                 either_of<tt::tt_metal::current::ShardDistributionStrategy>(spec.strategy())}};
+        return {type, tt::tt_metal::NdShardSpec{Shape(std::vector<uint32_t>(dims.begin(), dims.end())),
+                                                cores_in(spec.cores()), either_of<ShardOrientation>(spec.orientation()),
+                                                either_of<tt::tt_metal::ShardDistributionStrategy>(spec.strategy())}};
     }
     std::optional<ShardSpec> shards;
     if (const stored::ShardSpec* spec = memory.shard_spec()) {
@@ -299,7 +298,7 @@ Tensor read_tensor(const std::string& file_name) {
 }  // namespace
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 void dump_tensor_flatbuffer(const std::string& file_name, const Tensor& tensor) {
     using tilework::kFileAlignment;
@@ -328,4 +327,4 @@ Tensor load_tensor_flatbuffer(const std::string& file_name, distributed::MeshDev
     return device != nullptr ? tensor.to_device(device) : tensor;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -5,10 +5,10 @@
 #include "tilework/tensor/aliasing.hpp"
 #include "tilework/tensor/op_storage.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace ttnn {
 
 Tensor::Tensor(TensorSpec spec, tilework::Storage storage)
-    : state_(std::make_shared<const State>(State{std::move(spec), std::move(storage)})) {}
+    : state_(std::make_shared<const MeshTensor>(std::move(spec), std::move(storage))) {}
 
 Tensor::Tensor(HostBuffer buffer, TensorSpec spec) : Tensor(std::move(spec), {nullptr, {}, {std::move(buffer)}}) {
     const size_t given = storage().host_shards.front().size();
@@ -24,7 +24,7 @@ Tensor::Tensor(HostBuffer buffer, const Shape& logical_shape, const Shape& padde
     : Tensor(std::move(buffer), TensorSpec(logical_shape, padded_shape, {dtype, PageConfig(layout, tile), {}})) {}
 
 Tensor Tensor::from_values(const void* values, size_t count, tilework::Element element, const TensorSpec& spec,
-                           distributed::MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value) {
+                           MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value) {
     const tilework::QueueScope queue(cq_id);
     const Shape& shape = spec.logical_shape();
     CARD_REQUIRES(count == shape.volume(), "from_vector: {} values were given, but {} holds {}", count, shape,
@@ -34,13 +34,7 @@ Tensor Tensor::from_values(const void* values, size_t count, tilework::Element e
     return tensor;
 }
 
-uint32_t Tensor::element_size() const {
-    return is_block_float(dtype()) ? 1 : datum_size(datatype_to_dataformat_converter(dtype()));
-}
-
-distributed::MeshDevice* Tensor::device_of_stand_in() const {
-    return storage().in_op ? storage().in_op->device : nullptr;
-}
+MeshDevice* Tensor::device_of_stand_in() const { return storage().in_op ? storage().in_op->device : nullptr; }
 
 uint32_t Tensor::shard_count() const {
     return device() != nullptr ? storage().chips.count : static_cast<uint32_t>(storage().host_shards.size());
@@ -75,9 +69,13 @@ Tensor Tensor::reshape(const Shape& logical_shape, const Shape& padded_shape) co
     return {std::move(spec), storage()};
 }
 
-Tensor create_device_tensor(const TensorSpec& spec, distributed::MeshDevice* device) {
+Tensor create_device_tensor(const TensorSpec& spec, MeshDevice* device, const std::optional<TensorTopology>& topology) {
     CARD_REQUIRES(device != nullptr, "create_device_tensor: the device is null");
-    return tilework::allocate_tensor(spec, device);
+    Tensor tensor = tilework::allocate_tensor(spec, device);
+    if (topology) {
+        tensor.update_tensor_topology(*topology);
+    }
+    return tensor;
 }
 
 std::vector<Tensor> distributed::get_device_tensors(const Tensor& tensor) {
@@ -92,7 +90,7 @@ std::vector<Tensor> distributed::get_device_tensors(const Tensor& tensor) {
     return views;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace ttnn
 
 namespace tilework {
 

@@ -6,9 +6,11 @@
 
 #include "tilework/device/buffer.hpp"
 #include "tilework/device/mesh_device.hpp"
+#include "tilework/queue/dispatcher.hpp"
 #include "tilework/tensor/host_array.hpp"
 #include "tilework/tensor/host_buffer.hpp"
 #include "tilework/tensor/tensor_spec.hpp"
+#include "tilework/tensor/tensor_topology.hpp"
 
 namespace tilework {
 
@@ -37,7 +39,100 @@ struct Storage {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
+
+namespace distributed {
+class MeshBuffer;
+}
+
+/// Which chips hold a tensor.
+class DeviceStorage {
+public:
+    DeviceStorage(std::vector<distributed::MeshCoordinate> chips, bool is_whole_mesh)
+        : chips_(std::move(chips)), is_whole_mesh_(is_whole_mesh) {}
+    std::span<const distributed::MeshCoordinate> get_coords() const { return chips_; }
+    bool is_uniform_storage() const { return is_whole_mesh_; }
+
+private:
+    std::vector<distributed::MeshCoordinate> chips_;
+    bool is_whole_mesh_;
+};
+
+/// Metalium's owner of a device tensor. It is also what the copies of a `Tensor` share, wherever that is.
+class MeshTensor {
+public:
+    static MeshTensor allocate_on_device(distributed::MeshDevice& device, TensorSpec spec);
+    MeshTensor(TensorSpec spec, tilework::Storage storage) : spec_(std::move(spec)), storage_(std::move(storage)) {}
+    MeshTensor(MeshTensor&&) = default;
+    MeshTensor& operator=(MeshTensor&&) = default;
+
+    const TensorSpec& tensor_spec() const { return spec_; }
+    const Shape& logical_shape() const { return spec_.logical_shape(); }
+    const Shape& padded_shape() const { return spec_.padded_shape(); }
+    DataType dtype() const { return spec_.data_type(); }
+    Layout layout() const { return spec_.layout(); }
+    const MemoryConfig& memory_config() const { return spec_.memory_config(); }
+    const std::optional<ShardSpec>& shard_spec() const { return memory_config().shard_spec(); }
+    const std::optional<NdShardSpec>& nd_shard_spec() const { return memory_config().nd_shard_spec(); }
+    uint64_t logical_volume() const { return logical_shape().volume(); }
+    uint64_t physical_volume() const { return padded_shape().volume(); }
+    uint32_t element_size() const;
+    Strides strides() const { return spec_.compute_strides(); }
+    bool is_sharded() const { return memory_config().is_sharded(); }
+
+    // These throw if it was moved from or deallocated.
+    Buffer& buffer() const;
+    uint32_t address() const { return buffer().address(); }
+    distributed::MeshDevice& device() const { return *buffer().device(); }
+    distributed::MeshDevice& mutable_device() const { return device(); }
+    const distributed::MeshBuffer& mesh_buffer() const;
+
+    const tilework::Storage& storage() const { return storage_; }
+
+private:
+    friend class ttnn::Tensor;
+    /// What only users' ops ask for, and keep references to.
+    struct Described;
+    const Described& described() const;
+
+    TensorSpec spec_;
+    tilework::Storage storage_;
+    mutable std::shared_ptr<const Described> described_;
+};
+
+}  // namespace tt::tt_metal
+
+namespace ttnn {
+
+using tt::tt_metal::Buffer;
+using tt::tt_metal::BufferType;
+using tt::tt_metal::CoreCoord;
+using tt::tt_metal::CoreRange;
+using tt::tt_metal::CoreRangeSet;
+using tt::tt_metal::DataType;
+using tt::tt_metal::DeviceStorage;
+using tt::tt_metal::HostBuffer;
+using tt::tt_metal::IDevice;
+using tt::tt_metal::Layout;
+using tt::tt_metal::MemoryConfig;
+using tt::tt_metal::MeshTensor;
+using tt::tt_metal::NdShardSpec;
+using tt::tt_metal::PadValue;
+using tt::tt_metal::PageConfig;
+using tt::tt_metal::Scalar;
+using tt::tt_metal::Shape;
+using tt::tt_metal::ShardDistributionStrategy;
+using tt::tt_metal::ShardOrientation;
+using tt::tt_metal::ShardShapeAlignment;
+using tt::tt_metal::ShardSpec;
+using tt::tt_metal::StorageType;
+using tt::tt_metal::TensorLayout;
+using tt::tt_metal::TensorMemoryLayout;
+using tt::tt_metal::TensorSpec;
+using tt::tt_metal::TensorTopology;
+using tt::tt_metal::Tile;
+using tt::tt_metal::distributed::MeshDevice;
+using tt::tt_metal::distributed::MeshShape;
 
 /// A shared handle: copies and views refer to the same memory, which lives until the last of them goes.
 class Tensor {
@@ -45,6 +140,7 @@ public:
     /// Holds nothing; any use but assignment and `is_allocated` throws.
     Tensor() = default;
     Tensor(TensorSpec spec, tilework::Storage storage);
+    explicit Tensor(MeshTensor&& tensor) : state_(std::make_shared<const MeshTensor>(std::move(tensor))) {}
 
     /// These take physical bytes: padded, tiled and packed as the spec says.
     Tensor(HostBuffer buffer, TensorSpec spec);
@@ -55,25 +151,24 @@ public:
 
     /// These take and give logical values in row-major order.
     template <class T>
-    static Tensor from_span(std::span<const T> values, const TensorSpec& spec,
-                            distributed::MeshDevice* device = nullptr, std::optional<uint8_t> cq_id = std::nullopt,
-                            Scalar pad_value = 0) {
+    static Tensor from_span(std::span<const T> values, const TensorSpec& spec, MeshDevice* device = nullptr,
+                            std::optional<uint8_t> cq_id = std::nullopt, Scalar pad_value = 0) {
         return from_values(values.data(), values.size(), tilework::element_of<T>(), spec, device, cq_id, pad_value);
     }
     template <class T>
-    static Tensor from_vector(const std::vector<T>& values, const TensorSpec& spec,
-                              distributed::MeshDevice* device = nullptr, std::optional<uint8_t> cq_id = std::nullopt,
-                              Scalar pad_value = 0) {
+    static Tensor from_vector(const std::vector<T>& values, const TensorSpec& spec, MeshDevice* device = nullptr,
+                              std::optional<uint8_t> cq_id = std::nullopt, Scalar pad_value = 0) {
         return from_span<T>(values, spec, device, cq_id, pad_value);
     }
     template <class T>
-    std::vector<T> to_vector() const {
+    std::vector<T> to_vector(std::optional<uint8_t> cq_id = std::nullopt) const {
+        const tilework::QueueScope queue(cq_id);
         std::vector<T> values(logical_volume());
         tilework::read_array("to_vector", *this, values.data(), tilework::element_of<T>());
         return values;
     }
 
-    const TensorSpec& tensor_spec() const { return state().spec; }
+    const TensorSpec& tensor_spec() const { return state().tensor_spec(); }
     const Shape& logical_shape() const { return tensor_spec().logical_shape(); }
     const Shape& padded_shape() const { return tensor_spec().padded_shape(); }
     DataType dtype() const { return tensor_spec().data_type(); }
@@ -82,7 +177,10 @@ public:
     const std::optional<ShardSpec>& shard_spec() const { return memory_config().shard_spec(); }
     uint64_t logical_volume() const { return logical_shape().volume(); }
     uint64_t physical_volume() const { return padded_shape().volume(); }
-    uint32_t element_size() const;
+    const std::optional<NdShardSpec>& nd_shard_spec() const { return memory_config().nd_shard_spec(); }
+    uint32_t element_size() const { return state().element_size(); }
+    Shape strides() const { return Shape(state().strides()); }
+    bool is_scalar() const { return logical_volume() == 1; }
     bool is_sharded() const { return memory_config().is_sharded() && device() != nullptr; }
     bool has_2d_shards() const { return memory_config().has_2d_shards() && device() != nullptr; }
 
@@ -94,20 +192,26 @@ public:
     Layout get_layout() const { return layout(); }
     uint64_t get_logical_volume() const { return logical_volume(); }
 
-    const tilework::Storage& storage() const { return state().storage; }
+    const tilework::Storage& storage() const { return state().storage(); }
     StorageType storage_type() const { return device() != nullptr ? StorageType::DEVICE : StorageType::HOST; }
     /// Null on the host.
     Buffer* buffer() const { return storage().buffer.get(); }
-    distributed::MeshDevice* device() const { return buffer() != nullptr ? buffer()->device() : device_of_stand_in(); }
+    MeshDevice* device() const { return buffer() != nullptr ? buffer()->device() : device_of_stand_in(); }
     /// How many chips' values it holds.
     uint32_t shard_count() const;
+
+    // These throw on the host.
+    const MeshTensor& mesh_tensor() const;
+    const tt::tt_metal::distributed::MeshBuffer& mesh_buffer() const { return mesh_tensor().mesh_buffer(); }
+    const DeviceStorage& device_storage() const;
+    const TensorTopology& tensor_topology() const;
+    void update_tensor_topology(const TensorTopology& topology);
 
     bool is_allocated() const;
     /// Frees device memory if nothing else refers to it or, with `force`, in any case: its aliases die with it.
     void deallocate(bool force = false) const;
 
-    Tensor to_device(distributed::MeshDevice* device,
-                     const std::optional<MemoryConfig>& memory_config = std::nullopt) const;
+    Tensor to_device(MeshDevice* device, const std::optional<MemoryConfig>& memory_config = std::nullopt) const;
     Tensor cpu(bool blocking = true) const;
 
     /// For host tensors. `pad` and `pad_to_tile` keep the logical shape, and `end` is exclusive.
@@ -125,24 +229,20 @@ public:
     void print() const;
 
 private:
-    struct State {
-        TensorSpec spec;
-        tilework::Storage storage;
-    };
-
-    const State& state() const {
+    const MeshTensor& state() const {
         CARD_REQUIRES(state_ != nullptr, "Tensor is not allocated: it was default-constructed or moved from");
         return *state_;
     }
-    distributed::MeshDevice* device_of_stand_in() const;
+    MeshDevice* device_of_stand_in() const;
     static Tensor from_values(const void* values, size_t count, tilework::Element element, const TensorSpec& spec,
-                              distributed::MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value);
+                              MeshDevice* device, std::optional<uint8_t> cq_id, Scalar pad_value);
 
-    std::shared_ptr<const State> state_;
+    std::shared_ptr<const MeshTensor> state_;
 };
 
 /// Its contents are whatever the memory last held.
-Tensor create_device_tensor(const TensorSpec& spec, distributed::MeshDevice* device);
+Tensor create_device_tensor(const TensorSpec& spec, MeshDevice* device,
+                            const std::optional<TensorTopology>& topology = std::nullopt);
 
 /// These keep the destination's address. The two tensors must agree in shape, dtype and layout.
 void copy_to_device(const Tensor& host_tensor, const Tensor& device_tensor);
@@ -153,7 +253,17 @@ namespace distributed {
 std::vector<Tensor> get_device_tensors(const Tensor& tensor);
 }  // namespace distributed
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace ttnn
+
+// Where they were before.
+namespace tt::tt_metal {
+using ttnn::copy_to_device;
+using ttnn::copy_to_host;
+using ttnn::create_device_tensor;
+namespace distributed {
+using ttnn::distributed::get_device_tensors;
+}
+}  // namespace tt::tt_metal
 
 namespace tilework {
 

@@ -5,7 +5,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/tensor/nd_shards.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 namespace {
 
 /// The width of a sharded row-major tensor's pages.
@@ -37,8 +37,48 @@ Shape least_padded(const Shape& shape, const TensorLayout& layout) {
 
 }  // namespace
 
+TensorLayout TensorLayout::fromPaddedShape(DataType dtype, const PageConfig& page_config,
+                                           const MemoryConfig& memory_config, const Shape& logical_shape,
+                                           const Shape& padded_shape) {
+    TensorLayout plain(dtype, page_config, memory_config);
+    if (memory_config.shard_spec() || padded_shape.volume() == 0 || logical_shape == padded_shape ||
+        least_padded(logical_shape, plain) == padded_shape) {
+        return plain;
+    }
+    Alignment alignment = padded_shape;
+    for (int axis = static_cast<int>(alignment.rank()) - 3; axis >= 0; --axis) {
+        alignment[axis] *= alignment[axis + 1];
+    }
+    return {dtype, page_config, memory_config, alignment};
+}
+
+const Alignment& TensorLayout::get_alignment() const {
+    static constexpr Alignment kNone;
+    return alignment_ ? *alignment_ : kNone;
+}
+
+Shape TensorLayout::compute_padded_shape(const Shape& shape) const {
+    if (!alignment_) {
+        return least_padded(shape, *this);
+    }
+    Shape padded = shape.to_rank(std::max(shape.rank(), alignment_->rank()));
+    uint64_t rows = 1;
+    for (int axis = -1; -axis <= static_cast<int>(alignment_->rank()); --axis) {
+        const uint32_t multiple = (*alignment_)[axis];
+        CARD_REQUIRES(multiple != 0 && (rows == 0 || rows % multiple == 0 || multiple % rows == 0),
+                      "Padded shape can't be deducted from the alignment {} and {}", *alignment_, shape);
+        if (rows % multiple != 0) {
+            padded[axis] = round_up(padded[axis], static_cast<uint32_t>(multiple / rows));
+        }
+        rows *= axis == -1 ? 1 : padded[axis];
+    }
+    return least_padded(padded, *this);
+}
+
 TensorSpec::TensorSpec(const Shape& logical_shape, TensorLayout tensor_layout)
-    : logical_(logical_shape), padded_(least_padded(logical_shape, tensor_layout)), layout_(std::move(tensor_layout)) {
+    : logical_(logical_shape),
+      padded_(tensor_layout.compute_padded_shape(logical_shape)),
+      layout_(std::move(tensor_layout)) {
     lay_out_pages();
 }
 
@@ -54,6 +94,9 @@ TensorSpec::TensorSpec(const Shape& logical_shape, const Shape& padded_shape, Te
 }
 
 void TensorSpec::lay_out_pages() {
+    if (!layout_.get_alignment().empty()) {
+        layout_ = {data_type(), page_config(), memory_config()};
+    }
     if (const auto& nd = memory_config().nd_shard_spec()) {
         layout_ = {data_type(), page_config(),
                    tilework::settled_nd_shards(memory_config().buffer_type(), *nd, padded_)};
@@ -88,7 +131,8 @@ void TensorSpec::check_shard_shape() const {
                       "Shard shape {} must be a multiple of the page shape [{}, {}]", shape, page_height(),
                       page_width());
         TILEWORK_REQUIRES(nd->shard_distribution_strategy == ShardDistributionStrategy::ROUND_ROBIN_1D,
-                          "GRID_2D is not implemented for shards that are not blocks of {}, as {}", padded_, *nd);
+                          "only ROUND_ROBIN_1D is implemented for shards that are not blocks of {}, as {}", padded_,
+                          *nd);
         return;
     }
     const auto& shard = memory_config().shard_spec();
@@ -117,9 +161,14 @@ uint32_t TensorSpec::page_width() const {
 std::optional<tilework::Sharding> TensorSpec::sharding() const {
     const MemoryConfig& memory = memory_config();
     if (const auto& shard = memory.shard_spec(); shard && memory.has_2d_shards()) {
-        return tilework::Sharding{memory.memory_layout(), shard->grid, shard->orientation,
+        return tilework::Sharding{memory.memory_layout(),
+                                  shard->grid,
+                                  shard->orientation,
                                   shard->shape[0] / page_height(),
-                                  layout() == Layout::TILE ? shard->shape[1] / page_width() : 1};
+                                  layout() == Layout::TILE ? shard->shape[1] / page_width() : 1,
+                                  {},
+                                  {},
+                                  {page_height(), page_width()}};
     }
     const auto& nd = memory.nd_shard_spec();
     if (!nd) {
@@ -132,8 +181,48 @@ std::optional<tilework::Sharding> TensorSpec::sharding() const {
         return pages;
     };
     const Shape shard = in_pages(nd->shard_shape);
-    return tilework::Sharding{memory.memory_layout(), nd->grid, nd->orientation, shard.volume(), 1,
-                              in_pages(padded_),      shard};
+    return tilework::Sharding{
+        memory.memory_layout(),       nd->grid, nd->orientation, shard.volume(), 1, in_pages(padded_), shard,
+        {page_height(), page_width()}};
+}
+
+BufferShardingArgs TensorSpec::compute_buffer_sharding_args() const {
+    const std::optional<tilework::Sharding> shards = sharding();
+    return tilework::sharding_args_of(pages_, shards ? &*shards : nullptr);
+}
+
+size_t TensorSpec::compute_consumed_memory_bytes_per_bank(size_t page_alignment, size_t num_banks) const {
+    const BufferShardingArgs args = compute_buffer_sharding_args();
+    const auto& shards = args.buffer_distribution_spec();
+    return (shards ? shards->max_num_dev_pages_per_core() : div_up(pages_.pages(), num_banks)) *
+           round_up(pages_.page_bytes, page_alignment);
+}
+
+namespace {
+
+TensorSpec cut_into(const TensorSpec& spec, uint64_t down, uint64_t across, const NdShardSpec& cores,
+                    ShardShapeAlignment alignment) {
+    CARD_REQUIRES(down * across != 0, "a shard grid needs at least one core");
+    const Shape& padded = spec.padded_shape();
+    const Shape shard(std::array{tilework::div_up(tilework::matrix_count(padded) * padded.from_end(2), down),
+                                 tilework::div_up(uint64_t{padded.from_end(1)}, across)});
+    return spec.sharded({shard, cores.grid, cores.orientation}, alignment);
+}
+
+}  // namespace
+
+TensorSpec TensorSpec::height_sharded(const CoreRangeSet& grid, ShardOrientation order) const {
+    return cut_into(*this, grid.num_cores(), 1, {{}, grid, order}, ShardShapeAlignment::REQUIRED);
+}
+
+TensorSpec TensorSpec::width_sharded(const CoreRangeSet& grid, ShardOrientation order) const {
+    return cut_into(*this, 1, grid.num_cores(), {{}, grid, order}, ShardShapeAlignment::REQUIRED);
+}
+
+TensorSpec TensorSpec::block_sharded(const CoreRange& grid, ShardOrientation order) const {
+    const auto [x, y] = grid.grid_size();
+    const bool by_rows = order == ShardOrientation::ROW_MAJOR;
+    return cut_into(*this, by_rows ? y : x, by_rows ? x : y, {{}, grid, order}, ShardShapeAlignment::RECOMMENDED);
 }
 
 TensorSpec TensorSpec::sharded(NdShardSpec shards, ShardShapeAlignment alignment) const {
@@ -161,4 +250,4 @@ std::string describe(const TensorSpec& value) {
                        value.memory_config());
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

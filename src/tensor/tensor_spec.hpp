@@ -1,15 +1,17 @@
 #pragma once
 
 #include "tilework/format/shape.hpp"
-#include "tilework/memory/placement.hpp"
+#include "tilework/memory/distribution_spec.hpp"
 #include "tilework/tensor/types.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 /// Everything about a tensor but its values and whereabouts. Construction throws unless such a tensor can exist.
 class TensorSpec {
 public:
-    /// Pads as little as the layout allows.
+    using ShardShapeAlignment = tt_metal::ShardShapeAlignment;
+
+    /// Pads as little as the layout and its alignment allow. The spec keeps that padding, and not the alignment.
     TensorSpec(const Shape& logical_shape, TensorLayout tensor_layout);
     TensorSpec(const Shape& logical_shape, const Shape& padded_shape, TensorLayout tensor_layout);
 
@@ -25,7 +27,22 @@ public:
     TensorSpec with_memory_config(const MemoryConfig& memory_config) const;
     /// In these shards, which grow to whole tiles or, where that is recommended, to rows of 64 B.
     TensorSpec sharded(NdShardSpec shards, ShardShapeAlignment alignment) const;
+    /// With one shard, as small as may be, on each core.
+    TensorSpec height_sharded(const CoreRangeSet& grid, ShardOrientation order = ShardOrientation::ROW_MAJOR) const;
+    TensorSpec width_sharded(const CoreRangeSet& grid, ShardOrientation order = ShardOrientation::ROW_MAJOR) const;
+    TensorSpec block_sharded(const CoreRange& grid, ShardOrientation order = ShardOrientation::ROW_MAJOR) const;
 
+    /// The padded tensor as one matrix.
+    Shape2D physical_shape() const {
+        return {tilework::matrix_count(padded_) * padded_.from_end(2), padded_.from_end(1)};
+    }
+    Shape2D logical_2d_shape() const {
+        return {tilework::matrix_count(logical_) * logical_.from_end(2), logical_.from_end(1)};
+    }
+    Strides compute_strides() const { return tt_metal::compute_strides(padded_); }
+    BufferShardingArgs compute_buffer_sharding_args() const;
+    /// Interleaved pages are spread over `num_banks`; shards have their own.
+    size_t compute_consumed_memory_bytes_per_bank(size_t page_alignment, size_t num_banks) const;
     size_t compute_page_size_bytes() const { return pages_.page_bytes; }
     size_t compute_packed_buffer_size_bytes() const { return pages_.pages() * pages_.page_bytes; }
 
@@ -51,6 +68,6 @@ private:
 };
 TILEWORK_DESCRIBED(TensorSpec)
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
-TILEWORK_FORMATTED(tt::tt_metal::current::TensorSpec);
+TILEWORK_FORMATTED(tt::tt_metal::TensorSpec);

@@ -5,14 +5,14 @@
 #include "tilework/device/transfer_command.hpp"
 #include "tilework/tensor/access.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace ttnn {
 namespace {
 
 using tilework::Access;
 
 class QueuedRead final : public tilework::Arrival {
 public:
-    QueuedRead(std::string_view op, distributed::MeshDevice& device, const tilework::Ticket& ticket)
+    QueuedRead(std::string_view op, MeshDevice& device, const tilework::Ticket& ticket)
         : op_(op), device_(device.weak_from_this()), ticket_(ticket) {}
 
     void await() override {
@@ -36,7 +36,7 @@ public:
 
 private:
     std::string_view op_;
-    std::weak_ptr<distributed::MeshDevice> device_;
+    std::weak_ptr<MeshDevice> device_;
     tilework::Ticket ticket_;
     std::atomic<bool> is_over_ = false;
 };
@@ -122,7 +122,7 @@ void copy_to_host(const Tensor& device_tensor, const Tensor& host_tensor, bool b
     transfer("copy_device_to_host_tensor", device_tensor, host_tensor, Access::Read, blocking);
 }
 
-Tensor Tensor::to_device(distributed::MeshDevice* device, const std::optional<MemoryConfig>& memory_config) const {
+Tensor Tensor::to_device(MeshDevice* device, const std::optional<MemoryConfig>& memory_config) const {
     CARD_REQUIRES(device != nullptr, "to_device: the device is null");
     if (this->device() != nullptr) {
         tilework::require_allocated("to_device", *this);
@@ -150,8 +150,8 @@ Tensor Tensor::cpu(bool blocking) const {
     tilework::Storage storage;
     storage.spread = this->storage().spread;
     if (const auto& mesh = device()->shape(); !storage.spread && shard_count() > 1) {
-        storage.spread = std::make_shared<tilework::Spread>(
-            tilework::Spread{mesh, distributed::MeshShape(shard_count()), {std::nullopt}});
+        storage.spread =
+            std::make_shared<tilework::Spread>(tilework::Spread{mesh, MeshShape(shard_count()), {std::nullopt}});
     }
     while (storage.host_shards.size() < shard_count()) {
         storage.host_shards.push_back(HostBuffer::zeroed(tensor_spec().compute_packed_buffer_size_bytes()));
@@ -161,4 +161,4 @@ Tensor Tensor::cpu(bool blocking) const {
     return moved;
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace ttnn

@@ -1,6 +1,6 @@
 #include "tilework/tensor/types.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 std::string describe(const Layout& value) {
     static constexpr std::array kNames{"ROW_MAJOR", "TILE", "INVALID"};
@@ -40,4 +40,4 @@ bool MemoryConfig::operator==(const MemoryConfig& other) const {
                 : memory_layout_ == other.memory_layout_ && shard_spec_ == other.shard_spec_);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

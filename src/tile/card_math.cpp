@@ -14,7 +14,7 @@ std::atomic<Override> overriding;
 
 }  // namespace
 
-uint8_t phases_of(tt::tt_metal::current::MathFidelity fidelity) {
+uint8_t phases_of(tt::tt_metal::MathFidelity fidelity) {
     return std::clamp<uint8_t>(static_cast<uint8_t>(fidelity), 1, 4);
 }
 

@@ -20,7 +20,7 @@ struct CardMath {
     uint32_t source_bits() const { return wide_dst ? 0xFFFFE000 : 0xFFFF0000; }
 };
 
-uint8_t phases_of(tt::tt_metal::current::MathFidelity fidelity);
+uint8_t phases_of(tt::tt_metal::MathFidelity fidelity);
 
 /// The process's arithmetic. The last two improve on what programs ask for, to find out what would help them.
 struct Numerics {

@@ -76,16 +76,18 @@ def test_cmake_finds_upstreams_package_names(tmp_path):
     assert run(tmp_path / "build/example/softmax").stdout == EXPECTED
 
 
-def test_headers_leave_upstreams_names_free_for_an_older_api(tmp_path):
-    (tmp_path / "old.cpp").write_text(
-        """#define TILEWORK_API_2024
-        #include <ttnn/device.hpp>
-        class bfloat16 {};
-        namespace tt::tt_metal { struct Shape { current::Shape today; }; }
-        namespace ttnn { int add(); int open_mesh_device; }
-        tt::tt_metal::Shape shape;"""
+def test_a_program_may_declare_upstreams_types_ahead_and_define_an_op_of_a_built_in_name(tmp_path):
+    (tmp_path / "own.cpp").write_text(
+        """namespace tt::tt_metal { class IDevice; struct ProgramDescriptor; }
+        namespace ttnn { class Tensor; }
+        #include <ttnn/operations/eltwise/binary/binary.hpp>
+        namespace ttnn { int add(const Tensor& a, const Tensor& b); }
+        namespace ttnn::operations::unary { struct UnaryWithParam { int own; }; }
+        namespace ttnn { int both(const Tensor& a) { return add(multiply(a, a), a); } }
+        int own = ttnn::operations::unary::UnaryWithParam{.own = 1}.own;
+        tt::tt_metal::ProgramDescriptor descriptor;"""
     )
-    assert run(TILEWORK, "c++", "-fsyntax-only", tmp_path / "old.cpp").stderr == ""
+    assert run(TILEWORK, "c++", "-fsyntax-only", tmp_path / "own.cpp").stderr == ""
 
 
 def test_tenstorrents_ttnn_beside_ours_is_pointed_out(tmp_path):

@@ -171,3 +171,9 @@ def test_the_sanitizer_passes_padding_like_the_values(device):
         for harmless in (x[:, :17], ttnn.exp(x), ttnn.fill_implicit_tile_padding(x, 1)):
             error = values_of(ttnn.typecast(harmless, ttnn.bfloat8_b)) - values_of(harmless)
             assert error.abs().max() <= values_of(harmless).abs().max() / 64
+
+
+@pytest.mark.parametrize(("dtype", "padding"), [(ttnn.int32, -(2**31)), (ttnn.uint16, 0)])
+def test_integers_may_be_padded_with_nan(dtype, padding):
+    padded = ttnn.from_torch(torch.ones(2, 2, dtype=torch.int32), dtype).pad_to_tile(float("nan"))
+    assert padded.to_torch_with_padded_shape()[1, 1:3].tolist() == [1, padding]

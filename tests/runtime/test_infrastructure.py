@@ -164,3 +164,8 @@ def test_folding_a_batch_norm():
     conv, norm = torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4).eval()
     norm.running_mean, norm.running_var, x = torch.randn(4), torch.rand(4) + 1, torch.randn(1, 3, 5, 5)
     torch.testing.assert_close(torch.conv2d(x, *fold_batch_norm2d_into_conv2d(conv, norm)), norm(conv(x)))
+
+
+def test_a_golden_function_gives_a_complex_gradients_parts_side_by_side():
+    grad, z = torch.tensor([[2.0, 3.0]]), torch.tensor([[1 + 1j, 2 - 1j]])
+    assert ttnn.get_golden_function(ttnn.imag_bw)(grad, z)[0].tolist() == [[0, 0, 2, 3]]

@@ -33,6 +33,21 @@ protected:
     CommandQueue& queue_ = device_->command_queue();
 };
 
+TEST_F(HostBuffers, ARegionIsWholePagesOfABuffer) {
+    const auto buffer = CreateBuffer(InterleavedBufferConfig{.device = device_, .size = 1200, .page_size = 40});
+    std::vector<uint32_t> expected = ascending(300);
+    EnqueueWriteBuffer(queue_, buffer, expected, false);
+    EnqueueWriteSubBuffer(queue_, buffer, std::vector<uint32_t>(130, 7), BufferRegion(440, 520), false);
+    std::fill_n(&expected[110], 130, 7);
+    std::vector<uint32_t> words;
+    EnqueueReadBuffer(queue_, buffer, words, true);
+    EXPECT_EQ(words, expected);
+    EnqueueReadSubBuffer(queue_, buffer, words, BufferRegion(920, 80), true);
+    EXPECT_EQ(words, std::vector(&expected[230], &expected[250]));
+    EXPECT_THROW(EnqueueReadSubBuffer(queue_, buffer, words, BufferRegion(20, 40), true), CardRefusal);
+    EXPECT_THROW(EnqueueReadSubBuffer(queue_, buffer, words, BufferRegion(1160, 80), true), CardRefusal);
+}
+
 TEST_F(HostBuffers, InterleavedPagesTakeTurnsAmongTheBanksAtAnAlignedStride) {
     const auto buffer = CreateBuffer(InterleavedBufferConfig{.device = device_, .size = 1200, .page_size = 40});
     EnqueueWriteBuffer(queue_, buffer, ascending(300), false);

@@ -62,7 +62,7 @@ TEST_F(HostProgram, ArgumentsReachTheKernelAndCanChangeBetweenLaunches) {
 
     EXPECT_THAT([&] { args[2]; }, Refuses("no runtime argument 2"));
     EXPECT_THAT([&] { SetRuntimeArgs(program_, kernel, kCore, {1}); }, Refuses("from 2 to 1"));
-    EXPECT_THAT([&] { SetRuntimeArgs(program_, kernel, kCore, std::vector<uint32_t>(341)); }, Refuses("341"));
+    EXPECT_THAT([&] { SetRuntimeArgs(program_, kernel, kCore, std::vector<uint32_t>(4094)); }, Refuses("4094"));
     EXPECT_THAT([&] { SetRuntimeArgs(program_, 1, kCore, {1}); }, Refuses("no kernel with handle 1"));
 }
 
@@ -161,7 +161,8 @@ void expect_exact_untilize(const CoreCoord& grid, DataFormat format, uint32_t ti
     const bool fp32 = format == DataFormat::Float32;
     const ComputeConfig config{
         .fp32_dest_acc_en = fp32,
-        .unpack_to_dest_mode = std::vector(32, fp32 ? UnpackToDestMode::UnpackToDestFp32 : UnpackToDestMode::Default),
+        .unpack_to_dest_mode =
+            std::vector(NUM_CIRCULAR_BUFFERS, fp32 ? UnpackToDestMode::UnpackToDestFp32 : UnpackToDestMode::Default),
         .compile_args = {tile_cols}};
     const auto reader = CreateKernel(program, kernels + "read_tiles.cpp", cores,
                                      ReaderDataMovementConfig(TensorAccessorArgs(input).get_compile_time_args()));

@@ -1,5 +1,7 @@
 """Metal 2.0's names, TensorAccessor and the lower-level calls, in kernels whose arguments are written out here."""
 
+import functools
+
 import pytest
 import torch
 from support.kernels import COMPUTE_START, CONFIGS, TILE_BYTES, WRITER, assert_caught, empty_tiles, program_of, row_of
@@ -317,3 +319,66 @@ def test_a_name_that_we_lack_fails_with_its_reason(device, tmp_path):
     text = '#include "api/dataflow/prefetcher_pipe.h"\nvoid kernel_main() { experimental::PrefetcherPipe pipe(0); }'
     with pytest.raises(RuntimeError, match="lacks upstream's PrefetcherPipe: prefetcher pipes"):
         launch([out, out], kernel(tmp_path, text))
+
+
+def test_a_class_with_its_own_get_noc_addr_may_use_the_macro_and_sizes_compare_with_words(device, tmp_path):
+    out = words_in_l1(device)
+    text = f"""
+struct Generator {{
+    uint64_t get_noc_addr(uint32_t word, uint32_t = 0, uint8_t = 0) const {{
+        return NOC_XY_ADDR(my_x[0], my_y[0], {out.buffer_address()} + word * 4);
+    }}
+}};
+void kernel_main() {{
+    const uint32_t three = 3, twenty = 20;
+    noc_inline_dw_write(Generator().get_noc_addr(0), std::min(twenty, three * sizeof(float)));
+    noc_inline_dw_write(Generator().get_noc_addr(1), std::max(three * sizeof(float), twenty));
+    noc_async_write_barrier();
+}}"""
+    launch([out, out], kernel(tmp_path, text))
+    assert out.cpu().to_list()[0][:3] == [12, 20, 0]
+
+
+def test_a_compute_kernel_gets_past_a_wait_for_its_own_push_to_a_buffer_that_it_overdrew(device, tmp_path):
+    """As upstream's sharded group norm does, on tiled input."""
+    compute = """
+compute_kernel_hw_startup(1, 0);
+cb_pop_front(1, 2);  // wrong, here
+cb_reserve_back(1, 2); cb_push_back(1, 2); cb_wait_front(1, 2);"""
+    assert_caught(device, tmp_path, "cb-protocol", "pops 2 page(s)", compute=compute)
+
+
+@pytest.mark.parametrize("name", ["AND", "OR", "XOR"])
+def test_bitwise_reductions_of_columns(device, tmp_path, name):
+    values = torch.randint(0, 2**31, (32, 32), generator=torch.Generator().manual_seed(0), dtype=torch.int32)
+    values = values & 0x0F0F0F00 | 0x30 | torch.arange(32, dtype=torch.int32)
+    memory = ttnn.create_sharded_memory_config((32, 32), ttnn.CoreGrid(x=1, y=1), ttnn.ShardStrategy.HEIGHT)
+    tensors = [
+        ttnn.from_torch(values, ttnn.int32, layout=ttnn.TILE_LAYOUT, device=device, memory_config=memory) for _ in "io"
+    ]
+    compute = f"""
+init_sfpu(0, 1); tile_regs_acquire(); copy_tile(0, 0, 0);
+sfpu_reduce<PoolType::{name}, DataFormat::Int32>(0);
+tile_regs_commit(); tile_regs_wait(); pack_tile(0, 1); tile_regs_release();"""
+    cbs = {index: ttnn.cb_descriptor_from_sharded_tensor(index, tensor) for index, tensor in enumerate(tensors)}
+    result = ttnn.generic_op(tensors, program_of(tmp_path, tensors, cbs=cbs, compute=compute))
+    assert ttnn.to_torch(result)[0].equal(functools.reduce(getattr(torch, f"bitwise_{name.lower()}"), values))
+
+
+def test_unpack_modes_must_cover_every_circular_buffer(device, tmp_path):
+    config = ttnn.ComputeConfigDescriptor()
+    config.unpack_to_dest_mode = [ttnn.UnpackToDestMode.Default] * 17
+    out = words_in_l1(device)
+    with pytest.raises(tilework.CardRefusal, match="must have 32 elements, but has 17"):
+        ttnn.generic_op([out, out], program_of(tmp_path, [out], configs={"compute": config}, compute=""))
+
+
+def test_a_topology_has_one_number_for_hosts_and_kernels(device, tmp_path):
+    out = words_in_l1(device)
+    text = f"""#include "tt_metal/fabric/hw/inc/edm_fabric/fabric_connection_manager.hpp"
+void kernel_main() {{
+    using tt::tt_fabric::Topology;
+    ((uint32_t*){out.buffer_address()})[0] = (uint32_t)Topology::Linear * 10 + (uint32_t)Topology::Ring;
+}}"""
+    launch([out, out], kernel(tmp_path, text))
+    assert out.cpu().to_list()[0][0] == ttnn.Topology.Linear.value * 10 + ttnn.Topology.Ring.value == 12

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 from support import run
+from support.kernels import program_of
+
+import ttnn
 
 TILEWORK = str(Path(sys.executable).with_name("tilework"))
 
@@ -186,3 +189,25 @@ def test_a_cache_that_cannot_be_written_is_named(tmp_path, options, cause):
     )
     assert result.returncode == 2
     assert result.stderr.endswith(f"the cache folder {cache}/kernels: {cause}. TILEWORK_CACHE chooses another\n")
+
+
+def test_a_metal_2_kernel_compiles_alone_once_its_names_are_bound(tmp_path):
+    (tmp_path / "push.h").write_text("inline void push() { DataflowBuffer(dfb::hidden).push_back(1); }")
+    (tmp_path / "named.cpp").write_text("""#include "api/dataflow/dataflow_buffer.h"
+#include "experimental/kernel_args.h"
+#include "push.h"
+void kernel_main() { DataflowBuffer(dfb::in).wait_front(get_arg(args::tiles)); push(); }""")
+    command = [TILEWORK, "kernel", "--type", "dataflow", "--metal2", str(tmp_path / "named.cpp")]
+    assert "hidden" in run(*command, check=False).stderr
+    run(*command, "--bind", "dfb::hidden")
+
+
+def test_a_kernel_finds_headers_in_its_include_paths(device, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/answer.h").write_text("4242")
+    words = ttnn.zeros([1, 8], ttnn.uint32, device=device, memory_config=ttnn.L1_MEMORY_CONFIG)
+    program = program_of(tmp_path, [words, words], reader='WORDS(out_address)[3] =\n#include "answer.h"\n;')
+    with pytest.raises(RuntimeError, match=r"answer\.h"):
+        ttnn.generic_op([words, words], program)
+    program.kernels[0].compiler_include_paths = [tmp_path / "elsewhere"]
+    assert ttnn.generic_op([words, words], program).to_list() == [[0, 0, 0, 4242, 0, 0, 0, 0]]

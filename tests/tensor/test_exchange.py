@@ -151,3 +151,9 @@ def test_a_tensor_with_a_shape_and_no_values_is_refused():
     for tensor in (fake, released, shrunk, torch.ones(40, 40, device="meta")):
         with pytest.raises(RuntimeError, match=r"no values in memory|dense CPU tensor"):
             ttnn.from_torch(tensor)
+
+
+def test_a_specs_shards_get_the_recommended_alignment_by_default():
+    grid = ttnn.CoreRangeSet([ttnn.CoreRange((0, 0), (3, 0))])
+    spec = ttnn.TensorSpec([4, 64], ttnn.bfloat16, ttnn.ROW_MAJOR_LAYOUT, ttnn.BufferType.L1).sharded([2, 24], grid)
+    assert list(spec.memory_config.nd_shard_spec.shard_shape) == [2, 32]

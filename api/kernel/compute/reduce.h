@@ -19,6 +19,12 @@ TW_INLINE void init_reduction(const char* call, ckernel::ReduceDim dim, uint32_t
     tw_pack_mask(static_cast<TwReduce>(dim));
 }
 
+template <ckernel::PoolType Pool>
+constexpr TwPool engines_pool() {
+    static_assert(Pool <= ckernel::MIN, "only sfpu_reduce has bitwise reductions");
+    return static_cast<TwPool>(Pool);
+}
+
 /// Of the reduce_block_max_row calls that are told it at run time.
 inline uint32_t max_row_tiles = 0;
 
@@ -65,19 +71,19 @@ TW_INLINE void reduce_revert_delta(uint32_t = 16) {
 
 template <TW_POOL, TW_DIM, auto...>
 TW_INLINE void reduce_tile(uint32_t in, uint32_t scaler, uint32_t tile, uint32_t scaler_tile, uint32_t dst) {
-    tw_reduce_tile(__func__, static_cast<TwPool>(Pool), static_cast<TwReduce>(Dim), in, scaler, tile, scaler_tile, dst);
+    tw_reduce_tile(__func__, tw::engines_pool<Pool>(), static_cast<TwReduce>(Dim), in, scaler, tile, scaler_tile, dst);
 }
 template <TW_POOL, TW_DIM, auto...>
 TW_INLINE void reduce_block(uint32_t in, uint32_t scaler, uint32_t tile, uint32_t scaler_tile, uint32_t dst,
                             uint32_t tiles) {
     for (uint32_t i = 0; i < tiles; ++i) {
-        tw_reduce_tile(__func__, static_cast<TwPool>(Pool), static_cast<TwReduce>(Dim), in, scaler, tile + i,
+        tw_reduce_tile(__func__, tw::engines_pool<Pool>(), static_cast<TwReduce>(Dim), in, scaler, tile + i,
                        scaler_tile, dst + i);
     }
 }
 template <TW_POOL, TW_DIM, auto...>
 TW_INLINE void reduce_tile_math(uint32_t dst, uint32_t = 4) {
-    tw_reduce_staged(static_cast<TwPool>(Pool), static_cast<TwReduce>(Dim), dst);
+    tw_reduce_staged(tw::engines_pool<Pool>(), static_cast<TwReduce>(Dim), dst);
 }
 
 // The largest value in each row of a block of tiles.

@@ -9,7 +9,11 @@ namespace ckernel {
 // Older kernels use these without their scope and newer ones with it, so they are plain enums.
 enum VectorMode { None = 0, R = 1, C = 2, RC = 4, RC_custom = 6 };
 enum ReduceDim { REDUCE_ROW, REDUCE_COL, REDUCE_SCALAR };
-enum PoolType { SUM, AVG, MAX, MIN };
+// Older kernels use it as a number, and the first four without their scope.
+namespace pooling {
+enum PoolType { SUM, AVG, MAX, MIN, AND, OR, XOR };
+}
+using pooling::PoolType, pooling::SUM, pooling::AVG, pooling::MAX, pooling::MIN;
 enum DataCopyType { A2D, B2D };
 enum EltwiseBinaryType { ELWMUL, ELWDIV, ELWADD, ELWSUB, ELWLESS };
 enum DstSync { SyncHalf, SyncFull };

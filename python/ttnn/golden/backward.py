@@ -49,7 +49,9 @@ def through_autograd(name: str, forward: Reference) -> Reference:
 
     def reference(grad_tensor: Any, *args: Any, **kwargs: Any) -> list[Any]:
         leaves = [
-            value.detach().requires_grad_(value.is_floating_point()) if torch.is_tensor(value) else value
+            value.detach().requires_grad_(value.is_floating_point() or value.is_complex())
+            if torch.is_tensor(value)
+            else value
             for value in args
         ]
         result = forward(*leaves, **{key: value for key, value in kwargs.items() if key in known})
@@ -57,6 +59,8 @@ def through_autograd(name: str, forward: Reference) -> Reference:
             : 1 if name in ("clamp", "clip") else None
         ]
         grad = grad_tensor.flatten()[0] if result.dim() == 0 else grad_tensor
-        return list(torch.autograd.grad(result, operands, grad, materialize_grads=True))
+        gradients = torch.autograd.grad(result, operands, grad, materialize_grads=True)
+        # Upstream's tests expect a complex one's parts side by side.
+        return [torch.cat((each.real, each.imag), -1) if each.is_complex() else each for each in gradients]
 
     return reference

@@ -21,7 +21,7 @@ Tensor shift_along_ring(const Tensor& input, int32_t distance, ccl::Axis cluster
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -84,4 +84,4 @@ Tensor point_to_point(const Tensor& input, const MeshCoordinate& receiver_coord,
     return launch(PointToPoint{input, sender, receiver, {.topology = topology}, output});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

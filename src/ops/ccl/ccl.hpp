@@ -6,16 +6,16 @@
 // tensor's chips form one line. Sums are made in fp32 in the line's order, and rounded once. Links, topologies
 // and the like are checked as on a card, and change no value.
 
-namespace ttnn::TILEWORK_CURRENT {
-
-using tt::tt_metal::current::distributed::MeshCoordinate;
-
-namespace ccl {
-using tt::tt_fabric::current::Topology;
+namespace ttnn::ccl {
+using tt::tt_fabric::Topology;
 using Axis = std::optional<uint32_t>;
-using SubDevice = const std::optional<tt::tt_metal::current::SubDeviceId>&;
+using SubDevice = const std::optional<tt::tt_metal::SubDeviceId>&;
 using Hint = std::optional<uint32_t>;
-}  // namespace ccl
+}  // namespace ttnn::ccl
+
+namespace ttnn_builtin::ops {
+
+using tt::tt_metal::distributed::MeshCoordinate;
 
 /// Each chip gets the line's tensors, joined along `dim`.
 Tensor all_gather(const Tensor& input, int32_t dim, ccl::Axis cluster_axis = {}, ccl::SubDevice subdevice_id = {},
@@ -57,7 +57,7 @@ Tensor point_to_point(const Tensor& input, const MeshCoordinate& receiver_coord,
                       ccl::Topology topology = ccl::Topology::Linear, const OptionalTensor& output_tensor = {},
                       const OptionalTensor& intermediate_tensor = {});
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -16,7 +16,7 @@ struct Route {
 
     std::optional<uint32_t> cluster_axis{};
     std::optional<uint32_t> num_links{};
-    std::optional<tt::tt_fabric::current::Topology> topology{};
+    std::optional<tt::tt_fabric::Topology> topology{};
     std::optional<SubDeviceId> subdevice_id{};
     std::optional<CoreRangeSet> cores{};
     std::array<std::optional<uint32_t>, 3> tuning{};  // chunks, workers and buffers

@@ -139,7 +139,7 @@ void PlanarConv::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -203,4 +203,4 @@ Conv2dResult conv_transpose2d(const Tensor& input, const Tensor& weight, MeshDev
                      shape, std::tuple{shape.out_size[1], shape.out_size[2]});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -8,7 +8,7 @@
 // Inputs are channels-last, on the host or the device, and results are [1, 1, N * H * W, C]. Weights are PyTorch's, or
 // what an earlier call or a `prepare_` function made of them. `groups` of 0 means 1.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 enum class PaddingMode : uint8_t { Zeros, Replicate };
 
@@ -92,7 +92,9 @@ struct Conv3dConfig {
     bool enable_fp32_operand_split = false;
 };
 
-namespace experimental {
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::experimental {
 
 /// [rows, out channels], the rows running over blocks of `C_in_block` padded input channels, taps, and channels.
 Tensor prepare_conv3d_weights(const Tensor& weight, uint32_t groups, uint32_t C_in_block, uint32_t alignment,
@@ -107,5 +109,4 @@ Tensor conv3d(const Tensor& input, const Tensor& weight, MeshDevice* device, con
               const OptionalMemoryConfig& memory_config = std::nullopt,
               const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
-}  // namespace experimental
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental

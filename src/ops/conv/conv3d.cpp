@@ -101,12 +101,12 @@ struct VolumeConv {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::experimental {
 
 using namespace tilework;
 
-Tensor experimental::prepare_conv3d_weights(const Tensor& weight, uint32_t groups, uint32_t C_in_block,
-                                            uint32_t alignment, MeshDevice* device) {
+Tensor prepare_conv3d_weights(const Tensor& weight, uint32_t groups, uint32_t C_in_block, uint32_t alignment,
+                              MeshDevice* device) {
     constexpr std::string_view op = "prepare_conv3d_weights";
     const Shape& given = weight.logical_shape();
     CARD_REQUIRES(given.rank() == 5, "{}: the weights must be [out, in / groups, D, H, W], but are {}", op, given);
@@ -120,13 +120,11 @@ Tensor experimental::prepare_conv3d_weights(const Tensor& weight, uint32_t group
     return matrix.reshape(matrix.logical_shape().to_rank(2));
 }
 
-Tensor experimental::conv3d(const Tensor& input, const Tensor& weight, MeshDevice* /*device*/,
-                            const OptionalTensor& bias, const std::optional<Conv3dConfig>& config, DataType dtype,
-                            uint32_t output_channels, std::array<uint32_t, 3> kernel_size,
-                            std::array<uint32_t, 3> stride, std::array<uint32_t, 3> padding,
-                            std::array<uint32_t, 3> dilation, const std::string& padding_mode, uint32_t groups,
-                            const OptionalMemoryConfig& memory_config,
-                            const OptionalComputeConfig& compute_kernel_config) {
+Tensor conv3d(const Tensor& input, const Tensor& weight, MeshDevice* /*device*/, const OptionalTensor& bias,
+              const std::optional<Conv3dConfig>& config, DataType dtype, uint32_t output_channels,
+              std::array<uint32_t, 3> kernel_size, std::array<uint32_t, 3> stride, std::array<uint32_t, 3> padding,
+              std::array<uint32_t, 3> dilation, const std::string& padding_mode, uint32_t groups,
+              const OptionalMemoryConfig& memory_config, const OptionalComputeConfig& compute_kernel_config) {
     constexpr std::string_view op = "conv3d";
     require_on_device(op, input);
     const Shape& images = input.logical_shape();
@@ -156,4 +154,4 @@ Tensor experimental::conv3d(const Tensor& input, const Tensor& weight, MeshDevic
     return launch(VolumeConv{input, matrix, bias, shape, dtype, config, memory_config, compute_kernel_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental

@@ -7,7 +7,7 @@
 
 // Images as convolutions and pools see them: a row of channels for each pixel, whatever the tensor's other dimensions.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using HeightWidth = std::array<uint32_t, 2>;
 /// (height, width), or (top, bottom, left, right).
@@ -23,7 +23,7 @@ struct Op2DSliceConfig {
 using Conv2dSliceConfig = Op2DSliceConfig;
 using OptionalSliceConfig = std::optional<Op2DSliceConfig>;
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

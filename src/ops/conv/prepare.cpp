@@ -37,7 +37,7 @@ DataType required_weights_dtype(std::string_view op, const OptionalConvConfig& c
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -101,4 +101,4 @@ Tensor prepare_conv_transpose2d_bias(const Tensor& bias, const MemoryConfig& /*i
     return prepared_bias(op, bias, out_channels, device, required_weights_dtype(op, conv_config));
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -5,7 +5,7 @@
 // These put row-major weights and biases from the host on the device, as a convolution's first call would. Unlike a
 // card's, the results suit any input, so the arguments that describe one change nothing.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor prepare_conv_weights(const Tensor& weight, const MemoryConfig& input_memory_config, Layout input_layout,
                             const std::string& weights_format, uint32_t in_channels, uint32_t out_channels,
@@ -45,4 +45,4 @@ Tensor prepare_conv_transpose2d_bias(const Tensor& bias, const MemoryConfig& inp
                                      const OptionalComputeConfig& compute_config = std::nullopt,
                                      const OptionalSliceConfig& slice_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

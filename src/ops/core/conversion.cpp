@@ -220,7 +220,7 @@ void Unpad::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -329,4 +329,4 @@ Tensor untilize_with_unpadding(const Tensor& input, const Shape& end, const Opti
     return launch(unpadding(input, end, memory_config, use_multicore, std::nullopt));
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -6,7 +6,7 @@
 // Ops that keep a tensor's values and change where or how they are stored. `to_layout`, `to_memory_config` and
 // `to_dtype` return their input if it has that layout, memory or dtype, whatever their other arguments ask for.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor to_device(const Tensor& tensor, MeshDevice* device, const OptionalMemoryConfig& memory_config = std::nullopt);
 inline Tensor from_device(const Tensor& tensor, bool blocking = true) { return tensor.cpu(blocking); }
@@ -53,7 +53,7 @@ Tensor untilize_with_unpadding(const Tensor& input, const Shape& end,
                                const OptionalMemoryConfig& memory_config = std::nullopt, bool use_multicore = true,
                                bool use_pack_untilize = true);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -2,7 +2,7 @@
 
 #include "tilework/device/command_queue.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn {
 
 std::shared_ptr<MeshDevice> device::open_mesh_device(int device_id, size_t l1_small_size, size_t trace_region_size,
                                                      size_t num_command_queues) {
@@ -26,4 +26,4 @@ std::shared_ptr<MeshDevice> distributed::open_mesh_device(const std::optional<Me
                               num_command_queues, dispatch);
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn

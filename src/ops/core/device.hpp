@@ -3,7 +3,7 @@
 #include "tilework/ops/types.hpp"
 #include "tilework/runtime/system.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn {
 
 namespace device {
 
@@ -23,18 +23,17 @@ using namespace device;
 
 namespace distributed {
 
-using tt::tt_metal::current::distributed::get_device_tensors;
-using tt::tt_metal::current::distributed::MeshDevice;
-using tt::tt_metal::current::distributed::MeshShape;
+using tt::tt_metal::distributed::MeshDevice;
+using tt::tt_metal::distributed::MeshShape;
 
 std::shared_ptr<MeshDevice> open_mesh_device(const std::optional<MeshShape>& mesh_shape,
                                              size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
                                              size_t trace_region_size = DEFAULT_TRACE_REGION_SIZE,
                                              size_t num_command_queues = 1,
-                                             const tt::tt_metal::current::DispatchCoreConfig& dispatch = {},
+                                             const tt::tt_metal::DispatchCoreConfig& dispatch = {},
                                              const std::optional<tilework::MeshCoordinate>& offset = std::nullopt,
                                              const std::vector<int>& physical_device_ids = {});
 inline void close_mesh_device(const std::shared_ptr<MeshDevice>& mesh_device) { mesh_device->close(); }
 
 }  // namespace distributed
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn

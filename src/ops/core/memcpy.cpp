@@ -21,7 +21,7 @@ size_t bytes_to_copy(const Tensor& tensor, const void* memory, std::optional<siz
 }  // namespace
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 void memcpy(void* destination, const Tensor& source, std::optional<size_t> bytes, bool /*blocking*/) {
     const size_t count = tilework::bytes_to_copy(source, destination, bytes);
@@ -64,4 +64,4 @@ void memcpy(CommandQueue& queue, const Tensor& destination, const Tensor& source
     memcpy(destination, source);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

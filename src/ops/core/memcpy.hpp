@@ -5,7 +5,7 @@
 
 // Copies of a device tensor's stored bytes: padded, tiled and packed. With `bytes`, only that many from the start.
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 void memcpy(void* destination, const Tensor& source, std::optional<size_t> bytes = std::nullopt, bool blocking = true);
 void memcpy(const Tensor& destination, const void* source, std::optional<size_t> bytes = std::nullopt);
@@ -18,4 +18,4 @@ void memcpy(CommandQueue& queue, const Tensor& destination, const void* source,
             std::optional<size_t> bytes = std::nullopt);
 void memcpy(CommandQueue& queue, const Tensor& destination, const Tensor& source);
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

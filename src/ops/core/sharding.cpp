@@ -159,7 +159,7 @@ struct ShardsToSlice {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -225,4 +225,4 @@ void copy_host_to_device_tensor_partial(const Tensor& host_tensor, const Tensor&
     });
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

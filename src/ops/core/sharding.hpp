@@ -4,7 +4,7 @@
 
 // Ops that move a tensor, or a part of it, into and out of shards.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// A rectangle of cores from the origin, by its size, or any set.
 using ShardGrid = std::variant<CoreCoord, CoreRangeSet>;
@@ -34,4 +34,4 @@ Tensor sharded_to_interleaved_partial(const Tensor& input, const Tensor& cache, 
 void copy_host_to_device_tensor_partial(const Tensor& host_tensor, const Tensor& device_tensor,
                                         const CoreRangeSet& cores);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -164,7 +164,7 @@ Tensor new_tensor(std::string_view op, const Shape& shape, const OptionalDataTyp
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -260,4 +260,4 @@ Tensor allocate_tensor_on_host(const TensorSpec& spec, MeshDevice* device) {
     return allocate_on(nullptr, device->chips(), spec);
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -27,7 +27,7 @@ TensorLayout layout_of_new_tensor(const OptionalDataType& dtype, const std::opti
 }  // namespace tilework
 
 // Without a device the result is a host tensor. The `_like` forms take what is not given from `tensor`.
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 #define TILEWORK_CREATION_PARAMETERS                                                                 \
     const OptionalDataType &dtype = std::nullopt, const std::optional<Layout>&layout = std::nullopt, \
@@ -85,4 +85,4 @@ Tensor moreh_full(const Shape& shape, Scalar fill_value, MeshDevice* device, Dat
 /// Zeros, with a part for each of the device's chips.
 Tensor allocate_tensor_on_host(const TensorSpec& spec, MeshDevice* device);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

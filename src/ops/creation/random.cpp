@@ -177,7 +177,7 @@ struct Bernoulli {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -208,4 +208,4 @@ Tensor bernoulli(const Tensor& probabilities, uint32_t seed, const OptionalTenso
                             compute_kernel_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

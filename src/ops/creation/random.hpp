@@ -5,7 +5,7 @@
 // A value depends on the seed and its position alone. A seed of 0, or none, draws the next of a sequence that is the
 // same in every run.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// Uniform in [low, high).
 Tensor rand(const Shape& shape, MeshDevice& device, DataType dtype = DataType::BFLOAT16, Layout layout = Layout::TILE,
@@ -25,4 +25,4 @@ Tensor bernoulli(const Tensor& probabilities, uint32_t seed = 0, const OptionalT
                  const OptionalDataType& dtype = std::nullopt, const OptionalMemoryConfig& memory_config = std::nullopt,
                  const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -17,29 +17,38 @@ struct ProgramSlot : Plan {
 
 }  // namespace
 
-void run_cached_program(const std::type_info& op, const ProgramKey& key, const std::vector<Tensor>& tensors,
-                        FunctionRef<KeptProgram()> create, FunctionRef<void(const KeptProgram&)> refresh) {
+void require_op_tensors(const std::type_info& op, const std::vector<Tensor>& tensors) {
     const std::string name = boost::core::demangle(op.name());
-    CARD_REQUIRES(!tensors.empty(), "{}: an op needs a tensor, to tell its device", name);
-    const Tensor& first = tensors.front();
     for (const Tensor& tensor : tensors) {
         require_on_device(name, tensor);
-        require_together(name, first, tensor);
+        require_together(name, tensors.front(), tensor);
     }
-    MeshDevice& device = *first.device();
+}
+
+void run_cached_program(const std::type_info& op, const ProgramKey& key, const OpTensors& tensors,
+                        FunctionRef<KeptProgram()> create, FunctionRef<void(const KeptProgram&)> refresh) {
+    const std::string name = boost::core::demangle(op.name());
+    CARD_REQUIRES(!tensors.all.empty() || tensors.named != nullptr,
+                  "{}: an op needs a tensor or a MeshDevice* attribute, to tell its device", name);
+    require_op_tensors(op, tensors.all);
+    MeshDevice& device = tensors.device();
     // By address, since ops in the unnamed namespaces of two files may have one name.
     const auto slot = std::static_pointer_cast<const ProgramSlot>(device.state().find_or_make_plan(
-        name, name + ProgramKey(&op).bytes() + key.bytes(),
+        name, name + ProgramKey(&op, tensors.range()).bytes() + key.bytes(),
         []() -> std::shared_ptr<const Plan> { return std::make_shared<ProgramSlot>(); }));
 
     const std::scoped_lock lock(slot->mutex);
-    if (slot->kept.program == nullptr) {
+    if (slot->kept.owner == nullptr) {
         slot->kept = create();
     } else {
         refresh(slot->kept);
     }
-    run_program(slot->kept.program->state().spec_for(device.chip_spec()), device, first.storage().chips,
-                HostWaits::ForErrors);
+    if (slot->kept.workload != nullptr) {
+        run_workload(*slot->kept.workload, device, HostWaits::ForErrors);
+    } else {
+        run_program(slot->kept.program->state().spec_for(device.chip_spec()), device, tensors.range(),
+                    HostWaits::ForErrors);
+    }
 }
 
 }  // namespace tilework

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <any>
 #include <string>
 #include <typeinfo>
 
 #include "tilework/base/function_ref.hpp"
 #include "tilework/op/key.hpp"
+#include "tilework/ops/custom/bound_programs.hpp"
 #include "tilework/ops/types.hpp"
-#include "tilework/tensix/host/program.hpp"
+#include "tilework/tensix/host/workload.hpp"
 
 // Users' own ops in the program cache.
 
@@ -30,15 +32,21 @@ private:
     std::vector<Tensor> tensors_;
 };
 
-/// A program, with whatever its op keeps beside it.
+/// A program or a workload, with whatever its op keeps beside it.
 struct KeptProgram {
     std::shared_ptr<void> owner;
-    tt::tt_metal::current::Program* program = nullptr;
+    Program* program = nullptr;
+    tt::tt_metal::distributed::MeshWorkload* workload = nullptr;
+    std::any factory{};  // that made it, if the op has several
 
     template <class Kept>
     static KeptProgram of(Kept kept) {
         auto owner = std::make_shared<Kept>(std::move(kept));
-        return {owner, &owner->program};
+        if constexpr (requires { owner->workload; }) {
+            return {owner, nullptr, &owner->workload};
+        } else {
+            return {owner, &owner->program};
+        }
     }
     template <class Kept>
     Kept& as() const {
@@ -46,20 +54,23 @@ struct KeptProgram {
     }
 };
 
+/// Throws unless they are all on the same chips of one device.
+void require_op_tensors(const std::type_info& op, const std::vector<Tensor>& tensors);
+
 /// Runs, on the tensors' chips, the program that `op` has under `key`: a new one from `create`, or else the one that
 /// is kept, after `refresh` has given it this call's addresses.
-void run_cached_program(const std::type_info& op, const ProgramKey& key, const std::vector<Tensor>& tensors,
+void run_cached_program(const std::type_info& op, const ProgramKey& key, const OpTensors& tensors,
                         FunctionRef<KeptProgram()> create, FunctionRef<void(const KeptProgram&)> refresh);
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::operation {
+namespace tt::tt_metal::operation {
 
-using Hash = size_t;
+using Hash = uint64_t;
 
 template <class Op, class... Values>
 Hash hash_operation(const Values&... values) {
     return std::hash<std::string>()(tilework::ProgramKey(typeid(Op).hash_code(), values...).bytes());
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::operation
+}  // namespace tt::tt_metal::operation

@@ -75,7 +75,7 @@ std::vector<T> run_operation(const Op& op, const std::vector<T>& inputs,
         return call_with_optional(TILEWORK_METHOD(op, create_program), inputs, optional, outputs);
     };
     run_cached_program(
-        typeid(Op), key, ProgramKey(inputs, optional, outputs).tensors(), [&] { return KeptProgram::of(create()); },
+        typeid(Op), key, {ProgramKey(inputs, optional, outputs).tensors()}, [&] { return KeptProgram::of(create()); },
         [&](const KeptProgram& kept) {
             auto& made = kept.as<decltype(create())>();
             if constexpr (requires { made.override_addresses_callback; }) {
@@ -95,7 +95,7 @@ std::vector<T> run_operation(const Op& op, const std::vector<T>& inputs,
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT::operation {
+namespace tt::tt_metal::operation {
 
 using Tensors = std::vector<Tensor>;
 using OptionalTensors = std::vector<std::optional<Tensor>>;
@@ -118,4 +118,4 @@ Tensors run(const Op& op, const Tensors& inputs, const OptionalConstTensors& opt
     return tilework::run_operation(op, inputs, optional_inputs, optional_outputs);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::operation
+}  // namespace tt::tt_metal::operation

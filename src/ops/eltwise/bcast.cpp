@@ -77,11 +77,11 @@ struct Bcast {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor bcast(const Tensor& a, const Tensor& b, BcastOpMath math_op, BcastOpDim dim,
              const OptionalMemoryConfig& memory_config, const OptionalTensor& output_tensor) {
     return tilework::launch(tilework::Bcast{a, b, math_op, dim, memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

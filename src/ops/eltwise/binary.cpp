@@ -204,7 +204,7 @@ Tensor binary_op(BinaryFunction function, Operand a, Operand b, BinaryOptions op
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor div(const tilework::Operand& a, const tilework::Operand& b, bool fast_and_approximate_mode,
            const std::optional<std::string>& rounding_mode, const OptionalDataType& dtype,
@@ -215,4 +215,4 @@ Tensor div(const tilework::Operand& a, const tilework::Operand& b, bool fast_and
         {dtype, memory_config, output_tensor, activations, a_activations, b_activations, fast_and_approximate_mode});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -90,25 +90,26 @@ Tensor binary_op(BinaryFunction function, Operand a, Operand b, BinaryOptions op
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 // clang-format off
 /// Upstream takes a span.
 struct ActivationList : Activations {
     using Activations::Activations;
     ActivationList(const Activations& all) : Activations(all) {}
-    ActivationList(std::span<const UnaryWithParam> all) : Activations(all.begin(), all.end()) {}
+    template <std::ranges::range Some>
+        requires std::convertible_to<std::ranges::range_value_t<Some>, UnaryWithParam>
+    ActivationList(const Some& all) : Activations(all.begin(), all.end()) {}
 };
 
-// A card's approximate modes are not modelled: the result is the exact one.
 #define TILEWORK_DECLARE(name, which)                                                                                  \
     inline Tensor name(const tilework::Operand& a, const tilework::Operand& b,                                         \
                        const OptionalDataType& dtype = std::nullopt,                                                   \
                        const OptionalMemoryConfig& memory_config = std::nullopt,                                       \
                        const OptionalTensor& output_tensor = std::nullopt, const ActivationList& activations = {},        \
-                       const ActivationList& a_activations = {}, const ActivationList& b_activations = {}, std::optional<bool> /*is_approximate*/ = {}) {                 \
+                       const ActivationList& a_activations = {}, const ActivationList& b_activations = {}, std::optional<bool> approximate = {}) {                 \
         return tilework::binary_op(which, a, b,                                                                        \
-                                   {dtype, memory_config, output_tensor, activations, a_activations, b_activations});  \
+                                   {dtype, memory_config, output_tensor, activations, a_activations, b_activations, approximate});  \
     }
 #define TILEWORK_IN_PLACE(name)                                                                                        \
     inline Tensor name##_(const Tensor& a, const tilework::Operand& b, const ActivationList& activations = {},            \
@@ -149,9 +150,9 @@ Tensor clamp(const Tensor& input, const std::optional<tilework::Operand>& min = 
              const OptionalMemoryConfig& memory_config = std::nullopt,
              const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace ttnn {
 
 // Comparisons give tensors too.
 // clang-format off
@@ -159,7 +160,7 @@ namespace tt::tt_metal::TILEWORK_CURRENT {
     template <std::convertible_to<tilework::Operand> A, std::convertible_to<tilework::Operand> B>           \
         requires std::same_as<A, Tensor> || std::same_as<B, Tensor>                                         \
     Tensor operator symbol(const A& a, const B& b) {                                                        \
-        return ttnn::current::name(a, b);                                                                   \
+        return ttnn_builtin::ops::name(a, b);                                                          \
     }
 TILEWORK_DECLARE(+, add)
 TILEWORK_DECLARE(-, subtract)
@@ -174,4 +175,4 @@ TILEWORK_DECLARE(>=, ge)
 #undef TILEWORK_DECLARE
 // clang-format on
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace ttnn

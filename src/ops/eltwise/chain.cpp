@@ -259,7 +259,7 @@ void UnaryChain::append_bitcast(std::string_view op, DataType to) {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::unary_types {
 
 UnaryWithParam::UnaryWithParam(const std::string& name) : op_type(tilework::unary_op_named(name)) {
     if (name.ends_with("_approx")) {
@@ -269,4 +269,4 @@ UnaryWithParam::UnaryWithParam(const std::string& name) : op_type(tilework::unar
     }
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::unary_types

@@ -49,7 +49,7 @@ struct OfBothParts {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -96,4 +96,4 @@ ComplexTensor polar(const ComplexTensor& input, const OptionalMemoryConfig& memo
     return ComplexTensor(launch(OfBothParts{true, input.real(), input.imag(), memory_config}));
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

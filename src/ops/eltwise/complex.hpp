@@ -2,7 +2,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// Two tensors of one shape: the real parts and the imaginary parts.
 class ComplexTensor {
@@ -34,4 +34,4 @@ ComplexTensor reciprocal(const ComplexTensor& input, const OptionalMemoryConfig&
 /// Takes the real part as a radius, and the imaginary part as an angle.
 ComplexTensor polar(const ComplexTensor& input, const OptionalMemoryConfig& memory_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -248,7 +248,7 @@ struct Prelu {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -298,4 +298,4 @@ Tensor prelu(const Tensor& input, const Operand& weight, const OptionalMemoryCon
     return launch(Prelu{input, *weight.tensor(), memory_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -4,7 +4,7 @@
 
 // Element-wise ops with signatures of their own.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 enum class BcastOpMath : uint8_t { ADD, SUB, MUL };
 enum class BcastOpDim : uint8_t { H, W, HW };
@@ -44,7 +44,7 @@ Tensor glu(const Tensor& input, int32_t dim = -1, const OptionalMemoryConfig& me
 Tensor reglu(const Tensor& input, int32_t dim = -1, const OptionalMemoryConfig& memory_config = std::nullopt);
 Tensor swiglu(const Tensor& input, int32_t dim = -1, const OptionalMemoryConfig& memory_config = std::nullopt);
 Tensor geglu(const Tensor& input, int32_t dim = -1, const OptionalMemoryConfig& memory_config = std::nullopt,
-             GeluVariant variant = GeluVariant::Accurate);
+             GeluVariant variant = GeluVariant::ACCURATE);
 
 /// softcap(gate, beta1) * sigmoid(gate) * softcap(up, beta2).
 Tensor situ_glu(const Tensor& gate, const Tensor& up, float beta1, float beta2,
@@ -56,4 +56,4 @@ Tensor bcast(const Tensor& a, const Tensor& b, BcastOpMath math_op, BcastOpDim d
              const OptionalMemoryConfig& memory_config = std::nullopt,
              const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -108,7 +108,7 @@ struct SituGlu {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -125,8 +125,8 @@ Tensor swiglu(const Tensor& input, int32_t dim, const OptionalMemoryConfig& memo
 }
 
 Tensor geglu(const Tensor& input, int32_t dim, const OptionalMemoryConfig& memory_config, GeluVariant variant) {
-    const UnaryWithParam gate(variant == GeluVariant::Tanh ? FusableOp::GELU_TANH : FusableOp::GELU,
-                              variant == GeluVariant::FastLut ? 1.0 : 0.0);
+    const UnaryWithParam gate(variant == GeluVariant::TANH ? FusableOp::GELU_TANH : FusableOp::GELU,
+                              variant == GeluVariant::FAST_LUT ? 1.0 : 0.0);
     return launch(Gated{"geglu", input, dim, gate, memory_config});
 }
 
@@ -135,4 +135,4 @@ Tensor situ_glu(const Tensor& gate, const Tensor& up, float beta1, float beta2,
     return launch(SituGlu{gate, up, beta1, beta2, memory_config, sub_core_grids});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -198,7 +198,7 @@ struct Quantization {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -223,4 +223,4 @@ Tensor requantize(const Tensor& input, const Operand& in_scale, const Operand& i
                                dtype, memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

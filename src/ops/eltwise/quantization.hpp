@@ -4,7 +4,7 @@
 
 // A scale or zero point is a number, a tensor of one value, or a tensor with a value for each index along `axis`.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// round(input / scale + zero_point), saturated to 8 bits, in int32 or uint8.
 Tensor quantize(const Tensor& input, const tilework::Operand& scale, const tilework::Operand& zero_point,
@@ -25,4 +25,4 @@ Tensor requantize(const Tensor& input, const tilework::Operand& in_scale, const 
                   const OptionalMemoryConfig& memory_config = std::nullopt,
                   const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -227,7 +227,7 @@ struct Ternary {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -262,4 +262,4 @@ Tensor snake_beta(const Tensor& input, const Tensor& alpha, const Tensor& beta,
     return launch(Ternary{Ternary::Kind::SnakeBeta, input, alpha, beta, 1, memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

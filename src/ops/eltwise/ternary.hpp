@@ -4,7 +4,7 @@
 
 // These broadcast, round once, and give the first operand's dtype.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// a + value * b * c.
 Tensor addcmul(const Tensor& a, const Tensor& b, const Tensor& c, Scalar value = 1,
@@ -31,4 +31,4 @@ Tensor snake_beta(const Tensor& input, const Tensor& alpha, const Tensor& beta,
                   const OptionalMemoryConfig& memory_config = std::nullopt,
                   const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -45,7 +45,7 @@ template struct Triangle<true>;
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor tril(const Tensor& input, int32_t diagonal, const OptionalMemoryConfig& memory_config) {
     return launch(tilework::Triangle<false>{input, diagonal, memory_config});
@@ -55,4 +55,4 @@ Tensor triu(const Tensor& input, int32_t diagonal, const OptionalMemoryConfig& m
     return launch(tilework::Triangle<true>{input, diagonal, memory_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

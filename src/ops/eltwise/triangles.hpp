@@ -22,9 +22,9 @@ struct Triangle {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor tril(const Tensor& input, int32_t diagonal = 0, const OptionalMemoryConfig& memory_config = std::nullopt);
 Tensor triu(const Tensor& input, int32_t diagonal = 0, const OptionalMemoryConfig& memory_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -149,11 +149,11 @@ struct Unary {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor unary_chain(const Tensor& input, Activations ops, const OptionalMemoryConfig& memory_config,
                    const OptionalTensor& output_tensor, const tilework::OptionalCores& sub_core_grids) {
     return tilework::launch(tilework::Unary{input, std::move(ops), memory_config, output_tensor, sub_core_grids});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

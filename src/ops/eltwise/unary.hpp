@@ -10,11 +10,16 @@ namespace tilework {
 
 using OptionalCores = std::optional<CoreRangeSet>;
 
+/// Upstream's own `UnaryWithParam`, in an op that is built from its tree.
+template <class T>
+concept TreesActivation = requires(const T& activation) {
+    activation.type();
+    activation.has_parameter();
+};
+
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
-
-namespace operations::unary {
+namespace ttnn_builtin::unary_types {
 
 #define TILEWORK_ENUMERATOR(name, TYPE, ...) TYPE,
 enum class UnaryOpType : uint8_t { TILEWORK_FUSABLE_OPS(TILEWORK_ENUMERATOR) };
@@ -31,21 +36,29 @@ struct UnaryWithParam {
     /// An op's name, such as "relu".
     UnaryWithParam(const std::string& name);
     UnaryWithParam(const char* name) : UnaryWithParam(std::string(name)) {}
+    template <tilework::TreesActivation Activation>
+    UnaryWithParam(const Activation& other);
 
     UnaryOpType op_type;
     std::vector<double> params;  // wide enough for any 32-bit integer
 };
 using EltwiseUnaryWithParam = UnaryWithParam;
 
-enum class GeluVariant : uint8_t { Accurate, FastLut, Tanh };
-enum class SigmoidMode : uint8_t { Accurate, AccurateWithFastExp, FastApproximate };
+enum class GeluVariant : uint8_t { ACCURATE, FAST_LUT, TANH };
+enum class SigmoidMode : uint8_t { FAST_APPROXIMATE, ACCURATE_FAST_EXP, ACCURATE };
 
-}  // namespace operations::unary
+}  // namespace ttnn_builtin::unary_types
 
-using operations::unary::GeluVariant;
-using operations::unary::SigmoidMode;
-using operations::unary::UnaryOpType;
-using operations::unary::UnaryWithParam;
+// Not in `ops`, where `ttnn` would show them beside a tree's own.
+namespace ttnn_builtin {
+using unary_types::GeluVariant;
+using unary_types::SigmoidMode;
+using unary_types::UnaryOpType;
+using unary_types::UnaryWithParam;
+}  // namespace ttnn_builtin
+
+namespace ttnn_builtin::ops {
+
 using Activations = std::vector<UnaryWithParam>;
 
 /// Applies the ops in turn, in fp32 or 32-bit integers, and rounds once.
@@ -98,18 +111,21 @@ TILEWORK_DECLARE(bitcast, (UnaryOpType::BITCAST, static_cast<int>(input.dtype())
 inline Tensor gelu(const Tensor& input, GeluVariant variant, const OptionalMemoryConfig& memory_config = std::nullopt,
                    const OptionalTensor& output_tensor = std::nullopt,
                    const tilework::OptionalCores& cores = std::nullopt) {
-    const UnaryOpType type = variant == GeluVariant::Tanh ? UnaryOpType::GELU_TANH : UnaryOpType::GELU;
-    return unary_chain(input, {UnaryWithParam(type, variant == GeluVariant::FastLut ? 1.0 : 0.0)}, memory_config,
+    const UnaryOpType type = variant == GeluVariant::TANH ? UnaryOpType::GELU_TANH : UnaryOpType::GELU;
+    return unary_chain(input, {UnaryWithParam(type, variant == GeluVariant::FAST_LUT ? 1.0 : 0.0)}, memory_config,
                        output_tensor, cores);
 }
 
 inline Tensor logical_not_(const Tensor& input) { return logical_not(input, std::nullopt, input); }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 
 /// Upstream's list of unary ops. In this namespace, UnaryOpType is those of them that have vector routines.
-using FusableOp = ttnn::current::UnaryOpType;
+using FusableOp = ttnn_builtin::UnaryOpType;
+using ttnn_builtin::GeluVariant;
+using ttnn_builtin::SigmoidMode;
+using ttnn_builtin::UnaryWithParam;
 
 }  // namespace tilework

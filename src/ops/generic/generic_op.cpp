@@ -42,6 +42,10 @@ std::string key_of(const ProgramSpec& program) {
              source.named_compile_args.size(), source.defines.size()});
         add_text(source.file.native());
         add_text(source.text);
+        add({source.include_folders.size()});
+        for (const auto& folder : source.include_folders) {
+            add_text(folder.native());
+        }
         add_cores(kernel.cores);
         for (const uint32_t value : source.compile_args) {
             add({value});
@@ -114,7 +118,7 @@ void run_on(const std::vector<Tensor>& io_tensors, FunctionRef<void()> run) {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor generic_op(const std::vector<Tensor>& io_tensors, const tt::tt_metal::ProgramDescriptor& descriptor) {
     const Tensor& output = tilework::output_among(io_tensors);
@@ -149,4 +153,4 @@ Tensor generic_op(const std::vector<Tensor>& io_tensors,
     return output;
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -219,7 +219,7 @@ Tile tile_of_product(const Tensor& a, const Tensor& b, const std::optional<Tile>
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::operations::matmul {
+namespace ttnn_builtin::matmul_configs {
 
 Tensor matmul(const Tensor& a, const Tensor& b, bool transpose_a, bool transpose_b,
               const OptionalMemoryConfig& memory_config, const OptionalDataType& dtype,
@@ -251,4 +251,4 @@ Tensor addmm(const Tensor& input, const Tensor& mat1, const Tensor& mat2, float 
                                   compute_kernel_config, core_grid, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::operations::matmul
+}  // namespace ttnn_builtin::matmul_configs

@@ -4,9 +4,7 @@
 
 // `b` is [K, N]. Its batch dimensions are all 1, or equal `a`'s, or `a`'s are all 1. The result has `a`'s dtype and
 // goes to DRAM unless told otherwise.
-namespace ttnn::TILEWORK_CURRENT {
-
-namespace operations::matmul {
+namespace ttnn_builtin::matmul_configs {
 
 Tensor matmul(const Tensor& a, const Tensor& b, bool transpose_a = false, bool transpose_b = false,
               const OptionalMemoryConfig& memory_config = std::nullopt, const OptionalDataType& dtype = std::nullopt,
@@ -35,10 +33,12 @@ Tensor addmm(const Tensor& input, const Tensor& mat1, const Tensor& mat2, float 
              const std::optional<CoreGrid>& core_grid = std::nullopt,
              const std::optional<Tile>& output_tile = std::nullopt, const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace operations::matmul
+}  // namespace ttnn_builtin::matmul_configs
 
-using operations::matmul::addmm;
-using operations::matmul::linear;
-using operations::matmul::matmul;
+namespace ttnn_builtin::ops {
 
-}  // namespace ttnn::TILEWORK_CURRENT
+using matmul_configs::addmm;
+using matmul_configs::linear;
+using matmul_configs::matmul;
+
+}  // namespace ttnn_builtin::ops

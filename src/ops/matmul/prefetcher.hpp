@@ -61,7 +61,7 @@ struct ProductsByWeights {
     Tensors weights;
     MemoryConfig memory_config;
     OptionalDataType dtype;
-    operations::matmul::MatmulProgramConfig program_config;
+    ttnn_builtin::matmul_configs::MatmulProgramConfig program_config;
     OptionalComputeConfig compute_kernel_config;
     std::optional<CoreRangeSet> sub_device_cores;
     PrefetchStream stream;

@@ -7,7 +7,7 @@
 // How a card would cut a product among its cores, in tiles. They decide what is refused, what fits in L1, how a sharded
 // result is laid out, and which activation is fused. An `out_block` that is left out is a core's whole share.
 
-namespace ttnn::TILEWORK_CURRENT::operations::matmul {
+namespace ttnn_builtin::matmul_configs {
 
 struct MatmulMultiCoreProgramConfig {};
 
@@ -77,10 +77,10 @@ using MatmulProgramConfig =
                  MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig,
                  MatmulMultiCoreReuseMultiCastBatchedDRAMShardedProgramConfig>;
 
-}  // namespace ttnn::TILEWORK_CURRENT::operations::matmul
+}  // namespace ttnn_builtin::matmul_configs
 
 namespace tilework {
 
-using OptionalMatmulConfig = std::optional<operations::matmul::MatmulProgramConfig>;
+using OptionalMatmulConfig = std::optional<ttnn_builtin::matmul_configs::MatmulProgramConfig>;
 
 }  // namespace tilework

@@ -7,13 +7,13 @@
 
 namespace tilework {
 
-using operations::matmul::MatmulProgramConfig;
-using TileByTileConfig = operations::matmul::MatmulMultiCoreProgramConfig;
-using ReuseConfig = operations::matmul::MatmulMultiCoreReuseProgramConfig;
-using Multicast2dConfig = operations::matmul::MatmulMultiCoreReuseMultiCastProgramConfig;
-using Multicast1dConfig = operations::matmul::MatmulMultiCoreReuseMultiCast1DProgramConfig;
-using DramShardedConfig = operations::matmul::MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig;
-using BatchedDramConfig = operations::matmul::MatmulMultiCoreReuseMultiCastBatchedDRAMShardedProgramConfig;
+using ttnn_builtin::matmul_configs::MatmulProgramConfig;
+using TileByTileConfig = ttnn_builtin::matmul_configs::MatmulMultiCoreProgramConfig;
+using ReuseConfig = ttnn_builtin::matmul_configs::MatmulMultiCoreReuseProgramConfig;
+using Multicast2dConfig = ttnn_builtin::matmul_configs::MatmulMultiCoreReuseMultiCastProgramConfig;
+using Multicast1dConfig = ttnn_builtin::matmul_configs::MatmulMultiCoreReuseMultiCast1DProgramConfig;
+using DramShardedConfig = ttnn_builtin::matmul_configs::MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig;
+using BatchedDramConfig = ttnn_builtin::matmul_configs::MatmulMultiCoreReuseMultiCastBatchedDRAMShardedProgramConfig;
 
 /// An operand as it is multiplied, so after any transposition. Sizes are in tiles.
 struct TiledOperand {

@@ -13,7 +13,7 @@ struct SparseMatmul {
     Tensor a;
     Tensor b;
     Tensor sparsity;
-    operations::matmul::MatmulMultiCoreReuseMultiCast1DProgramConfig config;
+    ttnn_builtin::matmul_configs::MatmulMultiCoreReuseMultiCast1DProgramConfig config;
     std::optional<uint32_t> nnz;
     bool is_a_sparse;
     bool is_b_sparse;

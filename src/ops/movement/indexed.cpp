@@ -297,7 +297,7 @@ void Nonzero::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -318,15 +318,6 @@ Tensor scatter_add(const Tensor& input, int dim, const Tensor& index, const Tens
     return scatter(input, dim, index, source, memory_config, "add", sub_core_grids);
 }
 
-Tensor tosa::gather(const Tensor& input, const Tensor& index, const OptionalMemoryConfig& memory_config) {
-    return launch(TosaGather{input, index, memory_config});
-}
-
-Tensor tosa::scatter(const Tensor& input, const Tensor& index, const Tensor& source,
-                     const OptionalMemoryConfig& memory_config) {
-    return launch(TosaScatter{input, index, source, memory_config});
-}
-
 Tensor index_fill(const Tensor& input, int dim, const Tensor& index, Scalar value,
                   const OptionalMemoryConfig& memory_config) {
     IndexFill op{input, dim, index, value.value, memory_config};
@@ -345,4 +336,19 @@ std::vector<Tensor> nonzero(const Tensor& input, const OptionalMemoryConfig& mem
     return launch(Nonzero{input, memory_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::tosa {
+
+using namespace tilework;
+
+Tensor gather(const Tensor& input, const Tensor& index, const OptionalMemoryConfig& memory_config) {
+    return launch(TosaGather{input, index, memory_config});
+}
+
+Tensor scatter(const Tensor& input, const Tensor& index, const Tensor& source,
+               const OptionalMemoryConfig& memory_config) {
+    return launch(TosaScatter{input, index, source, memory_config});
+}
+
+}  // namespace ttnn_builtin::tosa

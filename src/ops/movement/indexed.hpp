@@ -7,7 +7,7 @@
 
 // Ops that move values as a tensor of indices says. An index out of range is an error.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// As PyTorch's.
 Tensor gather(const Tensor& input, int dim, const Tensor& index, bool sparse_grad = false,
@@ -25,11 +25,15 @@ Tensor scatter_add(const Tensor& input, int dim, const Tensor& index, const Tens
                    const std::optional<CoreRangeSet>& sub_core_grids = std::nullopt);
 
 /// These move whole rows of an [N, K, C] input by [N, W] indices.
-namespace tosa {
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::tosa {
 Tensor gather(const Tensor& input, const Tensor& index, const OptionalMemoryConfig& memory_config = std::nullopt);
 Tensor scatter(const Tensor& input, const Tensor& index, const Tensor& source,
                const OptionalMemoryConfig& memory_config = std::nullopt);
-}  // namespace tosa
+}  // namespace ttnn_builtin::tosa
+
+namespace ttnn_builtin::ops {
 
 /// A copy with `value` at the listed positions along `dim`.
 Tensor index_fill(const Tensor& input, int dim, const Tensor& index, Scalar value,
@@ -43,7 +47,7 @@ Tensor indexed_fill(const Tensor& index, const Tensor& input, const Tensor& sour
 /// starts with the four coordinates of each value that is not zero.
 std::vector<Tensor> nonzero(const Tensor& input, const OptionalMemoryConfig& memory_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

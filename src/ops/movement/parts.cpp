@@ -198,7 +198,7 @@ void SliceWrite::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -225,9 +225,15 @@ Tensor slice(const Tensor& input, const Tensor& begins, const Tensor& ends, cons
     return launch(SliceAtTensor{input, begins, *slice_dim, *num_devices, memory_config, output_tensor, pad_value});
 }
 
-Tensor experimental::slice_write(const Tensor& input, const Tensor& output, const PerDim& begins, const PerDim& ends,
-                                 const PerDim& steps) {
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::experimental {
+
+using namespace tilework;
+
+Tensor slice_write(const Tensor& input, const Tensor& output, const PerDim& begins, const PerDim& ends,
+                   const PerDim& steps) {
     return launch(SliceWrite{input, output, begins.values, ends.values, steps.values});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental

@@ -5,7 +5,7 @@
 
 // Ops on a part of a tensor, beyond the plain `slice`.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// At most `chunks` pieces of one size, the last perhaps smaller.
 std::vector<Tensor> chunk(const Tensor& input, uint32_t chunks, int dim);
@@ -17,14 +17,15 @@ Tensor slice(const Tensor& input, const Tensor& begins, const Tensor& ends, cons
              const OptionalTensor& output_tensor = std::nullopt, const std::optional<Scalar>& pad_value = std::nullopt,
              std::optional<uint32_t> slice_dim = std::nullopt, std::optional<uint32_t> num_devices = std::nullopt);
 
-namespace experimental {
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::experimental {
 
 /// `output[begins:ends:steps] = input`, in place.
 Tensor slice_write(const Tensor& input, const Tensor& output, const tilework::PerDim& begins,
                    const tilework::PerDim& ends, const tilework::PerDim& steps = {});
 
-}  // namespace experimental
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental
 
 namespace tilework {
 

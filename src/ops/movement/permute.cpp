@@ -181,7 +181,7 @@ void Permute::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -204,4 +204,4 @@ Tensor transpose(const Tensor& input, int64_t dim1, int64_t dim2, const Optional
     return launch(Permute{input, order, memory_config, pad_value, true});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -2,7 +2,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// With no `pad_value`, the result's padding is unspecified.
 Tensor permute(const Tensor& input, const SmallVector<int64_t>& dims,
@@ -12,7 +12,7 @@ Tensor transpose(const Tensor& input, int64_t dim1, int64_t dim2,
                  const OptionalMemoryConfig& memory_config = std::nullopt,
                  std::optional<Scalar> pad_value = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -269,7 +269,7 @@ void FoldPatches::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -311,4 +311,4 @@ Tensor fold(const Tensor& input, uint32_t stride_h, uint32_t stride_w, bool use_
                               memory_config, collapse_output});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -5,7 +5,7 @@
 
 // Ops that repeat, rotate and regroup values by a rule that depends on shapes alone.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// Stretches dimensions of size 1, and adds leading ones. A size of -1 stays.
 Tensor expand(const Tensor& input, const tilework::PerDim& shape,
@@ -33,7 +33,7 @@ Tensor fold(const Tensor& input, uint32_t stride_h, uint32_t stride_w, bool use_
             const std::optional<CoreRangeSet>& core_grid = std::nullopt,
             const OptionalMemoryConfig& memory_config = std::nullopt, bool collapse_output = false);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

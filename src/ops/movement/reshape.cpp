@@ -111,7 +111,7 @@ void Reshape::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -174,4 +174,4 @@ Tensor unsqueeze_to_4D(const Tensor& input) {
     return reshape_as("unsqueeze_to_4D", input, input.logical_shape().to_rank(4));
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

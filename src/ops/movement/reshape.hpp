@@ -2,7 +2,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// A view where upstream's rule gives one (the last dimension and the memory stay, and rows keep their place in
 /// tiles), and otherwise a copy.
@@ -34,7 +34,7 @@ inline Tensor squeeze(const Tensor& input, int dim) { return squeeze(input, Smal
 Tensor unsqueeze(const Tensor& input, int dim);
 Tensor unsqueeze_to_4D(const Tensor& input);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -214,7 +214,7 @@ Tensor relabelled(const Tensor& input, TensorSpec spec) {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -237,7 +237,13 @@ Tensor narrow(const Tensor& input, int32_t dim, int64_t start, uint32_t length) 
     return on_behalf_of("narrow", [&] { return narrowed(input, part, shape); });
 }
 
-Tensor experimental::view(const Tensor& input, const Shape& logical_shape, const Shape& padded_shape) {
+}  // namespace ttnn_builtin::ops
+
+namespace ttnn_builtin::experimental {
+
+using namespace tilework;
+
+Tensor view(const Tensor& input, const Shape& logical_shape, const Shape& padded_shape) {
     require_allocated("view", input);
     require_plain_pages("view", input);
     return on_behalf_of("view", [&] {
@@ -249,11 +255,11 @@ Tensor experimental::view(const Tensor& input, const Shape& logical_shape, const
     });
 }
 
-Tensor experimental::view(const Tensor& input, std::span<const int32_t> shape) {
+Tensor view(const Tensor& input, std::span<const int32_t> shape) {
     const Shape wanted = inferred_shape("view", input.logical_shape(), {shape.begin(), shape.end()});
     CARD_REQUIRES(on_behalf_of("view", [&] { return wanted.volume(); }) == input.logical_volume(),
                   "view: Invalid arguments to reshape: {} and {} differ in volume", input.logical_shape(), wanted);
     return view(input, wanted);
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental

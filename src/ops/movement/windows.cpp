@@ -252,7 +252,7 @@ void Repeat::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -306,4 +306,4 @@ Tensor repeat(const Tensor& input, const PerDim& repeats, const OptionalMemoryCo
     return launch(Repeat{input, checked_shape("repeat", repeats.values), memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

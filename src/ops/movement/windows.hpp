@@ -25,7 +25,7 @@ Cut cut_of(std::string_view op, const Shape& old, const PerDim& begins, const Pe
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// `ends` are exclusive, negative positions count from the end, and no `steps` means ones. All of a tensor is itself.
 Tensor slice(const Tensor& input, const tilework::PerDim& begins, const tilework::PerDim& ends,
@@ -52,4 +52,4 @@ Tensor repeat(const Tensor& input, const tilework::PerDim& repeats,
               const OptionalMemoryConfig& memory_config = std::nullopt,
               const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -185,7 +185,7 @@ void BatchNorm::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const OptionalTensor& running_var,
                   bool training, float eps, float momentum, const OptionalTensor& weight, const OptionalTensor& bias,
@@ -195,4 +195,4 @@ Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const
                                       memory_config, compute_kernel_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -61,7 +61,7 @@ struct BatchNorm {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// The input is [N, 1, H * W, C]. A weight or bias is row-major rows of 32, with each core's channels padded to a whole
 /// row. The masks tell a card's cores where groups lie in tiles, so they are checked and change no result.
@@ -82,4 +82,4 @@ Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean = std:
                   const OptionalMemoryConfig& memory_config = std::nullopt,
                   const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

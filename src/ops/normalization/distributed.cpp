@@ -230,7 +230,7 @@ struct GatheredNorm {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor layer_norm_pre_all_gather(const Tensor& input, DataType dtype, const OptionalTensor& residual_input_tensor,
                                  const OptionalComputeConfig& compute_kernel_config,
@@ -268,4 +268,4 @@ Tensor rms_norm_post_all_gather(const Tensor& input, const Tensor& stats, float 
                                                    use_2d_core_grid.value_or(false), false});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -7,7 +7,7 @@
 // their mean. For layer norm there are two: the sum of squares and the sum; for a sharded input the mean and the mean
 // of squares; with `use_welford` the mean and the variance.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor layer_norm_pre_all_gather(const Tensor& input, DataType dtype = DataType::BFLOAT16,
                                  const OptionalTensor& residual_input_tensor = std::nullopt,
@@ -39,4 +39,4 @@ Tensor rms_norm_post_all_gather(const Tensor& input, const Tensor& stats, float 
                                 const OptionalDataType& dtype = std::nullopt,
                                 std::optional<bool> use_2d_core_grid = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

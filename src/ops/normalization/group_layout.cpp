@@ -77,7 +77,7 @@ std::optional<CoreGrid> group_norm_grid(const CoreGrid& most, uint32_t channels,
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -139,4 +139,4 @@ std::pair<MemoryConfig, CoreGrid> determine_expected_group_norm_sharded_config_a
                                  ShardOrientation::COL_MAJOR);
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -36,7 +36,7 @@ std::optional<CoreGrid> group_norm_grid(const CoreGrid& most, uint32_t channels,
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// On the host: ones where each group lies in its tiles. With `rows_in_last_tile`, the same follows for so many rows.
 Tensor create_group_norm_input_mask(int num_channel, int num_groups, int num_cores_across_channel,
@@ -57,4 +57,4 @@ std::pair<MemoryConfig, CoreGrid> determine_expected_group_norm_sharded_config_a
     const MeshDevice& device, int num_channels, int num_groups, int input_nhw, bool is_height_sharded,
     bool is_row_major = false);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -145,7 +145,7 @@ void GroupNorm::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor group_norm(const Tensor& input, int num_groups, float epsilon, const OptionalTensor& input_mask,
                   const OptionalTensor& weight, const OptionalTensor& bias, const OptionalMemoryConfig& memory_config,
@@ -158,4 +158,4 @@ Tensor group_norm(const Tensor& input, int num_groups, float epsilon, const Opti
                                       negative_mask, use_welford});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

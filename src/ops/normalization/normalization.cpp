@@ -102,7 +102,7 @@ struct RowNorm {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor layer_norm(const Tensor& input, float epsilon, const OptionalTensor& weight, const OptionalTensor& bias,
                   const OptionalTensor& residual_input_tensor, const OptionalMemoryConfig& memory_config,
@@ -126,4 +126,4 @@ Tensor rms_norm(const Tensor& input, float epsilon, const OptionalTensor& weight
                                               program_config, compute_kernel_config, std::nullopt, false});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -4,7 +4,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 struct LayerNormDefaultProgramConfig {
     bool legacy_reduction = false;
@@ -45,4 +45,4 @@ Tensor layer_norm(const Tensor& input, float epsilon, const OptionalTensor& weig
                   const OptionalNormConfig& program_config, const OptionalComputeConfig& compute_kernel_config,
                   const OptionalTensor& recip_tensor);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

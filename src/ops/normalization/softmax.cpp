@@ -240,7 +240,7 @@ void Softmax::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -305,4 +305,4 @@ Tensor scale_causal_mask_hw_dims_softmax_in_place(const Tensor& input, std::opti
                           .numeric_stable = numeric_stable});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -4,7 +4,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 struct SoftmaxDefaultProgramConfig {};
 
@@ -47,4 +47,4 @@ Tensor scale_causal_mask_hw_dims_softmax_in_place(const Tensor& input, std::opti
                                                   const OptionalComputeConfig& compute_kernel_config = std::nullopt,
                                                   bool numeric_stable = false);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

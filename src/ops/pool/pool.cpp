@@ -145,7 +145,7 @@ void Pool::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -221,4 +221,4 @@ Tensor adaptive_max_pool2d(const Tensor& input, uint32_t batch_size, uint32_t in
                    std::nullopt, deallocate_input, reallocate_output})[0];
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -5,7 +5,7 @@
 // Inputs are channels-last, and results [1, 1, N * H * W, C], or [N, H, W, C] where a card slices the input. Windows
 // and divisors are PyTorch's.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using OptionalShardScheme = std::optional<TensorMemoryLayout>;
 
@@ -49,4 +49,4 @@ Tensor adaptive_max_pool2d(const Tensor& input, uint32_t batch_size, uint32_t in
                            OptionalShardScheme applied_shard_scheme = std::nullopt, bool deallocate_input = false,
                            bool reallocate_output = true);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

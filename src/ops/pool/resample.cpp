@@ -342,7 +342,7 @@ struct GridPreparation {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -379,4 +379,4 @@ Tensor rotate(const Tensor& input, float angle, const std::optional<std::tuple<f
     return launch(Rotate{input, angle, center, fill, expand, interpolation_mode, memory_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -8,7 +8,7 @@
 // Ops that sample [N, H, W, C] images at other places, by the "nearest" pixel or "bilinear" interpolation. Results are
 // row-major.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using ScaleFactor = std::variant<int, std::array<int, 2>, float, std::array<float, 2>>;
 
@@ -34,4 +34,4 @@ Tensor rotate(const Tensor& input, float angle, const std::optional<std::tuple<f
               float fill = 0, bool expand = false, const std::string& interpolation_mode = "nearest",
               const OptionalMemoryConfig& memory_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -125,7 +125,7 @@ void ArgMax::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -163,4 +163,4 @@ Tensor argmax(const Tensor& input, const std::optional<int>& dim, bool keepdim,
     return launch(ArgMax{input, dim, keepdim, sub_core_grids, memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

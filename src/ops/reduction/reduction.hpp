@@ -3,7 +3,7 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// One dimension or several; none means all.
 using ReductionDims = std::optional<std::variant<int, SmallVector<int>>>;
@@ -35,7 +35,7 @@ Tensor argmax(const Tensor& input, const std::optional<int>& dim = std::nullopt,
               const OptionalMemoryConfig& memory_config = std::nullopt,
               const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -118,7 +118,7 @@ void Sort::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -146,4 +146,4 @@ std::vector<Tensor> sort(const Tensor& input, int32_t dim, bool descending, bool
     return launch(Sort{input, dim, descending, stable, memory_config, out});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

@@ -5,7 +5,7 @@
 
 // Ops that walk each line of a tensor along one dimension.
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// The input is first cast to the result's dtype.
 Tensor cumsum(const Tensor& input, int32_t dim, const OptionalDataType& dtype = std::nullopt,
@@ -26,7 +26,7 @@ std::vector<Tensor> sort(const Tensor& input, int32_t dim = -1, bool descending 
                          const OptionalMemoryConfig& memory_config = std::nullopt,
                          const std::optional<std::tuple<Tensor, Tensor>>& out = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

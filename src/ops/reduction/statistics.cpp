@@ -133,7 +133,7 @@ void MorehNorm::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -177,4 +177,4 @@ Tensor mse_loss(const Tensor& reference, const Tensor& prediction, LossReduction
     return launch(ElementLoss{true, reference, prediction, reduction, memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

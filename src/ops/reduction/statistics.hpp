@@ -4,12 +4,13 @@
 
 // These work in fp32 and round once.
 
-namespace ttnn::TILEWORK_CURRENT {
-
-namespace operations::loss {
+namespace ttnn_builtin::loss_types {
 enum class LossReductionMode : uint8_t { NONE, MEAN, SUM };
 }
-using operations::loss::LossReductionMode;
+
+namespace ttnn_builtin::ops {
+
+using loss_types::LossReductionMode;
 
 /// Of `scalar * input`. With `correction`, the divisor is one less than the count.
 Tensor var(const Tensor& input, const ReductionDims& dim = std::nullopt, bool keepdim = false,
@@ -38,7 +39,7 @@ Tensor mse_loss(const Tensor& reference, const Tensor& prediction,
                 const OptionalMemoryConfig& memory_config = std::nullopt,
                 const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

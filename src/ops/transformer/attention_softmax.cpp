@@ -16,7 +16,7 @@ Tensor attention_softmax_of(Softmax op, std::optional<int> head_size) {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::transformer {
+namespace ttnn_builtin::transformer {
 
 using namespace tilework;
 
@@ -43,4 +43,4 @@ Tensor attention_softmax_(const Tensor& input, std::optional<int> head_size, con
                                 head_size);
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::transformer
+}  // namespace ttnn_builtin::transformer

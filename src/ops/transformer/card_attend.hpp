@@ -5,7 +5,7 @@
 
 namespace tilework {
 
-using ttnn::current::transformer::OptionalSdpaConfig;
+using ttnn::transformer::OptionalSdpaConfig;
 
 /// With a 16-bit DST, a card's prefill takes the rough exponential whatever `exp_approx_mode` says.
 inline CardSteps prefill_steps(const OptionalSdpaConfig& config, const OptionalComputeConfig& compute) {

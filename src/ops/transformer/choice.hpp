@@ -6,7 +6,7 @@
 #include "tilework/ops/types.hpp"
 
 // Choosing among scores. NaN counts as the largest, and among equals the lowest position comes first.
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 /// The values, in order, and their positions or else their labels in `indices_tensor`. Positions are uint16, or uint32
 /// for float32 values or more than 65536 of them.
@@ -34,7 +34,7 @@ Tensor manual_seed(const std::variant<uint32_t, Tensor>& seeds, MeshDevice* devi
                    const std::optional<std::variant<uint32_t, Tensor>>& user_ids = std::nullopt,
                    const std::optional<CoreRangeSet>& sub_core_grids = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -206,7 +206,7 @@ struct LoadCacheSlice {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::experimental {
+namespace ttnn_builtin::experimental {
 
 using namespace tilework;
 
@@ -231,4 +231,4 @@ Tensor nlp_kv_cache_load_slice(const Tensor& input, uint32_t seq_len_start, uint
     return launch(LoadCacheSlice{input, seq_len_start, seq_len_end, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::experimental
+}  // namespace ttnn_builtin::experimental

@@ -159,7 +159,7 @@ void EmbedTokens::run(const Run& run) const { look_up_rows(run[input_tensor], ru
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optional<int>& padding_idx,
                  const std::optional<Layout>& layout, EmbeddingsType embeddings_type, const OptionalDataType& dtype,
@@ -168,4 +168,4 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optiona
                                         output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

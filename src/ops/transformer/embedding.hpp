@@ -3,7 +3,7 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 enum class EmbeddingsType : uint8_t { GENERIC, PADDED, BINARY };
 
@@ -16,7 +16,7 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const std::optiona
                  const OptionalMemoryConfig& memory_config = std::nullopt,
                  const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops
 
 namespace tilework {
 

@@ -110,22 +110,28 @@ void JoinHeads::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::transformer {
 
 using namespace tilework;
 
-std::tuple<Tensor, Tensor, Tensor> transformer::split_query_key_value_and_split_heads(
+std::tuple<Tensor, Tensor, Tensor> split_query_key_value_and_split_heads(
     const Tensor& input, const OptionalTensor& kv_input, uint32_t num_heads, std::optional<uint32_t> num_kv_heads,
     bool transpose_key, const OptionalMemoryConfig& memory_config) {
     return launch(
         SplitHeads{false, input, kv_input, num_heads, num_kv_heads.value_or(num_heads), transpose_key, memory_config});
 }
 
-Tensor transformer::concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
+Tensor concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
     return launch(JoinHeads{false, input, memory_config});
 }
 
-std::tuple<Tensor, Tensor, Tensor> experimental::nlp_create_qkv_heads(
+}  // namespace ttnn_builtin::transformer
+
+namespace ttnn_builtin::experimental {
+
+using namespace tilework;
+
+std::tuple<Tensor, Tensor, Tensor> nlp_create_qkv_heads(
     const Tensor& input, const OptionalTensor& input_kv, uint32_t num_heads, std::optional<uint32_t> num_kv_heads,
     bool transpose_k_heads, bool kv_tied, const OptionalMemoryConfig& memory_config,
     const std::optional<std::vector<OptionalTensor>>& output_tensors) {
@@ -133,8 +139,8 @@ std::tuple<Tensor, Tensor, Tensor> experimental::nlp_create_qkv_heads(
                              memory_config, kv_tied, supplied_heads(SplitHeads::kOp.name, output_tensors)});
 }
 
-Tensor experimental::nlp_concat_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
+Tensor nlp_concat_heads(const Tensor& input, const OptionalMemoryConfig& memory_config) {
     return launch(JoinHeads{true, input, memory_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::experimental

@@ -4,7 +4,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT::transformer {
+namespace ttnn_builtin::transformer {
 
 /// Cuts [B, S, all query heads, then key heads, then value heads] into three [B, heads, S, head size]; the key is
 /// [B, heads, head size, S] if `transpose_key`. With `kv_input`, that holds the keys and values. In a sharded input,
@@ -17,4 +17,4 @@ std::tuple<Tensor, Tensor, Tensor> split_query_key_value_and_split_heads(
 /// [B, heads, S, head size] to [B, S, heads * head size].
 Tensor concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT::transformer
+}  // namespace ttnn_builtin::transformer

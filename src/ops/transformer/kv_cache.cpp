@@ -111,7 +111,7 @@ void UpdateCache::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 Tensor fill_cache(const Tensor& cache, const Tensor& input, uint32_t batch_idx, uint32_t update_idx) {
     return launch(tilework::FillCache{cache, input, batch_idx, update_idx});
@@ -122,4 +122,4 @@ Tensor update_cache(const Tensor& cache, const Tensor& input, uint32_t update_id
     return launch(tilework::UpdateCache{cache, input, update_idx, batch_offset, compute_kernel_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

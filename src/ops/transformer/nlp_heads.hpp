@@ -4,7 +4,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT::experimental {
+namespace ttnn_builtin::experimental {
 
 /// Cuts [B, 1, S, query heads, then key heads, then value heads] into three [B, heads, S, head size]. In a sharded
 /// input, each key head and its value head follow their own query heads. With `kv_tied`, the keys are the values.
@@ -38,4 +38,4 @@ Tensor nlp_kv_cache_load_slice(const Tensor& input, uint32_t seq_len_start, uint
                                const OptionalMemoryConfig& memory_config = std::nullopt,
                                const OptionalTensor& output_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT::experimental
+}  // namespace ttnn_builtin::experimental

@@ -273,7 +273,7 @@ struct PagedFillCache {
 }  // namespace
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::experimental {
+namespace ttnn_builtin::experimental {
 
 Tensor paged_update_cache(const Tensor& cache, const Tensor& input, const std::vector<uint32_t>& update_idxs,
                           const OptionalTensor& update_idxs_tensor, std::optional<bool> share_cache,
@@ -295,4 +295,4 @@ Tensor paged_fill_cache(const Tensor& cache, const Tensor& input, const Tensor& 
                                                      cache_position_modulo, valid_seq_len_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::experimental
+}  // namespace ttnn_builtin::experimental

@@ -5,7 +5,7 @@
 // These change a cache in place, and return it. With a page table [users, blocks], the cache is
 // [blocks, heads, block size, head size]; with `cache_position_modulo`, a user's blocks are a ring of that many
 // positions.
-namespace ttnn::TILEWORK_CURRENT::experimental {
+namespace ttnn_builtin::experimental {
 
 /// Writes each user's own position from a sharded `input` [1, users, heads, head size]. Position -1 skips the user.
 Tensor paged_update_cache(const Tensor& cache, const Tensor& input, const std::vector<uint32_t>& update_idxs,
@@ -23,4 +23,4 @@ Tensor paged_fill_cache(const Tensor& cache, const Tensor& input, const Tensor& 
                         std::optional<uint32_t> cache_position_modulo = std::nullopt,
                         const OptionalTensor& valid_seq_len_tensor = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT::experimental
+}  // namespace ttnn_builtin::experimental

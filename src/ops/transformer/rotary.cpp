@@ -259,7 +259,7 @@ void LlamaRotation::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::experimental {
+namespace ttnn_builtin::experimental {
 
 Tensor rotary_embedding(const Tensor& input, const Tensor& cos_cache, const Tensor& sin_cache,
                         std::optional<uint32_t> token_index, const OptionalMemoryConfig& memory_config,
@@ -275,4 +275,4 @@ Tensor rotary_embedding_llama(const Tensor& input, const Tensor& cos_cache, cons
                                           compute_kernel_config});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::experimental
+}  // namespace ttnn_builtin::experimental

@@ -4,7 +4,7 @@
 #include "tilework/ops/types.hpp"
 
 // x * cos + rotated(x) * sin, where row r of the caches serves row r of the input.
-namespace ttnn::TILEWORK_CURRENT::experimental {
+namespace ttnn_builtin::experimental {
 
 /// Rotates (a, b), the halves of a row, to (-b, a). With `token_index`, that row of the caches serves every row.
 /// As on a card, the result has the input's padded shape.
@@ -20,7 +20,7 @@ Tensor rotary_embedding_llama(const Tensor& input, const Tensor& cos_cache, cons
                               const OptionalMemoryConfig& memory_config = std::nullopt,
                               const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
-}  // namespace ttnn::TILEWORK_CURRENT::experimental
+}  // namespace ttnn_builtin::experimental
 
 namespace tilework {
 

@@ -185,7 +185,7 @@ void Sampling::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 using namespace tilework;
 
@@ -209,4 +209,4 @@ Tensor manual_seed(const std::variant<uint32_t, Tensor>& seeds, MeshDevice* devi
     return launch(std::move(call));
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

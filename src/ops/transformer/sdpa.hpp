@@ -5,7 +5,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttnn::TILEWORK_CURRENT::operations::transformer {
+namespace ttnn_builtin::attention_configs {
 
 /// How a card would share out attention. It decides what fits in L1, and changes no result.
 struct SDPAProgramConfig {
@@ -20,13 +20,13 @@ struct SDPAProgramConfig {
     bool segmented_accumulation = false;
 };
 
-}  // namespace ttnn::TILEWORK_CURRENT::operations::transformer
+}  // namespace ttnn_builtin::attention_configs
 
 // softmax(scale * q * k + mask) * v, where `scale` is 1 / sqrt(head size) unless given. Several query heads may share a
 // key head. A sink is one more score for each head, scaled like the rest, that has no value.
-namespace ttnn::TILEWORK_CURRENT::transformer {
+namespace ttnn_builtin::transformer {
 
-using operations::transformer::SDPAProgramConfig;
+using attention_configs::SDPAProgramConfig;
 using OptionalSdpaConfig = std::optional<SDPAProgramConfig>;
 
 #define TILEWORK_SDPA_CONFIGS                                                                                          \
@@ -113,4 +113,4 @@ Tensor attention_softmax(const Tensor& input, std::optional<int> head_size = std
 Tensor attention_softmax_(const Tensor& input, std::optional<int> head_size, const OptionalTensor& attention_mask,
                           bool causal_mask = false);
 
-}  // namespace ttnn::TILEWORK_CURRENT::transformer
+}  // namespace ttnn_builtin::transformer

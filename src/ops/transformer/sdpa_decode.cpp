@@ -181,7 +181,7 @@ void DecodeAttention::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::transformer {
+namespace ttnn_builtin::transformer {
 
 using namespace tilework;
 
@@ -283,4 +283,4 @@ Tensor paged_flash_multi_latent_attention_decode(const Tensor& q, const Tensor& 
                                   .latent_width = head_dim_v});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::transformer
+}  // namespace ttnn_builtin::transformer

@@ -10,7 +10,7 @@
 
 namespace tilework {
 
-using ttnn::current::transformer::OptionalSdpaConfig;
+using ttnn::transformer::OptionalSdpaConfig;
 
 struct PrefillAttention {
     static constexpr OpInfo kOp{.name = "scaled_dot_product_attention"};

@@ -197,7 +197,7 @@ std::tuple<Tensor, Tensor> JointAttention::compose() const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT::transformer {
+namespace ttnn_builtin::transformer {
 
 using namespace tilework;
 
@@ -298,4 +298,4 @@ Tensor chunked_flash_mla_prefill(const Tensor& q, const Tensor& k, uint32_t head
                                    .latent_width = head_dim_v});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT::transformer
+}  // namespace ttnn_builtin::transformer

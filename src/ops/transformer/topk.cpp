@@ -151,7 +151,7 @@ void Moe::run(const Run& run) const {
 
 }  // namespace tilework
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn_builtin::ops {
 
 std::vector<Tensor> topk(const Tensor& input, uint32_t k, int dim, bool largest, bool sorted,
                          const OptionalMemoryConfig& memory_config, const std::optional<CoreRangeSet>& sub_core_grids,
@@ -166,4 +166,4 @@ Tensor moe(const Tensor& input, const Tensor& expert_mask, const Tensor& topk_ma
     return launch(tilework::Moe{input, expert_mask, topk_mask, k, memory_config, output_tensor});
 }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn_builtin::ops

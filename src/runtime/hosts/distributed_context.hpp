@@ -11,7 +11,7 @@
 #include "tilework/base/api.hpp"
 #include "tilework/base/strong_type.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed::multihost {
+namespace tt::tt_metal::distributed::multihost {
 
 using Rank = ttsl::StrongType<int, struct RankTag>;
 using Size = ttsl::StrongType<int, struct SizeTag>;
@@ -97,6 +97,8 @@ public:
     static bool is_initialized();
     /// Calls `create` if need be.
     static const ContextPtr& get_current_world();
+    /// Every rank of the job, whichever part of it this one is in.
+    static const ContextPtr& get_world_context();
     static void set_current_world(const ContextPtr& ctx);
 
     virtual ~DistributedContext() = default;
@@ -166,8 +168,8 @@ private:
     DistributedContextId id_ = generate_unique_id();
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed::multihost
+}  // namespace tt::tt_metal::distributed::multihost
 
 namespace tilework {
-namespace multihost = tt::tt_metal::current::distributed::multihost;
+namespace multihost = tt::tt_metal::distributed::multihost;
 }

@@ -118,7 +118,7 @@ void* load_mpi() {
 
 }  // namespace tilework::hosts
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed::multihost {
+namespace tt::tt_metal::distributed::multihost {
 
 using tilework::hosts::the_world;
 
@@ -142,6 +142,8 @@ const ContextPtr& DistributedContext::get_current_world() {
     return the_world().current;
 }
 
+const ContextPtr& DistributedContext::get_world_context() { return tilework::hosts::job().everyone; }
+
 void DistributedContext::set_current_world(const ContextPtr& ctx) {
     TT_FATAL(ctx != nullptr, "set_current_world: the context is null");
     const std::scoped_lock lock(the_world().mutex);
@@ -153,4 +155,4 @@ DistributedContextId DistributedContext::generate_unique_id() {
     return DistributedContextId(made++);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT::distributed::multihost
+}  // namespace tt::tt_metal::distributed::multihost

@@ -37,6 +37,11 @@ constexpr uint64_t kStraightToDst = uint64_t{1} << 62;
 
 }  // namespace
 
+std::string Configuration::title_at(uint32_t cb) const {
+    return format_of(cb) == DataFormat::Invalid ? fmt::format("circular buffer {}", cb)
+                                                : title_of(processor_.cb(cb).spec);
+}
+
 DataFormat Configuration::format_of(uint32_t cb) const {
     const auto& cbs = processor_.core().cbs();
     return cb < cbs.size() && cbs[cb].size != 0 ? cbs[cb].spec.format : DataFormat::Invalid;
@@ -224,11 +229,11 @@ void Configuration::report_format(const char* call, TwPort port, const Operand& 
     if (is_first_report_here()) {
         const char* name = kPortNames[port].port;
         report(
-            fmt::format("{} {} circular buffer {}, which holds {}, while {} is configured for {}{}", call,
-                        port == TW_PACKER ? "writes" : "reads", operand.cb(), operand.format(), name,
+            fmt::format("{} {} {}, which holds {}, while {} is configured for {}{}", call,
+                        port == TW_PACKER ? "writes" : "reads", operand.title(), operand.format(), name,
                         format_of(setting.cb), is_unpacked_to_dst(port, setting.cb) ? " that is unpacked to DST" : ""),
             fmt::format("call {} before it", reconfig()), setting.set_by,
-            fmt::format("{} configured {} for circular buffer {}", setting.set_by.name, name, setting.cb));
+            fmt::format("{} configured {} for {}", setting.set_by.name, name, title_at(setting.cb)));
     }
 }
 

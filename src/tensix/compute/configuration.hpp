@@ -62,6 +62,7 @@ private:
 
     Call here(const char* call) const { return {call, processor_.call_site()}; }
     DataFormat format_of(uint32_t cb) const;
+    std::string title_at(uint32_t cb) const;
     /// Whether UnpackToDestFp32 applies to a buffer that is read through `port`.
     bool is_unpacked_to_dst(TwPort port, uint32_t cb) const;
     uint64_t setting_for(TwPort port, uint32_t cb) const;

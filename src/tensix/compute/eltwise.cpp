@@ -101,8 +101,8 @@ TW_CALL void tw_binary_tiles(const char* call, TwBinaryOp op, TwBroadcast broadc
     const Operand& a = engine.operand(cb_a);
     const Operand& b = engine.operand(cb_b);
     if ((a.kind() == LaneKind::Float) != (b.kind() == LaneKind::Float)) {
-        engine.processor.fail("the matrix engine cannot mix {} (circular buffer {}) with {} (circular buffer {})",
-                              a.format(), cb_a, b.format(), cb_b);
+        engine.processor.fail("the matrix engine cannot mix {} ({}) with {} ({})", a.format(), a.title(), b.format(),
+                              b.title());
     }
     if (row >= kTileSide) {
         engine.processor.fail("row {} cannot be broadcast: a tile has {} rows", row, kTileSide);

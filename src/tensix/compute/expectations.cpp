@@ -44,8 +44,8 @@ void Configuration::expect_route(const char* call, TwOperations operation, const
     }
     const KernelSource& kernel = processor_.kernel().source;
     const auto reads = [&](std::string_view but) {
-        return fmt::format("{} reads circular buffer {}, whose {} can only be unpacked straight to DST{}, {}", call,
-                           in.cb(), in.format(), is_chosen ? " because of UnpackToDestFp32" : "", but);
+        return fmt::format("{} reads {}, whose {} can only be unpacked straight to DST{}, {}", call, in.title(),
+                           in.format(), is_chosen ? " because of UnpackToDestFp32" : "", but);
     };
     if ((operation & kBypassSources) == 0) {
         report_route(reads("and the matrix engine needs it in SrcA or SrcB"),

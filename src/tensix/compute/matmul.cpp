@@ -44,8 +44,8 @@ CardMath tuned(CardMath math, TwMatmulTuning tuning) {
         engine.dst.refuse(fmt::format("a block of {}x{} tiles does not fit", rows, cols));
     }
     if ((a.kind() == LaneKind::Float) != (b.kind() == LaneKind::Float)) {
-        engine.processor.fail("the matrix engine cannot mix {} (circular buffer {}) with {} (circular buffer {})",
-                              a.format(), cb_a, b.format(), cb_b);
+        engine.processor.fail("the matrix engine cannot mix {} ({}) with {} ({})", a.format(), a.title(), b.format(),
+                              b.title());
     }
     const bool transposes = transpose != 0 || (engine.modes & TW_TRANSPOSE_IN1) != 0;
     engine.check<&Configuration::expect_matmul>(call, a, b, transpose != 0, cols, rows, a_row_stride);

@@ -15,17 +15,16 @@ using StoredTile = std::array<std::byte, kTileLanes * sizeof(Lane)>;
 Operand::Operand(Processor& processor, uint32_t cb, const CardMath* card)
     : processor_(processor), cb_(cb), spec_(processor.cb(cb).spec), codec_(kernel_codec_of(spec_.format)) {
     if (codec_ == nullptr) {
-        processor.fail("circular buffer {} has the data format {}, which compute kernels cannot use in Tilework", cb,
+        processor.fail("{} has the data format {}, which compute kernels cannot use in Tilework", title(),
                        spec_.format);
     }
     if (rows() == 0 || rows() > kTileSide || (cols() != kFaceSide && cols() != kTileSide)) {
-        processor.fail("circular buffer {} has {}x{} tiles; a tile has 1 to 32 rows, and 16 or 32 columns", cb, rows(),
-                       cols());
+        processor.fail("{} has {}x{} tiles; a tile has 1 to 32 rows, and 16 or 32 columns", title(), rows(), cols());
     }
     full_tile_bytes_ = tt::tile_size(format());
     if (card != nullptr && kind() == LaneKind::Float) {
         if (format() == DataFormat::Float16) {
-            processor.fail("circular buffer {} holds Float16, for which card numerics are not implemented", cb);
+            processor.fail("{} holds Float16, for which card numerics are not implemented", title());
         }
         card_ = card;
         codec_ = &card_codec_of(format() == DataFormat::Tf32 ? DataFormat::Float32 : format());
@@ -46,7 +45,7 @@ void Operand::narrow(Lane* lanes) const {
 
 uint32_t Operand::value_bytes() const {
     if (codec_->unpack_run == nullptr) {
-        processor_.fail("circular buffer {} has the data format {}, which cannot hold row-major data", cb_, format());
+        processor_.fail("{} has the data format {}, which cannot hold row-major data", title(), format());
     }
     return full_tile_bytes_ / kTileLanes;
 }

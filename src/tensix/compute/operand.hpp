@@ -18,6 +18,7 @@ public:
     Operand(Processor& processor, uint32_t cb, const CardMath* card);
 
     uint32_t cb() const { return cb_; }
+    std::string title() const { return title_of(spec_); }
     DataFormat format() const { return spec_.format; }
     LaneKind kind() const { return codec_->kind; }
     uint32_t rows() const { return spec_.tile_height; }

@@ -81,8 +81,8 @@ void Packer::wait_front_while_packing(uint32_t cb, uint32_t pages) {
         state.consumer = &processor_;
         processor_.wait_until([&] { return state.filled() >= pages || can_go_on(); },
                               [&] {
-                                  return fmt::format("{} pages in circular buffer {}, which has {}, and for {}", pages,
-                                                     cb, state.filled(), blockage());
+                                  return fmt::format("{} pages in {}, which has {}, and for {}", pages,
+                                                     title_of(state.spec), state.filled(), blockage());
                               });
     }
     processor_.wait_front(cb, pages);
@@ -116,10 +116,9 @@ bool Packer::can_go_on() {
 std::string Packer::blockage() {
     const Step& step = queue_.front();
     const CircularBufferState& state = processor_.cb(step.target.cb);
-    return fmt::format(
-        "the {} free pages that an earlier cb_reserve_back asked of circular buffer {}, which has {}; {}", step.pages,
-        step.target.cb, state.free(),
-        state.consumer == &processor_ ? "this kernel should have popped it" : "nothing has popped it");
+    return fmt::format("the {} free pages that an earlier cb_reserve_back asked of {}, which has {}; {}", step.pages,
+                       title_of(state.spec), state.free(),
+                       state.consumer == &processor_ ? "this kernel should have popped it" : "nothing has popped it");
 }
 
 void Packer::pack_now(const PackTarget& target, const PackerSettings& settings, TileView packed) {

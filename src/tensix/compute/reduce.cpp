@@ -189,8 +189,7 @@ void reduce_into(Engine& engine, TwPool pool, const Reduction& how, uint32_t dst
 Operand float_operand(Engine& engine, uint32_t cb) {
     const Operand& operand = engine.operand(cb);
     if (operand.kind() != LaneKind::Float) {
-        engine.processor.fail("the matrix engine reduces floats, and circular buffer {} holds {}", cb,
-                              operand.format());
+        engine.processor.fail("the matrix engine reduces floats, and {} holds {}", operand.title(), operand.format());
     }
     return operand;
 }

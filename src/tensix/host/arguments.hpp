@@ -30,8 +30,9 @@ struct Word {
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
+/// What fits on any kind of core. A worker core takes more.
 inline constexpr uint32_t max_runtime_args = 341;
 
 /// A view of a kernel's runtime arguments. What is written through it reaches the next launch.
@@ -46,6 +47,8 @@ struct RuntimeArgsData {
     uint32_t& operator[](size_t index) const { return at(index); }
     uint32_t* data() const { return rt_args_data; }
     size_t size() const { return rt_args_count; }
+    uint32_t* begin() const { return data(); }
+    uint32_t* end() const { return data() + size(); }
 };
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -6,7 +6,7 @@
 
 inline constexpr uint32_t NUM_CIRCULAR_BUFFERS = 64;
 
-namespace tt::TILEWORK_CURRENT {
+namespace tt {
 
 // clang-format off
 enum CBIndex : uint8_t {
@@ -28,4 +28,4 @@ enum CB : uint8_t {
 constexpr uint32_t format_as(CBIndex index) { return index; }
 constexpr uint32_t format_as(CB index) { return index; }
 
-}  // namespace tt::TILEWORK_CURRENT
+}  // namespace tt

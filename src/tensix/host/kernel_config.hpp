@@ -1,20 +1,27 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <unordered_map>
 #include <variant>
 #include <vector>
 
+#include "tilework/card/board.hpp"
 #include "tilework/format/precision.hpp"
 
 // Programs fill these with designated initialisers, so the fields are in upstream's order.
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 enum class DataMovementProcessor : uint8_t { RISCV_0, RISCV_1 };
 enum NOC : uint8_t { RISCV_0_default = 0, RISCV_1_default = 1, NOC_0 = 0, NOC_1 = 1 };
 enum NOC_MODE : uint8_t { DM_DEDICATED_NOC, DM_DYNAMIC_NOC };
+
+namespace detail {
+constexpr NOC preferred_noc_for_dram_read(tt::ARCH /*arch*/) { return NOC_0; }
+constexpr NOC preferred_noc_for_dram_write(tt::ARCH /*arch*/) { return NOC_1; }
+}  // namespace detail
 
 /// For the card's compiler. It cannot change a result.
 enum class KernelBuildOptLevel : uint8_t { O1, O2, O3, O0, Os, Ofast, Oz };
@@ -27,24 +34,27 @@ struct DataMovementConfig {
     std::map<std::string, std::string> defines{};
     std::unordered_map<std::string, uint32_t> named_compile_args{};
     KernelBuildOptLevel opt_level = KernelBuildOptLevel::O2;
+    std::vector<std::filesystem::path> compiler_include_paths{};
 };
 
 struct ReaderDataMovementConfig : DataMovementConfig {
     ReaderDataMovementConfig(std::vector<uint32_t> args = {}, std::map<std::string, std::string> macros = {},
                              std::unordered_map<std::string, uint32_t> named_args = {},
-                             KernelBuildOptLevel level = KernelBuildOptLevel::O2)
+                             KernelBuildOptLevel level = KernelBuildOptLevel::O2,
+                             std::vector<std::filesystem::path> folders = {})
         : DataMovementConfig{
-              DataMovementProcessor::RISCV_1, NOC_0, DM_DEDICATED_NOC, std::move(args), std::move(macros),
-              std::move(named_args),          level} {}
+              DataMovementProcessor::RISCV_1, NOC_0, DM_DEDICATED_NOC,  std::move(args), std::move(macros),
+              std::move(named_args),          level, std::move(folders)} {}
 };
 
 struct WriterDataMovementConfig : DataMovementConfig {
     WriterDataMovementConfig(std::vector<uint32_t> args = {}, std::map<std::string, std::string> macros = {},
                              std::unordered_map<std::string, uint32_t> named_args = {},
-                             KernelBuildOptLevel level = KernelBuildOptLevel::O2)
+                             KernelBuildOptLevel level = KernelBuildOptLevel::O2,
+                             std::vector<std::filesystem::path> folders = {})
         : DataMovementConfig{
-              DataMovementProcessor::RISCV_0, NOC_1, DM_DEDICATED_NOC, std::move(args), std::move(macros),
-              std::move(named_args),          level} {}
+              DataMovementProcessor::RISCV_0, NOC_1, DM_DEDICATED_NOC,  std::move(args), std::move(macros),
+              std::move(named_args),          level, std::move(folders)} {}
 };
 
 /// Under `fast` numerics operands are unpacked and packed exactly, whatever `unpack_to_dest_mode` and
@@ -60,6 +70,7 @@ struct ComputeConfig {
     std::map<std::string, std::string> defines{};
     std::unordered_map<std::string, uint32_t> named_compile_args{};
     KernelBuildOptLevel opt_level = KernelBuildOptLevel::O3;
+    std::vector<std::filesystem::path> compiler_include_paths{};
 };
 
 enum Eth : uint8_t { SENDER, RECEIVER, IDLE };
@@ -75,4 +86,4 @@ struct EthernetConfig {
 
 using KernelConfig = std::variant<DataMovementConfig, ComputeConfig, EthernetConfig>;
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -13,6 +13,7 @@ void take_compile_options(KernelSource& source, const Config& config) {
     source.compile_args = config.compile_args;
     source.defines = config.defines;
     source.named_compile_args = {config.named_compile_args.begin(), config.named_compile_args.end()};
+    source.include_folders = config.compiler_include_paths;
 }
 
 void require_free_processor(const ProgramState& program, const KernelSource& source, const CoreRangeSet& cores,
@@ -42,7 +43,12 @@ CbSpec cb_spec_of(const CoreRangeSet& cores, const CircularBufferConfig& config,
             CARD_REQUIRES(page_size != 0,
                           "CreateCircularBuffer: index {} has a format but no page size; call set_page_size", index);
             const Tile tile = config.tiles()[index].value_or(Tile());
-            spec.indices.push_back({index, *format, page_size, tile.get_height(), tile.get_width()});
+            CbIndexSpec& made =
+                spec.indices.emplace_back(CbIndexSpec{index, *format, page_size, tile.get_height(), tile.get_width()});
+            if (const auto& faces = config.unpack_face_geometry()[index]) {
+                made.tile_height = faces->face_r_dim * (faces->num_faces > 2 ? 2 : 1);
+                made.tile_width = faces->num_faces == 1 ? kFaceSide : kTileSide;
+            }
         }
     }
     return spec;
@@ -65,6 +71,11 @@ std::string name_of(const KernelSource& source) {
 
 ProgramSpec& ProgramState::spec_for(const ChipSpec& chip) {
     const uint32_t most = chip.arch == ARCH::BLACKHOLE ? 64 : 32;
+    for (const KernelSpec& kernel : spec.kernels) {
+        const uint64_t modes = kernel.source.compute.unpack_modes;
+        CARD_REQUIRES(modes == 0 || modes >= most, "unpack_to_dest_mode vector must have {} elements, but has {}", most,
+                      modes);
+    }
     for (const CbSpec& cb : spec.cbs) {
         for (const CbIndexSpec& index : cb.indices) {
             CARD_REQUIRES(index.index < most, "there is no circular buffer {}: a core of {} has {}", index.index,
@@ -75,6 +86,8 @@ ProgramSpec& ProgramState::spec_for(const ChipSpec& chip) {
                           cb.total_size, index.page_size, index.index);
         }
     }
+    CARD_REQUIRES(!awaits_run_args,
+                  "the program was made from a ProgramSpec, and needs SetProgramRunArgs before a launch");
     if (compiled_for != chip) {
         spec.images.clear();
         compiled_for = chip;
@@ -92,12 +105,16 @@ KernelHandle add_kernel(Program& program, KernelSource source, const CoreRangeSe
                                                                          : ProcessorKind::DataMovement1;
         source.noc = mover->noc;
         dedicated_noc = mover->noc_mode == DM_DEDICATED_NOC;
+        if (!dedicated_noc) {
+            source.defines.insert_or_assign("NOC_MODE", std::string("1"));
+        }
     } else {
         const auto& compute = std::get<ComputeConfig>(config);
         take_compile_options(source, compute);
         source.kind = ProcessorKind::Compute;
         source.compute = {static_cast<uint8_t>(compute.math_fidelity), compute.fp32_dest_acc_en,
                           compute.dst_full_sync_en, compute.math_approx_mode, compute.bfp8_pack_precise};
+        source.compute.unpack_modes = compute.unpack_to_dest_mode.size();
         for (size_t cb = 0; cb < std::min<size_t>(compute.unpack_to_dest_mode.size(), 64); ++cb) {
             source.compute.unpacked_to_dst |=
                 compute.unpack_to_dest_mode[cb] == UnpackToDestMode::Default ? 0 : uint64_t{1} << cb;
@@ -134,7 +151,7 @@ uint32_t add_semaphore(Program& program, const CoreRangeSet& cores, std::optiona
 
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 Program::Program() : state_(std::make_unique<tilework::ProgramState>()) {
     static std::atomic<uint64_t> programs_made{0};
@@ -146,6 +163,18 @@ Program::Program(Program&&) noexcept = default;
 Program& Program::operator=(Program&&) noexcept = default;
 
 uint64_t Program::get_id() const { return state().spec.id; }
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the program
+void Program::set_runtime_id(uint64_t id) { state().runtime_id = id; }
+uint64_t Program::get_runtime_id() const { return state().runtime_id; }
+
+std::vector<std::shared_ptr<CircularBuffer>> Program::circular_buffers() const {
+    std::vector<std::shared_ptr<CircularBuffer>> all;
+    for (const CircularBufferConfig& config : state().cbs) {
+        all.push_back(std::make_shared<CircularBuffer>(all.size(), state().spec.cbs[all.size()].cores, config));
+    }
+    return all;
+}
+
 size_t Program::num_kernels() const { return state().kernels.size(); }
 
 tilework::ProgramState& Program::state() const {
@@ -206,6 +235,12 @@ void UpdateDynamicCircularBufferAddress(Program& program, CBHandle cb, const Buf
                                                    GetCircularBufferConfig(program, cb).total_size());
 }
 
+void UpdateDynamicCircularBufferAddress(Program& program, CBHandle cb, const Buffer& buffer, uint32_t address_offset) {
+    tilework::update_cb(program, cb, [&](CircularBufferConfig& config) {
+        config.set_globally_allocated_address_and_total_size(buffer, config.total_size(), address_offset);
+    });
+}
+
 void UpdateDynamicCircularBufferAddressAndTotalSize(Program& program, CBHandle cb, const Buffer& buffer,
                                                     uint32_t total_size) {
     tilework::update_cb(program, cb, [&](CircularBufferConfig& config) {
@@ -218,4 +253,4 @@ uint32_t CreateSemaphore(Program& program, const tilework::AnyCores& cores, uint
     return tilework::add_semaphore(program, cores.set, std::nullopt, initial_value, core_type);
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -7,6 +7,8 @@
 
 namespace tilework {
 
+struct NamedProgram;
+
 /// What the host API keeps of a kernel beside its spec.
 struct KernelRecord {
     bool dedicated_noc = false;
@@ -20,6 +22,9 @@ struct ProgramState {
     std::deque<KernelRecord> kernels;
     std::deque<CircularBufferConfig> cbs;
     std::optional<ChipSpec> compiled_for;
+    uint64_t runtime_id = 0;
+    std::shared_ptr<NamedProgram> named;  // of one that was made from a Metal 2.0 spec
+    bool awaits_run_args = false;
 
     /// Checks what depends on the chip, and forgets code that was compiled for another.
     ProgramSpec& spec_for(const ChipSpec& chip);

@@ -18,9 +18,10 @@ std::vector<uint32_t> values_of(std::initializer_list<Word> words) {
 }
 
 void require_argument_room(const KernelSpec& kernel, size_t on_a_core, size_t common) {
-    CARD_REQUIRES(on_a_core + common <= max_runtime_args,
+    constexpr size_t kMostOnAWorker = 4094;
+    CARD_REQUIRES(on_a_core + common <= kMostOnAWorker,
                   "Too many runtime args: {} would have {} on a core and {} common ones, but Max allowable is {}",
-                  name_of(kernel.source), on_a_core, common, max_runtime_args);
+                  name_of(kernel.source), on_a_core, common, kMostOnAWorker);
 }
 
 /// In place, since views point into `stored`.
@@ -64,7 +65,7 @@ std::vector<std::vector<RuntimeArgsData>>& views_of(const Program& program, Kern
 }  // namespace
 }  // namespace tilework
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 void SetRuntimeArgs(const Program& program, KernelHandle kernel, const tilework::AnyCores& cores,
                     std::span<const uint32_t> args) {
@@ -125,4 +126,4 @@ RuntimeArgsData& GetCommonRuntimeArgs(const Program& program, KernelHandle kerne
     return program.state().kernels[kernel].common_view = {args.data(), args.size()};
 }
 
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal

@@ -2,7 +2,7 @@
 
 #include "tilework/tensix/host/program_state.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 void EnqueueProgram(CommandQueue& queue, Program& program, bool blocking) {
     const tilework::QueueScope scope(queue.id());
@@ -37,7 +37,7 @@ void MeshCommandQueue::enqueue_mesh_workload(MeshWorkload& workload, bool blocki
 }
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
 void tilework::run_workload(tt::tt_metal::distributed::MeshWorkload& workload, MeshDevice& mesh, HostWaits waits) {
     std::vector<ProgramOnChips> programs;

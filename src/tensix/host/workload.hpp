@@ -5,7 +5,7 @@
 
 // The ways to launch a program. Each runs the kernels until they end or all wait, and throws if one of them fails.
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 
 void EnqueueProgram(CommandQueue& queue, Program& program, bool blocking);
 
@@ -46,13 +46,13 @@ inline void EnqueueMeshWorkload(MeshCommandQueue& queue, MeshWorkload& workload,
 }
 
 }  // namespace distributed
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
 namespace tilework {
 
 enum class HostWaits : uint8_t;
 
 /// Into the thread's queue, as one launch.
-void run_workload(tt::tt_metal::current::distributed::MeshWorkload& workload, MeshDevice& mesh, HostWaits waits);
+void run_workload(tt::tt_metal::distributed::MeshWorkload& workload, MeshDevice& mesh, HostWaits waits);
 
 }  // namespace tilework

@@ -3,7 +3,7 @@
 #include "tilework/card/fabric.hpp"
 #include "tilework/train/utils/memory_tracker.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 namespace {
 
@@ -74,4 +74,4 @@ void AutoContext::set_mesh_shape(const ttnn::MeshShape& mesh_shape) {
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

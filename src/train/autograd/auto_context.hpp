@@ -6,17 +6,17 @@
 #include "tilework/train/core/system_utils.hpp"
 #include "tilework/train/distributed/parallelism.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT::distributed::multihost {
+namespace tt::tt_metal::distributed::multihost {
 class DistributedContext;
 }
-namespace ttnn::TILEWORK_CURRENT::distributed {
+namespace ttnn::distributed {
 enum class SocketType : uint8_t;
 }
-namespace ttml::TILEWORK_CURRENT::core::distributed {
+namespace ttml::core::distributed {
 class SocketManager;
 }
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 enum class GradMode : uint8_t { ENABLED, DISABLED };
@@ -43,17 +43,17 @@ public:
     Graph& get_graph() { return graph_; }
     void reset_graph() { graph_.reset(); }
 
-    void open_device(const ttnn::current::MeshShape& mesh_shape, const std::vector<int>& device_ids = {});
+    void open_device(const ttnn::MeshShape& mesh_shape, const std::vector<int>& device_ids = {});
     void open_device() { open_device(mesh_shape_); }
     /// Resets the graph too.
     void close_device();
     /// These open a mesh of `get_mesh_shape()` if none is open.
-    ttnn::current::MeshDevice& get_device() { return *get_device_ptr(); }
-    std::shared_ptr<ttnn::current::MeshDevice> get_device_ptr();
+    ttnn::MeshDevice& get_device() { return *get_device_ptr(); }
+    std::shared_ptr<ttnn::MeshDevice> get_device_ptr();
     bool is_device_open() const { return device_ != nullptr; }
-    ttnn::current::MeshShape get_mesh_shape() const { return mesh_shape_; }
+    ttnn::MeshShape get_mesh_shape() const { return mesh_shape_; }
     /// The shape for the next mesh that opens without being given one.
-    void set_mesh_shape(const ttnn::current::MeshShape& mesh_shape);
+    void set_mesh_shape(const ttnn::MeshShape& mesh_shape);
 
     core::TTProfiler& get_profiler() { return profiler_; }
     void close_profiler() { profiler_.disable(); }
@@ -63,11 +63,11 @@ public:
     bool is_parallelism_context_initialized() const { return parallelism_.has_value(); }
     const ParallelismContext& get_parallelism_context() const;
 
-    using Ranks = std::shared_ptr<tt::tt_metal::current::distributed::multihost::DistributedContext>;
+    using Ranks = std::shared_ptr<tt::tt_metal::distributed::multihost::DistributedContext>;
     /// Joins the processes that mpirun or srun started; otherwise there is one.
     void initialize_distributed_context(int argc, char** argv);
     Ranks get_distributed_context() const;
-    void initialize_socket_manager(ttnn::current::distributed::SocketType socket_type);
+    void initialize_socket_manager(ttnn::distributed::SocketType socket_type);
     core::distributed::SocketManager& get_socket_manager();
     /// Those over which `synchronize_gradients` averages by default, or null.
     Ranks data_parallel_ranks() const { return sockets_ == nullptr ? ranks_ : nullptr; }
@@ -80,8 +80,8 @@ private:
     GradMode gradient_mode_ = GradMode::ENABLED;
     Graph graph_;
     core::TTProfiler profiler_;
-    ttnn::current::MeshShape mesh_shape_{1, 1};
-    std::shared_ptr<ttnn::current::MeshDevice> device_;
+    ttnn::MeshShape mesh_shape_{1, 1};
+    std::shared_ptr<ttnn::MeshDevice> device_;
     std::optional<ParallelismContext> parallelism_;
     Ranks ranks_;
     std::shared_ptr<core::distributed::SocketManager> sockets_;
@@ -102,4 +102,4 @@ private:
 };
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -15,7 +15,7 @@ bool is_same_device_tensor(const Tensor& a, const Tensor& b) {
 }  // namespace
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::autograd {
+namespace ttml::autograd {
 
 void AutocastTensor::set_tensor(const ttnn::Tensor& tensor) {
     using tilework::is_same_device_tensor;
@@ -121,4 +121,4 @@ void AutocastTensor::settle() const {
     }
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::autograd
+}  // namespace ttml::autograd

@@ -4,7 +4,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 NodeId Graph::add_node(GradFunction&& grad_function, std::span<const NodeId> links) {
@@ -69,4 +69,4 @@ void Graph::reset() {
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

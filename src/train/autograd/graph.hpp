@@ -7,13 +7,13 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttml::TILEWORK_CURRENT {}
+namespace ttml {}
 
 namespace tilework {
-using namespace ttml::current;
+using namespace ttml;
 }
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 class Tensor;
@@ -62,4 +62,4 @@ private:
 };
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -23,7 +23,7 @@ std::vector<autograd::NodeId> nodes_of(std::initializer_list<autograd::TensorPtr
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 template <class... Tensors>
@@ -54,4 +54,4 @@ std::optional<NodeId> add_backward_node(GradFunction&& grad_function, const Tens
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

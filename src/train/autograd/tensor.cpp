@@ -4,7 +4,7 @@
 #include "tilework/ops/eltwise/binary.hpp"
 #include "tilework/train/autograd/auto_context.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 void Tensor::set_grad(const ttnn::Tensor& grad) {
@@ -45,4 +45,4 @@ void Tensor::backward(bool retain_graph) {
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

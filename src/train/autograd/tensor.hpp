@@ -6,24 +6,24 @@
 #include "tilework/train/autograd/autocast_tensor.hpp"
 #include "tilework/train/autograd/graph.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 /// A value with its gradient, and the node of the op that made it.
 class Tensor : public std::enable_shared_from_this<Tensor> {
 public:
     Tensor() = default;
-    explicit Tensor(const ttnn::current::Tensor& value, bool requires_grad = false)
+    explicit Tensor(const ttnn::Tensor& value, bool requires_grad = false)
         : value_(value), requires_grad_(requires_grad) {}
 
-    void set_value(const ttnn::current::Tensor& value) {
+    void set_value(const ttnn::Tensor& value) {
         value_.set_tensor(value);
         is_known_alike_ = false;
     }
-    const ttnn::current::Tensor& get_value(PreferredPrecision precision = PreferredPrecision::HALF) const {
+    const ttnn::Tensor& get_value(PreferredPrecision precision = PreferredPrecision::HALF) const {
         return value_.get_tensor(precision);
     }
-    const ttnn::current::Shape& get_shape() const { return value_.unsettled().logical_shape(); }
+    const ttnn::Shape& get_shape() const { return value_.unsettled().logical_shape(); }
     uint32_t get_rank() const { return get_shape().rank(); }
 
     const AutocastTensor& autocast() const { return value_; }
@@ -39,11 +39,11 @@ public:
 
     /// A gradient may share its memory with another tensor's, so replace it and never write to it in place.
     /// Setting a default-constructed one clears it.
-    void set_grad(const ttnn::current::Tensor& grad);
+    void set_grad(const ttnn::Tensor& grad);
     /// Does nothing unless the tensor requires a gradient.
-    void add_grad(const ttnn::current::Tensor& grad);
-    const ttnn::current::Tensor& get_grad() const { return grad_; }
-    ttnn::current::Tensor& get_grad() { return grad_; }
+    void add_grad(const ttnn::Tensor& grad);
+    const ttnn::Tensor& get_grad() const { return grad_; }
+    ttnn::Tensor& get_grad() { return grad_; }
     bool is_grad_initialized() const { return grad_.is_allocated(); }
 
     void set_requires_grad(bool requires_grad) { requires_grad_ = requires_grad; }
@@ -58,7 +58,7 @@ public:
 
 private:
     AutocastTensor value_;
-    ttnn::current::Tensor grad_;
+    ttnn::Tensor grad_;
     bool requires_grad_ = false;
     bool is_weight_ = false;
     bool is_known_alike_ = false;
@@ -68,9 +68,9 @@ private:
 using TensorPtr = std::shared_ptr<Tensor>;
 
 inline TensorPtr create_tensor() { return std::make_shared<Tensor>(); }
-inline TensorPtr create_tensor(const ttnn::current::Tensor& value, bool requires_grad = false) {
+inline TensorPtr create_tensor(const ttnn::Tensor& value, bool requires_grad = false) {
     return std::make_shared<Tensor>(value, requires_grad);
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -13,7 +13,7 @@
 #include "tilework/train/checkpoints/stored_tensors.hpp"
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
-namespace ttml::TILEWORK_CURRENT::checkpoints {
+namespace ttml::checkpoints {
 namespace {
 
 using serialization::NamedParameters;
@@ -422,4 +422,4 @@ Notes read_notes(const std::filesystem::path& file) {
     return tilework::on_behalf_of(loading(file), [&] { return notes_in(read_checked(file)); });
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::checkpoints
+}  // namespace ttml::checkpoints

@@ -7,7 +7,7 @@
 
 // One safetensors file that holds a training run. docs/training.md gives the format, and every version stays readable.
 
-namespace ttml::TILEWORK_CURRENT::checkpoints {
+namespace ttml::checkpoints {
 
 inline constexpr int kFormatVersion = 1;
 
@@ -34,4 +34,4 @@ Notes load(const std::filesystem::path& file, const Training& training);
 
 Notes read_notes(const std::filesystem::path& file);
 
-}  // namespace ttml::TILEWORK_CURRENT::checkpoints
+}  // namespace ttml::checkpoints

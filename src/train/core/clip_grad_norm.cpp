@@ -145,7 +145,7 @@ serialization::NamedParameters trainable(std::string_view op, const serializatio
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 autograd::TensorPtr clip_grad_norm(const serialization::NamedParameters& parameters, float max_norm, float p_norm_type,
                                    bool error_if_nonfinite) {
@@ -181,4 +181,4 @@ autograd::TensorPtr clip_grad_norm(const serialization::NamedParameters& paramet
     return autograd::create_tensor(norm);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

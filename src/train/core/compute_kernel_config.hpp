@@ -2,12 +2,12 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 /// The settings that tt-train gives a card's ops.
 class ComputeKernelConfig {
-    using Config = ttnn::current::ComputeKernelConfig;
-    using Fidelity = ttnn::current::MathFidelity;
+    using Config = ttnn::ComputeKernelConfig;
+    using Fidelity = ttnn::MathFidelity;
 
 public:
     static Config precise() {
@@ -23,4 +23,4 @@ public:
     static Config fast() { return {}; }
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

@@ -5,7 +5,7 @@
 
 #include "tilework/base/api.hpp"
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 template <class Pointer>
 class not_null {  // NOLINT(readability-identifier-naming): upstream's name
@@ -29,4 +29,4 @@ private:
     Pointer pointer_;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

@@ -7,7 +7,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/workers.hpp"
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 /// `make_distribution()` gives one of <random>'s.
 template <class T, class Factory>
@@ -41,4 +41,4 @@ using core::sequential_generate;
 namespace sse = legacy;
 // NOLINTEND(misc-unused-using-decls)
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

@@ -5,7 +5,7 @@
 
 #include "tilework/base/api.hpp"
 
-namespace ttnn::TILEWORK_CURRENT {
+namespace ttnn {
 
 /// Calls a function when it ends, unless it was released.
 class ScopeGuard {
@@ -27,9 +27,9 @@ private:
 
 inline ScopeGuard make_guard(std::function<void()> at_end) { return ScopeGuard(std::move(at_end)); }
 
-}  // namespace ttnn::TILEWORK_CURRENT
+}  // namespace ttnn
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 /// Calls one function now, and the other when it ends.
 template <class Open, class Close>
@@ -44,4 +44,4 @@ private:
     Close close_;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

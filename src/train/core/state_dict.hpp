@@ -4,13 +4,13 @@
 
 #include "tilework/train/modules/module_base.hpp"
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
 using ValueType = std::variant<bool, int, uint32_t, size_t, float, double, std::string>;
-using SerializableType = std::variant<ValueType, ttnn::current::Tensor, autograd::TensorPtr, NamedParameters>;
+using SerializableType = std::variant<ValueType, ttnn::Tensor, autograd::TensorPtr, NamedParameters>;
 using StateDict = std::map<std::string, SerializableType>;
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization
 
 namespace tilework {
 
@@ -24,7 +24,7 @@ long double whole_number_in(const serialization::StateDict& dict, const std::str
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
 /// Numbers convert, since Python has only two kinds of them.
 template <class T>
@@ -39,4 +39,4 @@ T get_value_type(const StateDict& dict, const std::string& key) {
     }
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

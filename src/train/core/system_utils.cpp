@@ -2,8 +2,8 @@
 
 #include <boost/core/demangle.hpp>
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 std::string demangle(const char* name) { return boost::core::demangle(name); }
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

@@ -4,7 +4,7 @@
 
 #include "tilework/base/api.hpp"
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 std::string demangle(const char* name);
 
@@ -25,7 +25,7 @@ private:
     bool is_enabled_ = false;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core
 
 #define SKIP_FOR_WATCHER() static_cast<void>(0)
 #define SKIP_FOR_LLK_ASSERTS(reason) static_cast<void>(reason)

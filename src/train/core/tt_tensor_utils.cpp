@@ -25,7 +25,7 @@ Tensor spread_as(const Tensor& like, const Tensor& tensor) {
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 ttnn::Tensor full(const ttnn::Shape& shape, float value, ttnn::MeshDevice* device, ttnn::DataType dtype) {
     return ttnn::full(shape, value, dtype, ttnn::Layout::TILE, device);
@@ -54,4 +54,4 @@ std::vector<std::span<std::byte>> get_bytes_from_cpu_tensor(const ttnn::Tensor& 
     return parts;
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

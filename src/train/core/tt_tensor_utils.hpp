@@ -8,7 +8,7 @@ namespace tilework {
 /// On every chip of `device` or, with a mapper, as that says.
 Tensor tensor_of_values(std::string_view op, const void* values, size_t count, Element element, const Shape& shape,
                         DataType dtype, Layout layout, MeshDevice* device,
-                        const ttnn::current::distributed::TensorToMesh* mapper);
+                        const ttnn::distributed::TensorToMesh* mapper);
 
 /// The same memory, known to be cut over the mesh as `like` is. An op's result has lost that, and checkpoints need it.
 Tensor spread_as(const Tensor& like, const Tensor& tensor);
@@ -16,7 +16,7 @@ Tensor spread_as(const Tensor& like, const Tensor& tensor);
 }  // namespace tilework
 
 // What these make is tiled and in DRAM, unless they are told otherwise.
-namespace ttml::TILEWORK_CURRENT::core {
+namespace ttml::core {
 
 inline tilework::Shape create_shape(const std::array<uint32_t, 4>& dims) { return tilework::Shape(dims); }
 inline bool is_tensor_initialized(const tilework::Tensor& tensor) { return tensor.is_allocated(); }
@@ -38,7 +38,7 @@ std::vector<std::span<std::byte>> get_bytes_from_cpu_tensor(const tilework::Tens
 template <class T = float, tilework::DataType Dtype = tilework::DataType::BFLOAT16>
 tilework::Tensor from_vector(const std::vector<T>& values, const tilework::Shape& shape, tilework::MeshDevice* device,
                              tilework::Layout layout = tilework::Layout::TILE,
-                             const ttnn::current::distributed::TensorToMesh* mesh_mapper = nullptr) {
+                             const ttnn::distributed::TensorToMesh* mesh_mapper = nullptr) {
     return tilework::tensor_of_values("from_vector", values.data(), values.size(), tilework::element_of<T>(), shape,
                                       Dtype, layout, device, mesh_mapper);
 }
@@ -48,4 +48,4 @@ std::vector<T> to_vector(const tilework::Tensor& tensor) {
     return tensor.to_vector<T>();
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::core
+}  // namespace ttml::core

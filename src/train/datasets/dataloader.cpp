@@ -3,7 +3,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/train/datasets/datasets.hpp"
 
-namespace ttml::TILEWORK_CURRENT::datasets {
+namespace ttml::datasets {
 
 BatchOrder::BatchOrder(size_t samples, size_t batch_size, bool shuffle)
     : samples_(samples), batch_size_(batch_size), shuffle_(shuffle) {
@@ -69,4 +69,4 @@ void BatchOrder::set_state_dict(const serialization::StateDict& dict) {
     held_.clear();
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::datasets
+}  // namespace ttml::datasets

@@ -2,7 +2,7 @@
 
 #include "tilework/train/core/state_dict.hpp"
 
-namespace ttml::TILEWORK_CURRENT::datasets {
+namespace ttml::datasets {
 
 /// Which order an epoch has, and how many of its batches are done.
 struct EpochPlace {
@@ -84,4 +84,4 @@ private:
     Collate collate_;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::datasets
+}  // namespace ttml::datasets

@@ -42,7 +42,7 @@ std::vector<std::vector<size_t>> split_indices(size_t count, std::span<const siz
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::datasets {
+namespace ttml::datasets {
 
 InMemoryTokenDataset::InMemoryTokenDataset(std::vector<uint32_t> tokens, uint32_t seq_length)
     : tokens_(std::move(tokens)), length_(seq_length) {
@@ -71,4 +71,4 @@ InMemoryFloatVecDataset make_regression(MakeRegressionParams params) {
     return {std::move(inputs), std::move(targets)};
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::datasets
+}  // namespace ttml::datasets

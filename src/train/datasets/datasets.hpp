@@ -18,7 +18,7 @@ std::vector<std::vector<size_t>> split_indices(size_t count, std::span<const siz
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::datasets {
+namespace ttml::datasets {
 
 /// `Derived` gives `get_size_impl` and `get_item_impl`.
 template <class Derived, class DataType, class TargetType>
@@ -127,4 +127,4 @@ struct MakeRegressionParams {
 /// Normal features, and targets that are a random linear function of them plus noise.
 InMemoryFloatVecDataset make_regression(MakeRegressionParams params);
 
-}  // namespace ttml::TILEWORK_CURRENT::datasets
+}  // namespace ttml::datasets

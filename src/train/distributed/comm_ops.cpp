@@ -4,7 +4,7 @@
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/train/autograd/graph_utils.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ttnn_fixed::distributed {
 
 void enable_fabric(uint32_t /*num_devices*/) { tt::tt_fabric::SetFabricConfig(tt::tt_fabric::FabricConfig::FABRIC_2D); }
@@ -95,4 +95,4 @@ TensorPtr ring_shift(const TensorPtr& tensor, Axis cluster_axis, RingShiftDirect
 }
 
 }  // namespace ops::distributed
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

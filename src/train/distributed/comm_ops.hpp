@@ -5,28 +5,28 @@
 
 // Each runs along one axis of the mesh or, with none, over all its chips.
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ttnn_fixed::distributed {
 
-using ttnn::current::ccl::Axis;
+using ttnn::ccl::Axis;
 
 /// Forward, chip i sends to chip i + 1.
 enum class RingShiftDirection : uint8_t { Forward, Backward };
 
 void enable_fabric(uint32_t num_devices);
 
-ttnn::current::Tensor all_gather(const ttnn::current::Tensor& tensor, int dim, Axis cluster_axis = {});
-ttnn::current::Tensor all_reduce(const ttnn::current::Tensor& tensor, Axis cluster_axis = {});
-ttnn::current::Tensor reduce_scatter(const ttnn::current::Tensor& tensor, int dim, Axis cluster_axis = {});
-ttnn::current::Tensor mesh_partition(const ttnn::current::Tensor& tensor, int dim, Axis cluster_axis = {});
-ttnn::current::Tensor ring_shift(const ttnn::current::Tensor& tensor, Axis cluster_axis = {},
-                                 RingShiftDirection direction = RingShiftDirection::Forward);
+ttnn::Tensor all_gather(const ttnn::Tensor& tensor, int dim, Axis cluster_axis = {});
+ttnn::Tensor all_reduce(const ttnn::Tensor& tensor, Axis cluster_axis = {});
+ttnn::Tensor reduce_scatter(const ttnn::Tensor& tensor, int dim, Axis cluster_axis = {});
+ttnn::Tensor mesh_partition(const ttnn::Tensor& tensor, int dim, Axis cluster_axis = {});
+ttnn::Tensor ring_shift(const ttnn::Tensor& tensor, Axis cluster_axis = {},
+                        RingShiftDirection direction = RingShiftDirection::Forward);
 
 }  // namespace ttnn_fixed::distributed
 
 namespace ops::distributed {
 
-using ttnn::current::ccl::Axis;
+using ttnn::ccl::Axis;
 using ttnn_fixed::distributed::RingShiftDirection;
 
 /// Whether the chips' gradients of a result are copies of the whole, or terms of a sum.
@@ -45,4 +45,4 @@ autograd::TensorPtr ring_shift(const autograd::TensorPtr& tensor, Axis cluster_a
                                RingShiftDirection direction = RingShiftDirection::Forward);
 
 }  // namespace ops::distributed
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -39,7 +39,7 @@ uint32_t chips_along(std::string_view op, ccl::Axis axis) {
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules::distributed {
 
 using autograd::TensorPtr;
@@ -103,4 +103,4 @@ TensorPtr ColumnParallelLinear::operator()(const TensorPtr& tensor) {
 }
 
 }  // namespace modules::distributed
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -6,10 +6,10 @@
 // Linear layers whose weight is split along the mesh's axis `shard_dim` or, with none, over all its chips. From the
 // same seed, each is the same function as a LinearLayer.
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules::distributed {
 
-using ttnn::current::ccl::Axis;
+using ttnn::ccl::Axis;
 
 /// Each chip takes its share of the input's features, and the chips' products are summed.
 class RowParallelLinear : public ModuleBase {
@@ -44,7 +44,7 @@ private:
 };
 
 }  // namespace modules::distributed
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

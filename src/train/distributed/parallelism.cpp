@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/auto_context.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 ParallelismContext::ParallelismContext(const ttnn::MeshDevice& mesh_device, const DistributedConfig& config)
@@ -44,4 +44,4 @@ const ParallelismContext& AutoContext::get_parallelism_context() const {
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

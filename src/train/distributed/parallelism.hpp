@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/graph.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 /// Data, tensor and context parallelism.
@@ -18,7 +18,7 @@ public:
     using Axis = std::optional<uint32_t>;
 
     /// Throws unless as many kinds are enabled as the mesh has axes longer than one. One chip allows one kind.
-    ParallelismContext(const ttnn::current::MeshDevice& mesh_device, const DistributedConfig& config);
+    ParallelismContext(const ttnn::MeshDevice& mesh_device, const DistributedConfig& config);
 
     Axis get_ddp_axis() const { return ddp_; }
     Axis get_tp_axis() const { return tp_; }
@@ -33,11 +33,11 @@ public:
 private:
     uint32_t size_along(Axis axis) const { return axis ? mesh_[*axis] : 1; }
 
-    ttnn::current::MeshShape mesh_;
+    ttnn::MeshShape mesh_;
     Axis ddp_;
     Axis tp_;
     Axis cp_;
 };
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

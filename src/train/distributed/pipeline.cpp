@@ -7,7 +7,7 @@
 #include "tilework/train/distributed/transformers.hpp"
 #include "tilework/train/serialization/pretrained.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops::distributed {
 namespace {
 
@@ -108,4 +108,4 @@ void PipelineParallelLlama::load_from_safetensors(const std::filesystem::path& m
 }
 
 }  // namespace models::distributed::pipeline_parallel_llama
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

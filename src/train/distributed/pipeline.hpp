@@ -5,7 +5,7 @@
 #include "tilework/train/distributed/socket_manager.hpp"
 #include "tilework/train/models/models.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops::distributed {
 
 /// Sends the value to another rank, whose backward pass sends the gradient back.
@@ -50,4 +50,4 @@ inline std::shared_ptr<PipelineParallelLlama> create(const LlamaConfig& config, 
 }
 
 }  // namespace models::distributed::pipeline_parallel_llama
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -16,7 +16,7 @@ std::optional<uint32_t> context_axis() {
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::ops::distributed {
+namespace ttml::ops::distributed {
 
 autograd::TensorPtr ring_attention_sdpa(const autograd::TensorPtr& query, const autograd::TensorPtr& key,
                                         const autograd::TensorPtr& value, const autograd::OptionalTensorPtr& mask,
@@ -45,4 +45,4 @@ autograd::TensorPtr ring_attention_sdpa(const autograd::TensorPtr& query, const 
     return scaled_dot_product_attention_composite(query, keys, all_gather(value, 2, axis), shown);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::ops::distributed
+}  // namespace ttml::ops::distributed

@@ -3,7 +3,7 @@
 #include "tilework/train/metal/operations.hpp"
 #include "tilework/train/ops/optional.hpp"
 
-namespace ttml::TILEWORK_CURRENT::ops::distributed {
+namespace ttml::ops::distributed {
 
 /// Attention over a sequence that is cut along the parallelism context's context axis. A card passes the keys and
 /// values around a ring; here each chip gathers them all, which takes more of its DRAM.
@@ -12,7 +12,7 @@ autograd::TensorPtr ring_attention_sdpa(const autograd::TensorPtr& query, const 
                                         const autograd::OptionalTensorPtr& mask = nullptr,
                                         metal::AttentionMaskType mask_type = metal::AttentionMaskType::Causal);
 
-}  // namespace ttml::TILEWORK_CURRENT::ops::distributed
+}  // namespace ttml::ops::distributed
 
 namespace tilework {
 

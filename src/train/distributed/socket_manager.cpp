@@ -12,7 +12,7 @@ std::string wire_format_of(const Tensor& tensor) {
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace core::distributed {
 namespace {
 
@@ -88,4 +88,4 @@ core::distributed::SocketManager& AutoContext::get_socket_manager() {
 }
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

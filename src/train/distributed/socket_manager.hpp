@@ -3,31 +3,30 @@
 #include "tilework/runtime/hosts/distributed_context.hpp"
 #include "tilework/train/autograd/auto_context.hpp"
 
-namespace ttnn::TILEWORK_CURRENT::distributed {
+namespace ttnn::distributed {
 /// What would carry the tensors between cards. Here MPI does in both cases.
 enum class SocketType : uint8_t { MPI, FABRIC };
-}  // namespace ttnn::TILEWORK_CURRENT::distributed
+}  // namespace ttnn::distributed
 
-namespace ttml::TILEWORK_CURRENT::core::distributed {
+namespace ttml::core::distributed {
 
 using tilework::multihost::DistributedContext;
 using tilework::multihost::Rank;
 using tilework::multihost::Tag;
-using ttnn::current::distributed::SocketType;
+using ttnn::distributed::SocketType;
 
 /// Moves tensors between ranks, each chip's part to the same chip of the other's mesh.
 class SocketManager {
 public:
     explicit SocketManager(SocketType /*type*/) {}
 
-    void send(const ttnn::current::Tensor& tensor, const std::shared_ptr<DistributedContext>& distributed_ctx,
-              Rank rank);
+    void send(const ttnn::Tensor& tensor, const std::shared_ptr<DistributedContext>& distributed_ctx, Rank rank);
     /// Overwrites `tensor` and returns it. Throws unless what was sent has its shape, dtype, layout and chips.
-    [[nodiscard]] ttnn::current::Tensor recv(ttnn::current::Tensor tensor,
-                                             const std::shared_ptr<DistributedContext>& distributed_ctx, Rank rank);
+    [[nodiscard]] ttnn::Tensor recv(ttnn::Tensor tensor, const std::shared_ptr<DistributedContext>& distributed_ctx,
+                                    Rank rank);
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::core::distributed
+}  // namespace ttml::core::distributed
 
 namespace tilework {
 

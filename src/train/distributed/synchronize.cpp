@@ -160,7 +160,7 @@ void require_alike_on_all(const multihost::DistributedContext& ranks,
 }  // namespace
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::core::distributed {
+namespace ttml::core::distributed {
 
 ttnn::Tensor synchronize_tensor(const ttnn::Tensor& tensor, const ttsl::SmallVector<uint32_t>& cluster_axes) {
     const std::set<ttnn::ccl::Axis> distinct(cluster_axes.begin(), cluster_axes.end());
@@ -191,4 +191,4 @@ void synchronize_gradients(const serialization::NamedParameters& parameters) {
     synchronize_gradients(parameters, autograd::ctx().data_parallel_ranks());
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::core::distributed
+}  // namespace ttml::core::distributed

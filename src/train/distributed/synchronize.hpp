@@ -3,11 +3,10 @@
 #include "tilework/train/distributed/socket_manager.hpp"
 #include "tilework/train/modules/module_base.hpp"
 
-namespace ttml::TILEWORK_CURRENT::core::distributed {
+namespace ttml::core::distributed {
 
 /// The mean over those axes of the mesh.
-ttnn::current::Tensor synchronize_tensor(const ttnn::current::Tensor& tensor,
-                                         const ttsl::SmallVector<uint32_t>& cluster_axes);
+ttnn::Tensor synchronize_tensor(const ttnn::Tensor& tensor, const ttsl::SmallVector<uint32_t>& cluster_axes);
 
 /// Replaces each gradient by its mean over the chips that see other data, and over `ranks` unless that is null. Those
 /// chips are along the parallelism context's data and context axes; with no context, they are all the chips. An axis
@@ -24,4 +23,4 @@ inline void synchronize_parameters(const serialization::NamedParameters& paramet
     synchronize_gradients(parameters);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::core::distributed
+}  // namespace ttml::core::distributed

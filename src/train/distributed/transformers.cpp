@@ -76,7 +76,7 @@ void split_model(modules::ModuleBase& model, uint32_t heads, models::common::tra
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules::distributed {
 
 using tilework::split_over_chips;
@@ -129,4 +129,4 @@ llama::DistributedLlama::DistributedLlama(const LlamaConfig& config) : Llama(con
 }
 
 }  // namespace models::distributed
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

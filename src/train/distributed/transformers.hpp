@@ -6,7 +6,7 @@
 // Each of these is its one-chip namesake with the linear layers split, so that a chip has whole heads and a share of
 // each MLP. They are split along the parallelism context's tensor axis or, with no context, over all the chips.
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules::distributed {
 
 using modules::GQAConfig;
@@ -81,7 +81,7 @@ inline std::shared_ptr<DistributedLlama> create(const LlamaConfig& config) {
 }
 
 }  // namespace models::distributed::llama
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

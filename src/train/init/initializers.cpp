@@ -6,7 +6,7 @@
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/train/autograd/auto_context.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace init {
 
 using namespace tilework;
@@ -95,4 +95,4 @@ void kaiming_normal_init(const autograd::TensorPtr& tensor, const Shape& shape, 
 }
 
 }  // namespace init
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace init {
 
 struct UniformRange {
@@ -30,13 +30,13 @@ void kaiming_uniform_init(std::vector<float>& values, int fan_in);
 void kaiming_normal_init(std::vector<float>& values, int fan_out);
 
 // These set a tiled bfloat16 value, the same on every chip of the context's mesh.
-void uniform_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, UniformRange range);
-void normal_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, NormalParams params);
-void constant_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, float value);
-void xavier_uniform_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, FanParams params);
-void xavier_normal_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, FanParams params);
-void kaiming_uniform_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, int fan_in);
-void kaiming_normal_init(const autograd::TensorPtr& tensor, const ttnn::current::Shape& shape, int fan_out);
+void uniform_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, UniformRange range);
+void normal_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, NormalParams params);
+void constant_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, float value);
+void xavier_uniform_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, FanParams params);
+void xavier_normal_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, FanParams params);
+void kaiming_uniform_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, int fan_in);
+void kaiming_normal_init(const autograd::TensorPtr& tensor, const ttnn::Shape& shape, int fan_out);
 
 }  // namespace init
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -110,7 +110,7 @@ struct ProfileMarker {
 }  // namespace
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::metal {
+namespace ttml::metal {
 
 using namespace tilework;
 using autograd::create_tensor;
@@ -239,4 +239,4 @@ Tensor profiler_no_op(const Tensor& input, const std::string& identifier) {
     return launch(ProfileMarker{input, identifier});
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::metal
+}  // namespace ttml::metal

@@ -7,9 +7,9 @@
 // The ops for which tt-train has kernels of its own, on plain tensors. Each is made here of other ops, so the
 // programs and the temporary tensors are not a card's. Results are bfloat16.
 
-namespace ttml::TILEWORK_CURRENT::metal {
+namespace ttml::metal {
 
-using ttnn::current::Tensor;
+using ttnn::Tensor;
 using Results = std::vector<std::optional<Tensor>>;
 
 enum class AttentionMaskType : uint8_t { None, Causal, Arbitrary };
@@ -21,7 +21,7 @@ Tensor cross_entropy_bw(const Tensor& input, const Tensor& target, const Tensor&
 
 Tensor softmax(const Tensor& input, int32_t dim);
 Tensor softmax_backward(const Tensor& softmax_output, const Tensor& grad, int32_t dim,
-                        const std::optional<ttnn::current::CoreRangeSet>& sub_core_grids = std::nullopt);
+                        const std::optional<ttnn::CoreRangeSet>& sub_core_grids = std::nullopt);
 Tensor silu_bw(const Tensor& input, const Tensor& grad);
 Tensor swiglu_fw(const Tensor& input, const Tensor& w1, const Tensor& w2, const Tensor& w3);
 
@@ -60,4 +60,4 @@ Tensor sgd(const Tensor& param, const Tensor& grad, float lr, float momentum, fl
 /// A program that does nothing, so that its name marks a place in a profile.
 Tensor profiler_no_op(const Tensor& input, const std::string& identifier);
 
-}  // namespace ttml::TILEWORK_CURRENT::metal
+}  // namespace ttml::metal

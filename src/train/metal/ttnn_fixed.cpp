@@ -7,7 +7,7 @@
 #include "tilework/train/core/compute_kernel_config.hpp"
 #include "tilework/train/ops/ops.hpp"
 
-namespace ttml::TILEWORK_CURRENT::ttnn_fixed {
+namespace ttml::ttnn_fixed {
 
 using autograd::create_tensor;
 using Computed = core::ComputeKernelConfig;
@@ -57,4 +57,4 @@ std::pair<Tensor, Tensor> matmul_backward(const Tensor& a, const Tensor& b, cons
     return {left->get_grad(), right->get_grad()};
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::ttnn_fixed
+}  // namespace ttml::ttnn_fixed

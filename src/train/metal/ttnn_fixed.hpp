@@ -4,9 +4,9 @@
 
 // TT-NN's ops with the settings that tt-train gives them. They record no gradient.
 
-namespace ttml::TILEWORK_CURRENT::ttnn_fixed {
+namespace ttml::ttnn_fixed {
 
-using ttnn::current::Tensor;
+using ttnn::Tensor;
 
 Tensor sum_moreh(const Tensor& t, int dim, bool keep_dim);
 Tensor sum_ttnn(const Tensor& t, int dim, bool keep_dim);
@@ -30,4 +30,4 @@ Tensor matmul(const Tensor& a, const Tensor& b, bool transpose_a = false, bool t
 std::pair<Tensor, Tensor> matmul_backward(const Tensor& a, const Tensor& b, const Tensor& out_grad,
                                           bool transpose_a = false, bool transpose_b = false);
 
-}  // namespace ttml::TILEWORK_CURRENT::ttnn_fixed
+}  // namespace ttml::ttnn_fixed

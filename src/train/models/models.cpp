@@ -5,7 +5,7 @@
 #include "tilework/train/init/initializers.hpp"
 #include "tilework/train/serialization/pretrained.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace models {
 
 using namespace tilework;
@@ -181,4 +181,4 @@ void Llama::load_from_safetensors(const std::filesystem::path& model_path) {
 }  // namespace llama
 
 }  // namespace models
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

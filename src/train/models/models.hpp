@@ -5,7 +5,7 @@
 #include "tilework/train/modules/blocks.hpp"
 #include "tilework/train/ops/optional.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace models {
 
 namespace common::transformer {
@@ -142,4 +142,4 @@ inline std::shared_ptr<modules::LinearLayer> create(uint32_t in_features, uint32
 }  // namespace linear_regression
 
 }  // namespace models
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

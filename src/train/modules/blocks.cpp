@@ -7,7 +7,7 @@
 // Attention counts its heads from the widths that reach it, so linear layers that are split over chips can override
 // the plain ones.
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules {
 
 using namespace tilework;
@@ -135,4 +135,4 @@ autograd::TensorPtr LlamaBlock::operator()(const autograd::TensorPtr& input, con
 }
 
 }  // namespace modules
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -5,7 +5,7 @@
 
 // The parts of transformers. With a null mask, attention is causal.
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules {
 
 class MultiHeadAttention : public ModuleBase {
@@ -79,4 +79,4 @@ public:
 };
 
 }  // namespace modules
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

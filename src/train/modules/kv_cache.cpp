@@ -5,7 +5,7 @@
 #include "tilework/train/autograd/auto_context.hpp"
 #include "tilework/train/core/tt_tensor_utils.hpp"
 
-namespace ttml::TILEWORK_CURRENT::models::common::transformer {
+namespace ttml::models::common::transformer {
 
 KvCache::KvCache(const KvCacheConfig& config) {
     const ttnn::Shape shape{config.batch_size, config.num_groups, config.max_seq_len, config.head_dim};
@@ -41,4 +41,4 @@ uint32_t KvCache::update(uint32_t layer_idx, const ttnn::Tensor& key_states, con
     return next;
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::models::common::transformer
+}  // namespace ttml::models::common::transformer

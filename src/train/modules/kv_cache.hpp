@@ -2,7 +2,7 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttml::TILEWORK_CURRENT::models::common::transformer {
+namespace ttml::models::common::transformer {
 
 struct KvCacheConfig {
     uint32_t num_layers;
@@ -21,11 +21,11 @@ public:
 
     /// Stores the first `new_tokens` rows at the position, and returns the next one. The position moves there with the
     /// last layer.
-    uint32_t update(uint32_t layer_idx, const ttnn::current::Tensor& key_states,
-                    const ttnn::current::Tensor& value_states, uint32_t new_tokens);
+    uint32_t update(uint32_t layer_idx, const ttnn::Tensor& key_states, const ttnn::Tensor& value_states,
+                    uint32_t new_tokens);
 
-    const ttnn::current::Tensor& get_k_cache(uint32_t layer_idx) const { return layer(layer_idx).first; }
-    const ttnn::current::Tensor& get_v_cache(uint32_t layer_idx) const { return layer(layer_idx).second; }
+    const ttnn::Tensor& get_k_cache(uint32_t layer_idx) const { return layer(layer_idx).first; }
+    const ttnn::Tensor& get_v_cache(uint32_t layer_idx) const { return layer(layer_idx).second; }
     uint32_t get_cache_position() const { return position_; }
     uint32_t num_layers() const { return layers_.size(); }
     bool empty() const { return layers_.empty(); }
@@ -38,11 +38,11 @@ public:
     }
 
 private:
-    using Layer = std::pair<ttnn::current::Tensor, ttnn::current::Tensor>;
+    using Layer = std::pair<ttnn::Tensor, ttnn::Tensor>;
     const Layer& layer(uint32_t index) const;
 
     std::vector<Layer> layers_;
     uint32_t position_ = 0;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::models::common::transformer
+}  // namespace ttml::models::common::transformer

@@ -7,7 +7,7 @@
 #include "tilework/train/init/initializers.hpp"
 #include "tilework/train/ops/ops.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules {
 
 using namespace tilework;
@@ -168,4 +168,4 @@ autograd::TensorPtr MultiLayerPerceptron::operator()(const autograd::TensorPtr& 
 }
 
 }  // namespace modules
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

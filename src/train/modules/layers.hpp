@@ -3,7 +3,7 @@
 #include "tilework/train/modules/module_base.hpp"
 #include "tilework/train/ops/rope.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules {
 
 class LinearLayer : public ModuleBase {
@@ -105,4 +105,4 @@ private:
 };
 
 }  // namespace modules
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

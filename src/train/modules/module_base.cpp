@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace modules {
 
 serialization::NamedParameters ModuleBase::parameters() const {
@@ -89,4 +89,4 @@ void ModuleBase::set_module(const ModuleBasePtr& module, const std::string& name
 }
 
 }  // namespace modules
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -5,7 +5,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 
 namespace serialization {
 /// In order of name, so that every run and every process visits them alike.
@@ -83,4 +83,4 @@ private:
 };
 
 }  // namespace modules
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -5,7 +5,7 @@
 #include "tilework/train/ops/attention_bands.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -146,7 +146,7 @@ autograd::TensorPtr scaled_dot_product_attention_composite(const autograd::Tenso
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

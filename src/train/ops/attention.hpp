@@ -2,7 +2,7 @@
 
 #include "tilework/train/ops/optional.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// softmax(query key^T / sqrt(D)) value, for query [B, heads, S, D], and key and value [B, groups, T, D]. A mask
@@ -19,7 +19,7 @@ autograd::TensorPtr scaled_dot_product_attention_composite(const autograd::Tenso
                                                            const autograd::OptionalTensorPtr& mask = nullptr);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

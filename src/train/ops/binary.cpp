@@ -3,7 +3,7 @@
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -80,4 +80,4 @@ autograd::TensorPtr min(const autograd::TensorPtr& a, const autograd::TensorPtr&
 autograd::TensorPtr max(const autograd::TensorPtr& a, const autograd::TensorPtr& b) { return extreme(a, b, true); }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

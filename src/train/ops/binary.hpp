@@ -3,7 +3,7 @@
 #include "tilework/train/autograd/tensor.hpp"
 
 // These broadcast as NumPy does. An operand that is not a TensorPtr is a constant.
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 autograd::TensorPtr add(const autograd::TensorPtr& a, const autograd::TensorPtr& b);
@@ -15,7 +15,7 @@ autograd::TensorPtr div(const autograd::TensorPtr& a, const autograd::TensorPtr&
 autograd::TensorPtr min(const autograd::TensorPtr& a, const autograd::TensorPtr& b);
 autograd::TensorPtr max(const autograd::TensorPtr& a, const autograd::TensorPtr& b);
 
-inline autograd::TensorPtr add(const autograd::TensorPtr& a, const ttnn::current::Tensor& b) {
+inline autograd::TensorPtr add(const autograd::TensorPtr& a, const ttnn::Tensor& b) {
     return add(a, autograd::create_tensor(b));
 }
 inline autograd::TensorPtr add(const autograd::TensorPtr& a, const autograd::AutocastTensor& b) {
@@ -23,7 +23,7 @@ inline autograd::TensorPtr add(const autograd::TensorPtr& a, const autograd::Aut
 }
 
 inline autograd::TensorPtr operator+(const autograd::TensorPtr& a, const autograd::TensorPtr& b) { return add(a, b); }
-inline autograd::TensorPtr operator+(const autograd::TensorPtr& a, const ttnn::current::Tensor& b) { return add(a, b); }
+inline autograd::TensorPtr operator+(const autograd::TensorPtr& a, const ttnn::Tensor& b) { return add(a, b); }
 inline autograd::TensorPtr operator+(const autograd::TensorPtr& a, const autograd::AutocastTensor& b) {
     return add(a, b);
 }
@@ -43,4 +43,4 @@ using ops::operator*;
 using ops::operator/;
 // NOLINTEND(misc-unused-using-decls)
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

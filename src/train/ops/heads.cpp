@@ -4,7 +4,7 @@
 #include "tilework/ops/transformer/head_moves.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -123,4 +123,4 @@ autograd::TensorPtr heads_fusion(const autograd::TensorPtr& x) {
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

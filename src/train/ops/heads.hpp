@@ -4,7 +4,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using QueryKeyValue = std::tuple<autograd::TensorPtr, autograd::TensorPtr, autograd::TensorPtr>;
@@ -20,4 +20,4 @@ QueryKeyValue grouped_heads_creation(const autograd::TensorPtr& qs, const autogr
 autograd::TensorPtr heads_fusion(const autograd::TensorPtr& x);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -61,7 +61,7 @@ void add_product_grads(const autograd::TensorPtr& a, const autograd::TensorPtr& 
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -111,4 +111,4 @@ autograd::TensorPtr swiglu(const autograd::TensorPtr& tensor, const autograd::Te
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

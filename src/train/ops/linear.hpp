@@ -2,7 +2,7 @@
 
 #include "tilework/train/ops/optional.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// tensor [..., in] times the transpose of weight [1, 1, out, in], plus bias [1, 1, 1, out].
@@ -23,7 +23,7 @@ autograd::TensorPtr swiglu(const autograd::TensorPtr& tensor, const autograd::Te
                            const autograd::TensorPtr& w2, const autograd::TensorPtr& w3);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

@@ -9,7 +9,7 @@
 #include "tilework/train/ops/support.hpp"
 #include "tilework/train/ops/unary.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -153,7 +153,7 @@ autograd::TensorPtr nll_loss(const autograd::TensorPtr& prediction, const autogr
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// A reduced loss is [1, 1, 1, 1]. A loss's FULL value is float32.
@@ -21,7 +21,7 @@ autograd::TensorPtr nll_loss(const autograd::TensorPtr& prediction, const autogr
                              ReduceType reduce = MEAN);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

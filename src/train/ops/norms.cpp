@@ -7,7 +7,7 @@
 #include "tilework/train/core/compute_kernel_config.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -130,4 +130,4 @@ autograd::TensorPtr rmsnorm(const autograd::TensorPtr& tensor, const autograd::T
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -2,7 +2,7 @@
 
 #include "tilework/train/ops/optional.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// Over the last dimension, with an epsilon of 1e-6. `gamma` and `beta` are one row.
@@ -25,4 +25,4 @@ inline autograd::TensorPtr rmsnorm_composite(const autograd::TensorPtr& tensor, 
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace autograd {
 
 /// An input that may be left out, in any of the ways that upstream's callers say so.
@@ -14,4 +14,4 @@ struct OptionalTensorPtr : TensorPtr {
 };
 
 }  // namespace autograd
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -9,7 +9,7 @@
 #include "tilework/train/distributed/ring_attention.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -128,4 +128,4 @@ autograd::TensorPtr rope(const autograd::TensorPtr& input, const RotaryEmbedding
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// Llama 3's stretching of the long wavelengths. A factor of 1 changes nothing.
@@ -15,12 +15,12 @@ struct RopeScalingParams {
 
 /// The tables are [1, 1, sequence_length, head_dim]. The `neg_` ones are of the negated angles.
 struct RotaryEmbeddingParams {
-    ttnn::current::Tensor cos_cache{};
-    ttnn::current::Tensor sin_cache{};
-    ttnn::current::Tensor neg_cos_cache{};
-    ttnn::current::Tensor neg_sin_cache{};
+    ttnn::Tensor cos_cache{};
+    ttnn::Tensor sin_cache{};
+    ttnn::Tensor neg_cos_cache{};
+    ttnn::Tensor neg_sin_cache{};
     /// The tile by which TT-NN's op turns each pair a quarter.
-    ttnn::current::Tensor trans_mat{};
+    ttnn::Tensor trans_mat{};
     uint32_t sequence_length = 0;
     uint32_t head_dim = 0;
     float theta = 10000;
@@ -36,4 +36,4 @@ autograd::TensorPtr rope(const autograd::TensorPtr& input, const RotaryEmbedding
                          uint32_t token_position = 0);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -64,7 +64,7 @@ autograd::TensorPtr leading_rows(const autograd::TensorPtr& tensor, uint32_t row
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -99,4 +99,4 @@ autograd::TensorPtr reshape(const autograd::TensorPtr& tensor, std::span<const u
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// Of all the values, as [1, 1, 1, 1].
@@ -14,7 +14,7 @@ autograd::TensorPtr broadcast_batch(const autograd::TensorPtr& tensor, uint32_t 
 autograd::TensorPtr reshape(const autograd::TensorPtr& tensor, std::span<const uint32_t> shape);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml
 
 namespace tilework {
 

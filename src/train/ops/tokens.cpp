@@ -10,7 +10,7 @@
 #include "tilework/tile/elementwise.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -116,4 +116,4 @@ autograd::TensorPtr sample_op(const autograd::TensorPtr& logits, float temperatu
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -2,7 +2,7 @@
 
 #include "tilework/train/ops/optional.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 /// The rows of weight [1, 1, V, E] for integer ids [B, 1, 1, S] or [B, S], as [B, 1, S, E].
@@ -14,4 +14,4 @@ autograd::TensorPtr sample_op(const autograd::TensorPtr& logits, float temperatu
                               const autograd::OptionalTensorPtr& logits_padding_mask = nullptr);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

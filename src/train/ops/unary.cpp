@@ -10,7 +10,7 @@
 #include "tilework/tile/rows.hpp"
 #include "tilework/train/ops/support.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 using namespace tilework;
@@ -131,4 +131,4 @@ autograd::TensorPtr dropout(const autograd::TensorPtr& tensor, float probability
 }
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

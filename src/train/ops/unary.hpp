@@ -2,7 +2,7 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
-namespace ttml::TILEWORK_CURRENT {
+namespace ttml {
 namespace ops {
 
 autograd::TensorPtr relu(const autograd::TensorPtr& tensor);
@@ -20,4 +20,4 @@ inline autograd::TensorPtr log_softmax_moreh(const autograd::TensorPtr& tensor, 
 autograd::TensorPtr dropout(const autograd::TensorPtr& tensor, float probability, bool use_per_device_seed = true);
 
 }  // namespace ops
-}  // namespace ttml::TILEWORK_CURRENT
+}  // namespace ttml

@@ -4,7 +4,7 @@
 
 #include "tilework/ops/core/conversion.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 AdamW::AdamW(serialization::NamedParameters parameters, const AdamWConfig& config, bool is_float32_on_a_card)
     : FusedOptimizer("AdamW", std::move(parameters), config.lr, is_float32_on_a_card) {
@@ -80,4 +80,4 @@ serialization::NamedParameters AdamWFullPrecision::get_master_weights() const {
     return masters;
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

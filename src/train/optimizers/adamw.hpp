@@ -2,7 +2,7 @@
 
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 struct AdamWConfig {
     float lr = 1e-3F;
@@ -76,4 +76,4 @@ using AdamWFullPrecisionConfig = AdamWConfig;
 using AdamWComposite = AdamW;
 using MorehAdamW = AdamW;
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

@@ -2,7 +2,7 @@
 
 #include "tilework/train/core/clip_grad_norm.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 OptimizerBase::OptimizerBase(serialization::NamedParameters parameters) : m_parameters(std::move(parameters)) {
     for (const auto& [name, parameter] : m_parameters) {
@@ -30,4 +30,4 @@ void OptimizerBase::print_stats() const {
     std::fflush(stdout);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

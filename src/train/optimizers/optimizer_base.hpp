@@ -2,7 +2,7 @@
 
 #include "tilework/train/core/state_dict.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 class OptimizerBase {
 public:
@@ -31,4 +31,4 @@ protected:
     serialization::NamedParameters m_parameters;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

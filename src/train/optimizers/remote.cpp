@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 RemoteOptimizer::RemoteOptimizer(serialization::NamedParameters parameters, int aggregator_rank)
     : NoOp(std::move(parameters)), aggregator_(aggregator_rank) {
@@ -34,4 +34,4 @@ void RemoteOptimizer::receive_weights() {
     }
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

@@ -3,7 +3,7 @@
 #include "tilework/train/distributed/socket_manager.hpp"
 #include "tilework/train/optimizers/optimizer_base.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 /// Counts its steps and changes nothing, for timing the rest of training.
 class NoOp : public OptimizerBase {
@@ -44,4 +44,4 @@ private:
     std::shared_ptr<core::distributed::DistributedContext> ranks_;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

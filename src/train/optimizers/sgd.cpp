@@ -1,6 +1,6 @@
 #include "tilework/train/optimizers/sgd.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 SGD::SGD(serialization::NamedParameters parameters, const SGDConfig& config)
     : FusedOptimizer("SGD", std::move(parameters), config.lr) {
@@ -63,4 +63,4 @@ void SGDComposite::set_state_dict(const serialization::StateDict& dict) {
     SGD::set_state_dict(with_key_renamed(dict, "theta", "momentum"));
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

@@ -2,7 +2,7 @@
 
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
-namespace ttml::TILEWORK_CURRENT::optimizers {
+namespace ttml::optimizers {
 
 struct SGDConfig {
     float lr = 1e-3F;
@@ -53,4 +53,4 @@ public:
     void set_state_dict(const serialization::StateDict& dict) override;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::optimizers
+}  // namespace ttml::optimizers

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace ttml::TILEWORK_CURRENT::schedulers {
+namespace ttml::schedulers {
 namespace {
 
 using serialization::get_value_type;
@@ -142,4 +142,4 @@ void SequentialScheduler::set_state_dict(const StateDict& dict) {
     }
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::schedulers
+}  // namespace ttml::schedulers

@@ -3,7 +3,7 @@
 #include "tilework/train/core/not_null.hpp"
 #include "tilework/train/optimizers/optimizer_base.hpp"
 
-namespace ttml::TILEWORK_CURRENT::schedulers {
+namespace ttml::schedulers {
 
 /// Sets an optimizer's learning rate at each `step`, and not before the first. The optimizer must outlive it.
 class LRSchedulerBase {
@@ -78,4 +78,4 @@ private:
     float last_lr_;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::schedulers
+}  // namespace ttml::schedulers

@@ -92,7 +92,7 @@ std::string unused_file_name(std::string key, std::set<std::string>& used) {
 }  // namespace
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
 void FlatBufferFile::put(std::string_view key, Value value) {
     values_.insert_or_assign(std::string(key), std::move(value));
@@ -172,4 +172,4 @@ void FlatBufferFile::deserialize(std::string_view folder) {
     *this = std::move(read);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

@@ -5,13 +5,13 @@
 
 #include "tilework/ops/types.hpp"
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
 /// Values and tensors by key, stored as tt-train stores them: a folder with metadata.flatbuffer and a .tensorbin for
 /// each tensor.
 class FlatBufferFile {
 public:
-    using Bfloat16 = tilework::current::bfloat16;
+    using Bfloat16 = tilework::bfloat16;
     using Value =
         std::variant<bool, char, int, float, double, uint32_t, size_t, Bfloat16, std::string, std::vector<char>,
                      std::vector<int>, std::vector<float>, std::vector<double>, std::vector<uint8_t>,
@@ -26,7 +26,7 @@ public:
         put(key, Value(std::vector<std::remove_const_t<T>>(values.begin(), values.end())));
     }
     /// It keeps the values that the tensor has now.
-    void put(std::string_view key, const ttnn::current::Tensor& tensor);
+    void put(std::string_view key, const ttnn::Tensor& tensor);
 
     /// No file of an earlier save is replaced until all the new ones are written.
     void serialize(std::string_view folder) const;
@@ -46,7 +46,7 @@ public:
     std::vector<uint8_t> get_vector_uint8(std::string_view key) const { return get<std::vector<uint8_t>>(key); }
     const Value& get_value_type(std::string_view key) const;
     /// On the host.
-    ttnn::current::Tensor get_tensor(std::string_view key) const;
+    ttnn::Tensor get_tensor(std::string_view key) const;
 
 private:
     template <class T>
@@ -57,7 +57,7 @@ private:
     }
 
     std::map<std::string, Value, std::less<>> values_;
-    std::map<std::string, ttnn::current::Tensor, std::less<>> tensors_;
+    std::map<std::string, ttnn::Tensor, std::less<>> tensors_;
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

@@ -207,7 +207,7 @@ void load_gpt2_weights(const serialization::NamedParameters& parameters, const s
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
 void SafetensorSerialization::visit_safetensors_file(const std::filesystem::path& path,
                                                      const TensorCallback& callback) {
@@ -221,4 +221,4 @@ void SafetensorSerialization::visit_safetensors_file(const std::filesystem::path
     }
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

@@ -15,13 +15,13 @@ void load_gpt2_weights(const serialization::NamedParameters& parameters, const s
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
 struct SafetensorSerialization {
     struct TensorInfo {
         std::string name;
         std::string dtype;
-        ttnn::current::Shape shape;
+        ttnn::Shape shape;
     };
     /// Returns whether to go on.
     using TensorCallback = std::function<bool(const TensorInfo& info, std::span<const std::byte> bytes)>;
@@ -29,4 +29,4 @@ struct SafetensorSerialization {
     static void visit_safetensors_file(const std::filesystem::path& path, const TensorCallback& callback);
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

@@ -4,7 +4,7 @@
 #include "tilework/train/autograd/auto_context.hpp"
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 namespace {
 
 std::string under(std::string_view name, std::string_view key) { return fmt::format("{}/{}", name, key); }
@@ -151,4 +151,4 @@ void read_optimizer(FlatBufferFile& file, std::string_view name, optimizers::Opt
     optimizer->set_state_dict(state);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

@@ -5,11 +5,11 @@
 
 // A model and its training state under tt-train's keys. A read fills what is already there, by its names.
 
-namespace ttml::TILEWORK_CURRENT::serialization {
+namespace ttml::serialization {
 
-void write_ttnn_tensor(FlatBufferFile& file, std::string_view name, const ttnn::current::Tensor& tensor);
+void write_ttnn_tensor(FlatBufferFile& file, std::string_view name, const ttnn::Tensor& tensor);
 /// A tensor that was on a device goes to the context's.
-void read_ttnn_tensor(FlatBufferFile& file, std::string_view name, ttnn::current::Tensor& tensor);
+void read_ttnn_tensor(FlatBufferFile& file, std::string_view name, ttnn::Tensor& tensor);
 
 void write_autograd_tensor(FlatBufferFile& file, std::string_view name, const autograd::TensorPtr& tensor,
                            bool save_grads = false);
@@ -27,4 +27,4 @@ void read_module(FlatBufferFile& file, std::string_view name, modules::ModuleBas
 void write_optimizer(FlatBufferFile& file, std::string_view name, const optimizers::OptimizerBase* optimizer);
 void read_optimizer(FlatBufferFile& file, std::string_view name, optimizers::OptimizerBase* optimizer);
 
-}  // namespace ttml::TILEWORK_CURRENT::serialization
+}  // namespace ttml::serialization

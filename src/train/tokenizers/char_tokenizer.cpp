@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace ttml::TILEWORK_CURRENT::tokenizers {
+namespace ttml::tokenizers {
 namespace {
 
 /// Takes a byte off the front, and the continuation bytes after it.
@@ -68,4 +68,4 @@ std::unique_ptr<CharTokenizer> CharTokenizerTrainer::train(const std::string& te
     return std::make_unique<CharTokenizer>(std::move(vocabulary));
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::tokenizers
+}  // namespace ttml::tokenizers

@@ -8,7 +8,7 @@
 
 #include "tilework/base/error.hpp"
 
-namespace ttml::TILEWORK_CURRENT::tokenizers {
+namespace ttml::tokenizers {
 
 inline constexpr const char* PAD_TOKEN = "<PAD>";
 inline constexpr const char* BEGIN_TOKEN = "<BEG>";
@@ -47,4 +47,4 @@ public:
     static std::unique_ptr<CharTokenizer> train(const std::string& text, bool add_padding_token = true);
 };
 
-}  // namespace ttml::TILEWORK_CURRENT::tokenizers
+}  // namespace ttml::tokenizers

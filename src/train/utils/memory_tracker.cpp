@@ -111,7 +111,7 @@ void track_memory_of(const std::shared_ptr<MeshDevice>& mesh) {
 
 }  // namespace tilework
 
-namespace ttml::TILEWORK_CURRENT::utils::MemoryUsageTracker {
+namespace ttml::utils::MemoryUsageTracker {
 
 using tilework::memory_tracking;
 using tilework::MemorySegment;
@@ -183,4 +183,4 @@ void print_memory_usage() {
     std::fflush(stdout);
 }
 
-}  // namespace ttml::TILEWORK_CURRENT::utils::MemoryUsageTracker
+}  // namespace ttml::utils::MemoryUsageTracker

@@ -7,14 +7,14 @@
 #include "tilework/tensor/tensor.hpp"
 #include "tilework/train/core/scoped.hpp"
 
-namespace tt::tt_metal::TILEWORK_CURRENT {
+namespace tt::tt_metal {
 struct IGraphProcessor {
     /// With NO_DISPATCH, ops are planned and their results allocated, but nothing runs.
     enum class RunMode : uint8_t { NORMAL, NO_DISPATCH };
 };
-}  // namespace tt::tt_metal::TILEWORK_CURRENT
+}  // namespace tt::tt_metal
 
-namespace ttml::TILEWORK_CURRENT::utils {
+namespace ttml::utils {
 
 /// Bytes of one chip, counted from the start of a segment.
 struct DRAMUsage {
@@ -33,11 +33,11 @@ struct L1UsagePerCore {
 /// What the context's mesh allocates, in named segments.
 namespace MemoryUsageTracker {  // NOLINT(readability-identifier-naming): upstream's name
 
-using RunMode = tt::tt_metal::current::IGraphProcessor::RunMode;
+using RunMode = tt::tt_metal::IGraphProcessor::RunMode;
 inline constexpr const char* kDefaultTraceName = "END_TRACE";
 
 /// The guard calls `clear`.
-[[nodiscard]] ttnn::current::ScopeGuard begin_capture(RunMode mode = RunMode::NORMAL);
+[[nodiscard]] ttnn::ScopeGuard begin_capture(RunMode mode = RunMode::NORMAL);
 /// Ends a segment and begins the next.
 void snapshot(const std::string& name);
 void end_capture(const std::string& name = kDefaultTraceName);
@@ -52,7 +52,7 @@ std::vector<std::pair<std::string, L1UsagePerCore>> get_l1_usage_all();
 void print_memory_usage();
 
 }  // namespace MemoryUsageTracker
-}  // namespace ttml::TILEWORK_CURRENT::utils
+}  // namespace ttml::utils
 
 namespace tilework {
 

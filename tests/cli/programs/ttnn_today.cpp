@@ -1,4 +1,6 @@
 #include <ttnn/decorators.hpp>
+#include <ttnn/operations/copy/typecast/typecast.hpp>
+#include <ttnn/operations/creation/creation.hpp>
 #include <ttnn/run_operation.hpp>
 
 #include "custom_ops.inc"

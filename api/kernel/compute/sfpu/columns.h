@@ -14,6 +14,9 @@ inline float ema_beta;
 
 template <ckernel::PoolType Pool, class T>
 constexpr T pooled(T a, T b) {
+    if constexpr (Pool > ckernel::MIN && std::is_integral_v<T>) {
+        return Pool == ckernel::PoolType::AND ? a & b : Pool == ckernel::PoolType::OR ? a | b : a ^ b;
+    }
     return Pool == ckernel::MAX ? (a > b ? a : b) : Pool == ckernel::MIN ? (a < b ? a : b) : a + b;
 }
 
@@ -79,6 +82,7 @@ TW_SFPU_INIT(sfpu_reduce_init)
 template <PoolType Pool, DataFormat Format, ReduceDim Dim = REDUCE_COL, auto...>
 TW_INLINE void sfpu_reduce(uint32_t dst, uint32_t ct_dim = 1, uint32_t rt_dim = 1) {
     static_assert(Dim != REDUCE_SCALAR, "sfpu_reduce reduces rows or columns");
+    static_assert(Pool <= MIN || tw::lanes_of(Format) != TW_FLOAT, "a bitwise reduction needs integers");
     for (uint32_t first = dst; first < dst + rt_dim * ct_dim; first += ct_dim) {
         switch (tw::lanes_of(Format)) {
             case TW_FLOAT: tw::reduce_in_dst<Pool, Dim, float>(first, ct_dim); break;

@@ -1,6 +1,14 @@
 #include "tilework/observe/check/launch/circular_buffers.hpp"
 
 namespace tilework::check {
+namespace {
+
+/// A step on a buffer, as its kind of kernel writes it.
+std::string spelled(std::string_view step, const CbIndexSpec& cb, uint32_t pages) {
+    return cb.name.empty() ? fmt::format("cb_{}({}, {})", step, cb.index, pages) : fmt::format("{}({})", step, pages);
+}
+
+}  // namespace
 
 /// Only the release that the wait needs counts, not the latest, so that the order found does not depend on timing.
 void CbCheck::Side::acquire(const Actor& actor, Clock& clock, int64_t needed) {
@@ -65,7 +73,7 @@ void CbCheck::move(Actor& actor, Processor& processor, State& state, const Circu
     const Party before = std::exchange(side.last, {&actor, processor.call_site()});
     if (before.actor != nullptr && before.actor != &actor) {
         complain([&](Finding& finding) {
-            finding.message = fmt::format("circular buffer {} has two {}, each with a cursor of its own", cb.spec.index,
+            finding.message = fmt::format("{} has two {}, each with a cursor of its own", title_of(cb.spec),
                                           pushes ? "producers" : "consumers");
             finding.related = {{fmt::format("{} {} it too", before.actor->image->name(), verb),
                                 place_of(before.actor->at(before.site))}};
@@ -75,18 +83,18 @@ void CbCheck::move(Actor& actor, Processor& processor, State& state, const Circu
                cursor + uint64_t{pages} * cursors.fifo_page_size > cursors.fifo_limit) {
         complain([&](Finding& finding) {
             finding.message = fmt::format(
-                "it {} {} page(s) of circular buffer {} when {} of its {} are left before the end, so the cursor "
+                "it {} {} page(s) of {} when {} of its {} are left before the end, so the cursor "
                 "misses the wrap point and runs on",
-                verb, pages, cb.spec.index, (cursors.fifo_limit - cursor) / cursors.fifo_page_size, cb.pages);
+                verb, pages, title_of(cb.spec), (cursors.fifo_limit - cursor) / cursors.fifo_page_size, cb.pages);
             finding.fix = "make the buffer's size a multiple of the step, so that each lap's steps add up to it";
         });
     } else if (counts_matter && pages > (pushes ? cb.pages - filled : filled) && filled >= 0 && filled <= cb.pages) {
         complain([&](Finding& finding) {
             finding.message =
-                fmt::format("it {} {} page(s) of circular buffer {}, which has {} {} of {}", verb, pages, cb.spec.index,
+                fmt::format("it {} {} page(s) of {}, which has {} {} of {}", verb, pages, title_of(cb.spec),
                             pushes ? cb.pages - filled : filled, pushes ? "free" : "filled", cb.pages);
-            finding.fix = fmt::format("call {}({}, {}) before using the pages",
-                                      pushes ? "cb_reserve_back" : "cb_wait_front", cb.spec.index, pages);
+            finding.fix = fmt::format("call {} before using the pages",
+                                      spelled(pushes ? "reserve_back" : "wait_front", cb.spec, pages));
         });
     }
 

@@ -227,8 +227,8 @@ void LaunchCheck::for_each_row(Actor& actor, Processor& processor, const TileByt
                               1)) {
         reporter_.report(Kind::OutOfBounds, actor, processor.call_site(), [&](Finding& finding) {
             finding.message =
-                fmt::format("it {} a tile that ends {} B past circular buffer {}, which has {} page(s) of {} B",
-                            packs ? "packs" : "unpacks", last - end, tile.cb, cb.pages, cb.spec.page_size);
+                fmt::format("it {} a tile that ends {} B past {}, which has {} page(s) of {} B",
+                            packs ? "packs" : "unpacks", last - end, title_of(cb.spec), cb.pages, cb.spec.page_size);
             finding.related = {own->region->note_on_making()};
             finding.fix =
                 packs

@@ -41,6 +41,17 @@ std::string_view consequence_for(const Access& transfer) {
     }
 }
 
+std::string title_of_storage(const CbSpec& cb) {
+    if (cb.indices.empty()) {
+        return fmt::format("scratchpad '{}'", cb.scratchpad);
+    }
+    std::string title = title_of(cb.indices.front());
+    for (const CbIndexSpec& other : std::span(cb.indices).subspan(1)) {
+        title += other.name.empty() ? fmt::format(" and {}", other.index) : fmt::format(" and '{}'", other.name);
+    }
+    return title;
+}
+
 }  // namespace
 
 LaunchMemory::LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& reporter, const Actors& actors)
@@ -54,10 +65,20 @@ LaunchMemory::LaunchMemory(const LaunchPlan& plan, Buffers& buffers, Reporter& r
     for (const SemaphoreSpec& semaphore : plan.program.semaphores) {
         semaphores_ |= 1U << semaphore.id;
     }
+    for (const NamedTensor& tensor : plan.program.tensors) {
+        if (const auto buffer = tensor.buffer.lock()) {
+            parameters_.emplace(buffer->serial(), tensor.name);
+        }
+    }
     add_circular_buffers(plan);
     if (state_.options().fabric != tt::tt_fabric::FabricConfig::DISABLED) {
         add_header_pool();
     }
+}
+
+std::string LaunchMemory::name_of(const Region& region) const {
+    const auto found = parameters_.find(region.serial);
+    return found == parameters_.end() ? region.name : fmt::format("{} (parameter '{}')", region.name, found->second);
 }
 
 void LaunchMemory::add_header_pool() {
@@ -85,16 +106,15 @@ void LaunchMemory::add_circular_buffers(const LaunchPlan& plan) {
     const uint64_t seed = Session::get().seed();
     for (size_t i = 0; i < plan.program.cbs.size(); ++i) {
         const CbSpec& cb = plan.program.cbs[i];
-        if (cb.address || cb.indices.empty() || cb.total_size == 0) {
+        if (cb.address || (cb.indices.empty() && cb.scratchpad.empty()) || cb.total_size == 0) {
             continue;
         }
-        std::vector<int> indices;
-        std::ranges::transform(cb.indices, std::back_inserter(indices), &CbIndexSpec::index);
         // The next one starts aligned, so the slack is nobody else's.
         const uint64_t begin = plan.cb_addresses[i];
         const uint64_t end = round_up(begin + cb.total_size, spec_.dram_alignment);
-        auto region = std::make_shared<Region>(fmt::format("circular buffer {}", join(indices, " and ")), true, begin,
-                                               end - begin, cb.indices.front().page_size, spec_);
+        auto region =
+            std::make_shared<Region>(title_of_storage(cb), true, begin, end - begin,
+                                     cb.indices.empty() ? cb.total_size : cb.indices.front().page_size, spec_);
         region->made_at = cb.made_at;
         // The host may have filled it by address.
         region->track_writes(1, !buffers_.overlapping(true, begin, end - begin).empty());
@@ -222,9 +242,10 @@ void LaunchMemory::report_outside(const Actor& actor, const void* site, const No
         finding.fix = "check the address, the index and the size against what the host allocated";
         if (begun != nullptr) {
             const Region& region = *begun->region;
-            finding.message = fmt::format(
-                "{}, which is {} B more than {} has there", start(),
-                std::min(length, place.address + length - region.address - region.bytes_in(place.bank)), region.name);
+            finding.message =
+                fmt::format("{}, which is {} B more than {} has there", start(),
+                            std::min(length, place.address + length - region.address - region.bytes_in(place.bank)),
+                            name_of(region));
             finding.related = {region.note_on_making()};
         } else if (!place.in_dram && semaphore < TW_SEMAPHORE_COUNT) {
             finding.message = fmt::format("it {} semaphore {}, which the program did not create", what, semaphore);
@@ -232,8 +253,8 @@ void LaunchMemory::report_outside(const Actor& actor, const void* site, const No
         } else {
             finding.message = start() + ", which is in no buffer or circular buffer";
             if (below != nullptr) {
-                finding.message +=
-                    fmt::format(": {} ends {} B before", below->name, place.address - below->address - below->bytes);
+                finding.message += fmt::format(": {} ends {} B before", name_of(*below),
+                                               place.address - below->address - below->bytes);
                 finding.related = {below->note_on_making()};
             }
         }
@@ -262,7 +283,7 @@ void LaunchMemory::report_conflict(const Bytes& bytes, uint32_t offset, const Ac
     const Actor& actor = *actors_[access.actor];
     const Actor& other = *actors_[earlier.actor];
     const auto target = [&] {
-        return fmt::format("{} at {}", region.name, describe({!region.in_l1, bytes.bank, region.address + offset}));
+        return fmt::format("{} at {}", name_of(region), describe({!region.in_l1, bytes.bank, region.address + offset}));
     };
     if (earlier.is_transfer() && clock.has_seen(component(other.node, other.own_thread()), earlier.time)) {
         reporter_.report(Kind::MissingBarrier, other, earlier.site, [&](Finding& finding) {

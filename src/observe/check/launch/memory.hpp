@@ -49,6 +49,8 @@ public:
     /// What it holds now, or zero if the bank has no such word.
     uint32_t word_at(const NocPlace& place) const;
     uint32_t chip() const { return chip_; }
+    /// With the name of the tensor parameter that it is bound to, under Metal 2.0.
+    std::string name_of(const Region& region) const;
     template <class Visit>
     void for_each_buffer(const Visit& visit) const {
         for (const auto& [region, area] : buffer_areas_) {
@@ -94,6 +96,7 @@ private:
     Buffers& buffers_;
     Reporter& reporter_;
     const Actors& actors_;
+    std::map<uint64_t, std::string> parameters_;  // by the buffer's serial
     std::vector<Entry> dram_;
     std::vector<Entry> l1_;
     std::vector<std::vector<Entry>> cbs_;  // of each core

@@ -62,10 +62,10 @@ void PointerCheck::check_pointer(const Actor& actor, const void* site, const Poi
     }
     if (const Area* own = memory_.area_at({false, actor.core, access.pointer})) {
         reporter_.report(Kind::OutOfBounds, actor, site, [&](Finding& finding) {
-            finding.message =
-                fmt::format("through a pointer into {}, which has {} B, it {} at offset {}, in {}", own->region->name,
-                            own->region->bytes, verb, static_cast<int64_t>(access.address - own->region->address),
-                            bytes.area->region->name);
+            finding.message = fmt::format("through a pointer into {}, which has {} B, it {} at offset {}, in {}",
+                                          memory_.name_of(*own->region), own->region->bytes, verb,
+                                          static_cast<int64_t>(access.address - own->region->address),
+                                          memory_.name_of(*bytes.area->region));
             finding.related = {own->region->note_on_making()};
             finding.fix = "check the index against the size that the host allocated";
         });

@@ -99,7 +99,7 @@ bool TransferCheck::is_stray(const Actor& actor, const void* site, const Transfe
         const PageGrid grid = region.placement ? region.placement->grid() : PageGrid{};
         finding.message =
             fmt::format("it {} page {} of {}, which has {}", transfer.kind == Transfer::Kind::Read ? "reads" : "writes",
-                        found->page.index, region.name, grid.pages());
+                        found->page.index, memory_.name_of(region), grid.pages());
         finding.fix = "check the loop's bounds and the index against the buffer's shape";
         if (found->page.index < grid.pages()) {
             finding.message +=
@@ -109,8 +109,8 @@ bool TransferCheck::is_stray(const Actor& actor, const void* site, const Transfe
         finding.related = {region.note_on_making()};
         if (const Area* hit = memory_.area_at(transfer.remote.front());
             hit != nullptr && hit->region.get() != &region) {
-            finding.related.push_back(
-                {fmt::format("that address is in {}, made here", hit->region->name), place_of(hit->region->made_at)});
+            finding.related.push_back({fmt::format("that address is in {}, made here", memory_.name_of(*hit->region)),
+                                       place_of(hit->region->made_at)});
         }
     });
     return true;

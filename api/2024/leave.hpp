@@ -1,0 +1,5 @@
+// Undoes enter.hpp.
+
+#undef tt
+#undef ttnn
+#undef ttml

@@ -1,7 +1,7 @@
 list(TRANSFORM TILEWORK_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 
-list(FILTER sources EXCLUDE REGEX "/jit/pass/|/hosts/mpi/|/src/observe/profile/report/")
+list(FILTER sources EXCLUDE REGEX "/jit/pass/|/gpu_stubs/|/hosts/mpi/|/src/observe/profile/report/")
 
 add_library(tilework SHARED ${sources})
 tilework_compile_in_groups(tilework)
@@ -63,6 +63,20 @@ if(MPI_CXX_FOUND)
     target_link_libraries(tilework_mpi PRIVATE MPI::MPI_CXX tilework_warnings)
     add_dependencies(tilework tilework_mpi)
     install(TARGETS tilework_mpi LIBRARY DESTINATION ${TILEWORK_INSTALL_ROOT}/lib)
+endif()
+
+if(TILEWORK_PYTHON)
+    # Under --gpu, Python loads these in place of NVIDIA's.
+    function(tilework_add_gpu_stub source name)
+        add_library(tilework_${source}_stub SHARED triton/gpu_stubs/${source}.cpp)
+        set_target_properties(tilework_${source}_stub PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.1
+                              LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/gpu)
+        target_include_directories(tilework_${source}_stub PRIVATE ${TILEWORK_INCLUDE_DIR})
+        target_link_libraries(tilework_${source}_stub PRIVATE tilework_warnings)
+        install(TARGETS tilework_${source}_stub LIBRARY DESTINATION ${TILEWORK_INSTALL_ROOT}/lib/gpu)
+    endfunction()
+    tilework_add_gpu_stub(driver cuda)
+    tilework_add_gpu_stub(nvml nvidia-ml)
 endif()
 
 add_subdirectory(observe/profile/report)

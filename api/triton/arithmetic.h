@@ -67,7 +67,7 @@ TW_INLINE T minimum(T a, T b) {
     return a < b || is_nan(a) || (a == b && __builtin_signbit(a) != 0) ? a : b;
 }
 
-/// Truncates and saturates, and NaN gives 0, as on a GPU.
+/// Truncates and saturates, as on a GPU. NaN gives 0, or only the highest bit if either type has 64.
 template <class Integer, class Real>
 TW_INLINE Integer to_integer(Real value) {
     constexpr bool kIsSigned = static_cast<Integer>(-1) < 0;
@@ -75,7 +75,9 @@ TW_INLINE Integer to_integer(Real value) {
     constexpr Real kBeyond = 2 * static_cast<Real>(kLargest / 2 + 1);
     constexpr Real kLeast = kIsSigned ? -kBeyond : 0;
     const auto inside = static_cast<Integer>(value > kLeast && value < kBeyond ? value : value <= kLeast ? kLeast : 0);
-    return value >= kBeyond ? kLargest : inside;
+    constexpr auto kForNan =
+        static_cast<Integer>(sizeof(Real) == 8 || kBits<Integer> == 64 ? u64{1} << (kBits<Integer> - 1) : 0);
+    return value >= kBeyond ? kLargest : is_nan(value) ? kForNan : inside;
 }
 
 TW_INLINE float multiply_add(float a, float b, float c) {
@@ -90,30 +92,7 @@ TW_INLINE T multiply_add(T a, T b, T c) {
     return a * b + c;
 }
 
-inline constexpr double kPi = 3.141592653589793;
-
-// Both bring the angle near zero before it is rounded, so their own zeros are exact.
-inline double sine_of_half_turns(double x) {
-    const double rest = __builtin_remainder(x, 2);
-    const double size = smaller(__builtin_fabs(rest), 1 - __builtin_fabs(rest));
-    return __builtin_copysign(__builtin_sin(kPi * size), size == 0 ? x : rest);
-}
-inline double cosine_of_half_turns(double x) {
-    return __builtin_sin(kPi * (0.5 - __builtin_fabs(__builtin_remainder(x, 2))));
-}
-
-/// Newton's method, on erfc near 1 where erf has no digits left.
-inline double inverse_erf(double y) {
-    const double size = __builtin_fabs(y);
-    if (!(size < 1)) {
-        return size == 1 ? y * __builtin_inf() : __builtin_nan("");
-    }
-    double x = __builtin_sqrt(-__builtin_log1p(-size * size)) * 0.886;
-    for (int step = 0; step < 16; ++step) {
-        const double miss = size < 0.5 ? __builtin_erf(x) - size : (1 - size) - __builtin_erfc(x);
-        x -= miss * 0.886226925452758 * __builtin_exp(x * x);
-    }
-    return __builtin_copysign(x, y);
-}
+/// What tensor cores take of a float.
+TW_INLINE float as_tf32(float value) { return bit_cast<float>(bit_cast<u32>(value) & ~u32{0x1FFF}); }
 
 }  // namespace tw

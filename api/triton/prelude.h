@@ -6,6 +6,8 @@
 #include "exponentials.h"
 #include "folds.h"
 #include "forecast.h"
+#include "ptx.h"
+#include "special_functions.h"
 #include "tilework/triton/abi.h"
 #include "watch.h"
 
@@ -98,6 +100,11 @@ TW_INLINE void load_span(T* row, u64 first, u64 step, Span span) {
             row[lane] = *at<T>(first + lane * step);
         }
     }
+}
+
+TW_INLINE bool is_plain(const TwProgram* program, u32 origin, u64 address, u64 bytes) {
+    const TwBounds& bounds = program->plain[origin];
+    return address >= bounds.begin && address < bounds.end && bounds.end - address >= bytes;
 }
 
 template <class T>

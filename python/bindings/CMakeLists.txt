@@ -20,4 +20,4 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION ttnn)
 # `tracy` and `tt_lib` go on the path after site-packages, so another distribution's package of such a name is kept.
 set(upstream ${PROJECT_SOURCE_DIR}/python/upstream)
 install(DIRECTORY ${upstream}/tracy ${upstream}/tt_lib DESTINATION tilework_upstream PATTERN __pycache__ EXCLUDE)
-install(FILES ${upstream}/tilework_upstream.pth DESTINATION .)
+install(FILES ${upstream}/tilework_upstream.pth ${PROJECT_SOURCE_DIR}/python/tilework_startup.pth DESTINATION .)

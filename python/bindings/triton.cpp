@@ -1,12 +1,18 @@
 // Launches Triton kernels on what Python holds. PyTorch is asked through its methods, which are quicker than DLPack.
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 
 #include <list>
 
 #include "bindings.hpp"
 #include "tilework/base/workers.hpp"
+#include "tilework/observe/check/session.hpp"
+#include "tilework/tensix/program_spec.hpp"
+#include "tilework/triton/check/results.hpp"
+#include "tilework/triton/gpus.hpp"
 #include "tilework/triton/run/tensors.hpp"
+#include "tilework/triton/run/unwritten.hpp"
 
 namespace tilework::python {
 namespace {
@@ -40,19 +46,22 @@ triton::Type triton_type_of(nb::handle dtype) {
     return triton::Type::opaque(name);
 }
 
-/// From an array's lowest byte to past its highest. Strides are in units of `stride_bytes`.
+/// It reaches from the array's lowest byte to past its highest. Strides are in units of `stride_bytes`.
 template <class Sides>
-Extent span_of_array(const void* first, const Sides& shape, const Sides& strides, int64_t stride_bytes,
-                     int64_t item_bytes) {
+Pointer pointer_to_array(const void* first, const Sides& shape, const Sides& strides, int64_t stride_bytes,
+                         int64_t item_bytes) {
     const auto start = reinterpret_cast<uintptr_t>(first);
     Extent span{start, start + item_bytes};
+    std::vector<triton::Axis> axes{{static_cast<uint64_t>(item_bytes), 1}};
     for (size_t i = 0; i < shape.size(); ++i) {
         if (shape[i] == 0) {
-            return {start, start};
+            return {first, Extent{start, start}};
         }
-        (strides[i] < 0 ? span.begin : span.end) += (shape[i] - 1) * strides[i] * stride_bytes;
+        const int64_t stride = strides[i] * stride_bytes;
+        (stride < 0 ? span.begin : span.end) += (shape[i] - 1) * stride;
+        axes.push_back({static_cast<uint64_t>(shape[i]), static_cast<uint64_t>(std::abs(stride))});
     }
-    return span;
+    return {.address = first, .extent = span, .axes = std::move(axes)};
 }
 
 /// One launch's arguments. It keeps their memory where it is.
@@ -154,16 +163,19 @@ private:
             const nb::object base = nb::getattr(given, "base", nb::none());
             return nb::hasattr(base, is_cpu) ? torch_pointer(base, address) : Pointer{address};
         }
-        if (!nb::cast<bool>(is_here)) {
+        const nb::object storage = given.attr(untyped_storage)();
+        // Under --gpu a tensor may say that it is on `cuda`. Its storage does not.
+        if (!nb::cast<bool>(is_here) && nb::cast<std::string>(storage.attr("device").attr("type")) != "cpu") {
             const nb::object device = given.attr("device");
             refuse(fmt::format("is on the device {}, but kernels run on the CPU", nb::str(nb::handle(device)).c_str()));
         }
         if (kernel_.is_checked()) {
             const auto bytes = nb::cast<int64_t>(given.attr("element_size")());
-            return {address, span_of_array(address, nb::cast<Dims>(given.attr("shape")),
-                                           nb::cast<Dims>(given.attr("stride")()), bytes, bytes)};
+            Pointer pointer = pointer_to_array(address, nb::cast<Dims>(given.attr("shape")),
+                                               nb::cast<Dims>(given.attr("stride")()), bytes, bytes);
+            pointer.began_empty = nb::hasattr(storage, "_tilework_began_empty");
+            return pointer;
         }
-        const nb::object storage = given.attr(untyped_storage)();
         const auto begin = nb::cast<uintptr_t>(storage.attr(data_ptr)());
         return {address, Extent{begin, begin + nb::cast<size_t>(storage.attr(nbytes)())}};
     }
@@ -175,10 +187,10 @@ private:
         }
         // ctypes gives no strides.
         const size_t rank = view.strides != nullptr ? view.ndim : 0;
-        return {view.buf,
-                span_of_array(view.buf, std::span(view.shape, rank), std::span(view.strides, rank), 1,
-                              rank != 0 ? view.itemsize : view.len),
-                std::nullopt, view.readonly != 0};
+        Pointer pointer = pointer_to_array(view.buf, std::span(view.shape, rank), std::span(view.strides, rank), 1,
+                                           rank != 0 ? view.itemsize : view.len);
+        pointer.is_read_only = view.readonly != 0;
+        return pointer;
     }
 
     const triton::Kernel& kernel_;
@@ -197,17 +209,64 @@ void launch_triton(const triton::Kernel& kernel, int64_t x, int64_t y, int64_t z
                    arguments.values());
 }
 
+void bind_gpus(nb::module_& module) {
+    using triton::Gpu;
+    nb::class_<Gpu>(module, "_Gpu")
+        .def_prop_ro("name", [](const Gpu& self) { return std::string(self.name); })
+        .def_ro("capability", &Gpu::capability)
+        .def_ro("shared_bytes", &Gpu::shared_bytes)
+        .def_ro("multiprocessors", &Gpu::multiprocessors)
+        .def_ro("threads_per_multiprocessor", &Gpu::threads_per_multiprocessor)
+        .def_ro("l2_bytes", &Gpu::l2_bytes)
+        .def_ro("memory_bytes", &Gpu::memory_bytes);
+    module.def("_gpus", [] {
+        std::map<std::string, Gpu> named;
+        for (const Gpu& gpu : triton::kGpus) {
+            named.emplace(gpu.architecture, gpu);
+        }
+        return named;
+    });
+}
+
+std::span<const std::byte> span_of(const nb::bytes& bytes) {
+    return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
+}
+
+/// What the checks that are made in Python need.
+void bind_triton_checks(nb::module_& module) {
+    module.def("_are_kernels_checked", [] { return check::is_checking_asked_for() || are_kernels_checked(); });
+    module.def("_mark_unwritten", [](uintptr_t address, size_t bytes, bool holds_wide_floats) {
+        triton::mark_unwritten({std::bit_cast<std::byte*>(address), bytes}, holds_wide_floats);
+    });
+    module.def("_difference_between",
+               [](const nb::bytes& first, const nb::bytes& second, const nb::bytes& before, nb::handle dtype) {
+                   return triton::checks::difference_between(span_of(first), span_of(second), span_of(before),
+                                                             triton_type_of(dtype));
+               });
+    module.def("_report_unstable_kernel",
+               [](std::string kernel, const std::string& file, uint32_t line, std::string message, std::string fix) {
+                   check::Session::get().report({.kind = check::Kind::UnstableResult,
+                                                 .message = std::move(message),
+                                                 .place = check::place_in(file, line),
+                                                 .fix = std::move(fix),
+                                                 .kernel = std::move(kernel)});
+               });
+}
+
 void bind_triton(nb::module_& module) {
     using triton::Kernel;
     nb::class_<Kernel>(module, "_TritonKernel")
         .def(
             "__init__",
-            [](Kernel* self, const nb::bytes& text, std::string function, bool fast_path, std::string origin) {
+            [](Kernel* self, const nb::bytes& text, std::string function, bool fast_path, std::string origin,
+               bool has_tf32, uint32_t warps) {
                 const std::string_view ir(text.c_str(), text.size());
                 const Unlocked others_run;
-                new (self) Kernel(Kernel::from_text(ir, {std::move(function), fast_path}, std::move(origin)));
+                new (self)
+                    Kernel(Kernel::from_text(ir, {std::move(function), fast_path, has_tf32, warps}, std::move(origin)));
             },
-            "text"_a, "function"_a, "fast_path"_a, "origin"_a)
+            "text"_a, "function"_a, "fast_path"_a, "origin"_a, "has_tf32"_a = false,
+            "warps"_a = triton::KernelOptions().warps)
         .def_prop_ro("name", &Kernel::name)
         .def_prop_ro("parameters",
                      [](const Kernel& self) {
@@ -220,6 +279,8 @@ void bind_triton(nb::module_& module) {
         .def_prop_ro("programs_at_once", &Kernel::programs_at_once)
         .def("launch", launch_triton, "x"_a, "y"_a, "z"_a, "arguments"_a, "is_strict"_a);
     module.def("_worker_count", &worker_count);
+    bind_gpus(module);
+    bind_triton_checks(module);
 }
 
 const Family kTritonFamily(bind_triton);

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 import os
+import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -54,7 +55,16 @@ class CheckError(RuntimeError):
 
 
 class CheckWarning(UserWarning):
-    """A kernel would not fit a card's processor."""
+    """A finding that may do no harm, such as a kernel that seems too large for a card's processor."""
+
+
+def _marking_empty_tensors() -> contextlib.AbstractContextManager[None]:
+    """Only Triton's kernels read PyTorch's memory."""
+    if "torch" not in sys.modules or "triton" not in sys.modules:
+        return contextlib.nullcontext()
+    from tilework import _unwritten
+
+    return _unwritten.marking()
 
 
 @contextlib.contextmanager
@@ -71,7 +81,8 @@ def check(suppress: str | os.PathLike[str] | None = None) -> Iterator[None]:
     os.environ[variable] = _native._begin_checking(suppress)
     answers = True
     try:
-        yield
+        with _marking_empty_tensors():
+            yield
     except (KeyboardInterrupt, GeneratorExit):
         answers = False  # these must not be replaced, so the findings go where they would with no block
         raise
@@ -82,7 +93,8 @@ def check(suppress: str | os.PathLike[str] | None = None) -> Iterator[None]:
         found, report, is_complete = _native._end_checking(answers)
         parts = json.loads(found)
         for warning in parts["warnings"]:
-            warnings.warn(f"{warning['file']}: {warning['message']}", CheckWarning, stacklevel=3)
+            place = f"{warning['file']}:{warning['line']}" if warning["line"] else warning["file"]
+            warnings.warn(f"{place}: {warning['message']}", CheckWarning, stacklevel=3)
         if parts["findings"] or not is_complete:
             findings = [Finding.from_json(fields) for fields in parts["findings"]]
             raise CheckError(report.decode(errors="replace").rstrip(), findings)

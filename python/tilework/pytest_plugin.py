@@ -1,4 +1,4 @@
-"""`--tilework-check`, and what tt-metal's tests expect of pytest."""
+"""`--tilework-check`, `--tilework-gpu`, and what tt-metal's tests expect of pytest."""
 
 import contextlib
 from collections.abc import Generator
@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 import tilework
-from tilework import _upstream_options
+from tilework import _gpu, _upstream_options
 
 pytest_plugins = ["tilework._upstream_fixtures"]
 
@@ -18,9 +18,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("tilework")
     group.addoption("--tilework-check", action="store_true", help="fail each test that causes a sanitizer finding")
     group.addoption("--tilework-suppress", metavar="FILE", help="a suppression file for --tilework-check")
+    group.addoption("--tilework-gpu", metavar="ARCH", help="stand in for an NVIDIA GPU, such as sm_86")
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> None:
+    # Before any conftest.py asks whether there is a GPU.
+    if name := early_config.known_args_namespace.tilework_gpu:
+        try:
+            _gpu.activate(name)
+            _gpu.model()
+        except ValueError as error:
+            raise pytest.UsageError(f"--tilework-gpu: {error}") from None
     # A conftest.py that added one of these again would stop pytest.
     if early_config.known_args_namespace.noconftest:
         _upstream_options.add_to(parser)

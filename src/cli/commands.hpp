@@ -47,6 +47,9 @@ struct CheckRequest {
 /// Runs a command under the sanitizer, and reports what its processes find.
 int run_checked(const CheckRequest& request);
 
+/// Replaces this process, unless the command cannot be run.
+int become(std::vector<std::string> command);
+
 struct ProfileRequest {
     std::vector<std::string> command;
     std::string out = "tilework-profile";

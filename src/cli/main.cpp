@@ -8,6 +8,7 @@
 #include "tilework/base/error.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
+#include "tilework/triton/gpus.hpp"
 
 namespace tilework::cli {
 namespace {
@@ -23,6 +24,18 @@ uint64_t seed_from(const std::string& text) {
     TT_FATAL(error == std::errc{} && stop == end, "check: --seed is '{}', but must be a whole number from 0 to {}",
              text, UINT64_MAX);
     return seed;
+}
+
+/// It reaches the command, and its children, through the environment.
+void add_gpu_option(CLI::App& subcommand) {
+    std::vector<std::string> known;
+    std::ranges::transform(triton::kGpus, std::back_inserter(known),
+                           [](const triton::Gpu& gpu) { return std::string(gpu.architecture); });
+    subcommand
+        .add_option_function<std::string>(
+            "--gpu", [](const std::string& name) { setenv(triton::kGpuVariable, name.c_str(), 1); },
+            "Stand in for this NVIDIA GPU: PyTorch's `cuda` is the CPU, and Triton refuses what the GPU would")
+        ->check(CLI::IsMember(known));
 }
 
 int run(int argc, char** argv) {
@@ -79,9 +92,14 @@ int run(int argc, char** argv) {
     std::string api;
     home->add_option("--api", api, "Use the API of 2024")->check(CLI::IsMember({"2024"}));
     home->add_option("DIR", home_folder, "A new or empty folder, or one that this command wrote")->required();
+    std::vector<std::string> plain_command;
+    CLI::App* plain = app.add_subcommand("run", "Run a command, such as a GPU's test suite, on Tilework");
+    add_gpu_option(*plain);
+    plain->add_option("CMD", plain_command, "The command and its arguments, after --")->required();
     CheckRequest checking;
     CLI::App* check = app.add_subcommand("check", "Run a command under the sanitizer; exit with 66 on findings");
     check->add_flag("--keep-going", checking.keeps_going, "Report what a card refuses as findings, and go on");
+    add_gpu_option(*check);
     check->add_option("--runs", checking.runs, "Repeat it with other seeds, and compare the results")
         ->check(CLI::Range(1, 1'000'000));
     check
@@ -101,7 +119,8 @@ int run(int argc, char** argv) {
     // What follows `--` is the command's, whatever it looks like.
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
     const std::string_view subcommand = argc > 1 ? argv[1] : "";
-    const bool has_command = (subcommand == "check" || subcommand == "profile") && dashes + 1 < argv + argc;
+    const bool has_command =
+        (subcommand == "run" || subcommand == "check" || subcommand == "profile") && dashes + 1 < argv + argc;
     std::vector<const char*> own(argv, has_command ? dashes : argv + argc);
     if (has_command) {
         own.push_back("CMD");
@@ -112,10 +131,15 @@ int run(int argc, char** argv) {
         return app.exit(error) == 0 ? 0 : kRefused;
     }
     if (has_command) {
-        std::vector<std::string>& command = check->parsed() ? checking.command : profiling.command;
+        std::vector<std::string>& command = plain->parsed()   ? plain_command
+                                            : check->parsed() ? checking.command
+                                                              : profiling.command;
         command.pop_back();
         // If the command began before the dashes, they are its own too.
         command.insert(command.end(), command.empty() ? dashes + 1 : dashes, argv + argc);
+    }
+    if (plain->parsed()) {
+        return become(plain_command);
     }
     if (check->parsed()) {
         return run_checked(checking);

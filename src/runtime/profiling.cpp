@@ -12,7 +12,7 @@ void record_finding(const check::Finding& finding) {
     once.count = 1;  // the report adds up the counts
     profile::Recorder::get().add_finding({finding.identity(), std::string(check::name_of(finding.kind)),
                                           finding.message, finding.place.file, finding.place.line,
-                                          check::render(once, false), finding.is_warning(), finding.count});
+                                          check::render(once, false), finding.is_warning, finding.count});
 }
 
 /// On loading, since programs can be made and Triton kernels checked with no device open.

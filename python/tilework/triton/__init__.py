@@ -11,9 +11,11 @@ def activate() -> None:
     """Makes `@triton.jit` kernels run on the CPU, until `triton.runtime.driver.reset_active()`."""
     from triton.runtime import driver
 
+    from tilework import _gpu
     from tilework.triton.plugin.driver import Driver
 
-    driver.set_active(Driver())
+    if not _gpu.is_active():  # or they do already
+        driver.set_active(Driver())
 
 
 class Kernel:

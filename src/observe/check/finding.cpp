@@ -25,7 +25,7 @@ std::string Finding::identity() const {
     if (other < here) {
         std::swap(here, other);  // either side of a race may come first
     }
-    return fmt::format("{}\n{}\n{}\n{}", name_of(kind), here, other, place.line == 0 || is_warning() ? message : "");
+    return fmt::format("{}\n{}\n{}\n{}", name_of(kind), here, other, place.line == 0 || is_warning ? message : "");
 }
 
 Finding* FindingList::find(const std::string& identity) {

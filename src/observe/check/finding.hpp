@@ -29,15 +29,18 @@ enum class Kind : uint8_t {
     CardRefuses,
     CardDiverges,
     NocProtocol,
-    DoesNotFit,  // only a warning; it stays last
+    DoesNotFit,
+    FalseHint,
+    UndefinedValue,  // it stays last
 };
 
 /// In the order of Kind.
 inline constexpr auto kKindNames = std::to_array<std::string_view>(
-    {"out-of-bounds", "use-after-free", "uninitialized-read", "misaligned", "missing-barrier", "race", "cb-protocol",
-     "dst-protocol", "stale-format", "deadlock", "trace-overwrite", "unstable-result", "offset-overflow", "masked-lane",
-     "card-refuses", "card-diverges", "noc-protocol", "does-not-fit"});
-static_assert(kKindNames.size() == static_cast<size_t>(Kind::DoesNotFit) + 1, "each kind needs a name");
+    {"out-of-bounds",   "use-after-free", "uninitialized-read", "misaligned",    "missing-barrier", "race",
+     "cb-protocol",     "dst-protocol",   "stale-format",       "deadlock",      "trace-overwrite", "unstable-result",
+     "offset-overflow", "masked-lane",    "card-refuses",       "card-diverges", "noc-protocol",    "does-not-fit",
+     "false-hint",      "undefined-value"});
+static_assert(kKindNames.size() == static_cast<size_t>(Kind::UndefinedValue) + 1, "each kind needs a name");
 
 constexpr std::string_view name_of(Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 std::optional<Kind> kind_named(std::string_view name);
@@ -70,9 +73,10 @@ struct Finding {
     uint64_t count = 1;                                // each core or program counts once in each launch
     uint64_t seed = 0;
     bool suppressed = false;
+    /// It may do no harm, so it fails nothing.
+    bool is_warning = kind == Kind::DoesNotFit;
 
-    bool is_warning() const { return kind == Kind::DoesNotFit; }
-    bool is_failure() const { return !is_warning() && !suppressed; }
+    bool is_failure() const { return !is_warning && !suppressed; }
     /// Equal for two reports of one mistake.
     std::string identity() const;
 };

@@ -86,7 +86,7 @@ Json sarif_result(const Finding& finding) {
     return {
         {"ruleId", name_of(finding.kind)},
         {"ruleIndex", static_cast<int>(finding.kind)},
-        {"level", finding.is_warning() ? "warning" : "error"},
+        {"level", finding.is_warning ? "warning" : "error"},
         {"message", sarif_message(finding.fix.empty() ? finding.message : finding.message + ". Fix: " + finding.fix)},
         {"locations", Json::array({sarif_location(finding.place)})},
         {"relatedLocations", related},
@@ -99,9 +99,9 @@ std::string to_json(std::span<const Finding> findings) {
     Json report{
         {"version", 1}, {"findings", Json::array()}, {"warnings", Json::array()}, {"suppressed", Json::array()}};
     for (const Finding& finding : findings) {
-        report[finding.suppressed     ? "suppressed"
-               : finding.is_warning() ? "warnings"
-                                      : "findings"]
+        report[finding.suppressed   ? "suppressed"
+               : finding.is_warning ? "warnings"
+                                    : "findings"]
             .push_back(json_of(finding));
     }
     return dump(report, 2) + '\n';
@@ -139,6 +139,7 @@ std::string to_sarif(std::span<const Finding> findings, std::string_view shortfa
 std::string to_record(const Finding& finding) {
     Json record = json_of(finding);
     record["suppressed"] = finding.suppressed;
+    record["is_warning"] = finding.is_warning;
     return dump(record, -1);
 }
 
@@ -151,7 +152,8 @@ Finding from_record(std::string_view record) {
                     .kernel = object.at("kernel"),
                     .count = object.at("count"),
                     .seed = object.at("seed"),
-                    .suppressed = object.at("suppressed")};
+                    .suppressed = object.at("suppressed"),
+                    .is_warning = object.at("is_warning")};
     for (const Json& note : object.at("related")) {
         finding.related.push_back({note.at("message"), place_of(note)});
     }

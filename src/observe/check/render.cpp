@@ -56,9 +56,8 @@ private:
 
 std::string render(const Finding& finding, bool in_colour) {
     Page page(in_colour);
-    page.headline(finding.place,
-                  fmt::format("{}: {}", finding.is_warning() ? "warning" : "error", name_of(finding.kind)),
-                  finding.is_warning() ? kMagenta : kRed, finding.message);
+    page.headline(finding.place, fmt::format("{}: {}", finding.is_warning ? "warning" : "error", name_of(finding.kind)),
+                  finding.is_warning ? kMagenta : kRed, finding.message);
     if (finding.core) {
         page.detail(
             "in", kBold,
@@ -71,7 +70,7 @@ std::string render(const Finding& finding, bool in_colour) {
             "in", kBold,
             fmt::format("{}, program ({}, {}, {}){}", finding.kernel, x, y, z,
                         finding.count > 1 ? fmt::format("; {} times over programs and launches", finding.count) : ""));
-    } else if (finding.count > 1 && !finding.is_warning()) {
+    } else if (finding.count > 1 && !finding.is_warning) {
         page.detail("seen", kBold, fmt::format("{} times", finding.count));
     }
     for (const Note& note : finding.related) {

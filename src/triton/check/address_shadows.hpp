@@ -72,6 +72,10 @@ public:
     FirstOverflows(const Flow& flow, ExactValues& exact) : OffsetShadow(flow), exact_(exact) {}
 
 private:
+    // A tile of marks for each turn would cost more than the load. A step that overflows is reported at its access.
+    bool ignores_turns(const Value& carried) const override {
+        return carried.type.is_tensor() && holds_pointers(carried);
+    }
     Value* derive(Builder& build, const Operation& op) override {
         if (op.kind == OpKind::Select) {
             return repeat(build, op).result();

@@ -27,6 +27,7 @@ public:
     const std::vector<OpIterator>& operations() const { return operations_; }
     const std::vector<Junction>& junctions() const { return junctions_; }
     Builder before(const Operation& op) const { return Builder::before(operations_[indices_.at(&op)]); }
+    Builder after(const Operation& op) const { return Builder::after(operations_[indices_.at(&op)]); }
 
     /// Names an op in a shadow. None is 0 and an earlier op's is larger, so the largest of several is the first cause.
     uint32_t mark_of(const Operation& op) const { return operations_.size() - indices_.at(&op); }

@@ -6,8 +6,8 @@
 
 namespace tilework::triton::checks {
 
-/// Hears the hooks of one launch, and reports what they show. All that it is given outlives it.
+/// Listens to one launch, and reports what it shows. All that it is given outlives it.
 std::unique_ptr<LaunchListener> check_launch(const Module& module, const Flow& flow, std::span<const Site> sites,
-                                             const Launch& launch);
+                                             const CheckOptions& options, const Launch& launch);
 
 }  // namespace tilework::triton::checks

@@ -65,7 +65,12 @@ void Shadow::add(std::span<Value* const> wanted) {
     choose_values(wanted);
     std::vector<const Junction*> crossed;
     for (const Junction& junction : flow_.junctions()) {
-        if (std::ranges::any_of(junction.receivers, [&](const Value* value) { return chosen_.contains(value); })) {
+        if (!junction.senders.empty() && junction.senders[0].op->kind == OpKind::For &&
+            ignores_turns(*junction.senders[0].value)) {
+            std::ranges::for_each(junction.receivers,
+                                  [&](const Value* value) { starts_[value] = junction.senders[0].value; });
+        } else if (std::ranges::any_of(junction.receivers,
+                                       [&](const Value* value) { return chosen_.contains(value); })) {
             crossed.push_back(&junction);
             for (const Value* value : junction.receivers) {
                 const Type type = type_for(value->type);
@@ -89,6 +94,9 @@ void Shadow::add(std::span<Value* const> wanted) {
 }
 
 Value* Shadow::find(const Value* value) {
+    if (const auto start = starts_.find(value); start != starts_.end()) {
+        return find(start->second);
+    }
     if (const auto [known, is_new] = shadows_.try_emplace(value); !is_new || !chosen_.contains(value)) {
         return known->second;
     }

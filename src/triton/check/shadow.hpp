@@ -26,6 +26,8 @@ protected:
     virtual bool follows(const Operation& op) const = 0;
     /// For all of the op's results, from its operands alone. It may be null.
     virtual Value* derive(Builder& build, const Operation& op) = 0;
+    /// Whether a value that a loop carries is taken to keep the shadow that it began with.
+    virtual bool ignores_turns(const Value& /*carried*/) const { return false; }
     virtual Type type_for(const Type& type) const { return type.with_element(Type()); }
     /// What a value has that there is nothing to tell about.
     virtual Value* plain(Builder& build, Value* value) { return build.constant(type_for(value->type), 0); }
@@ -44,6 +46,7 @@ private:
     const Flow& flow_;
     std::unordered_set<const Value*> chosen_;
     std::unordered_map<const Value*, Value*> shadows_;
+    std::unordered_map<const Value*, const Value*> starts_;  // of those that ignore their loop's turns
 };
 
 }  // namespace tilework::triton::checks

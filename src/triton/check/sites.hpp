@@ -2,19 +2,26 @@
 
 #include "tilework/triton/ir/operation.hpp"
 
-// What the added hooks tell a launch's check.
+// What a checked kernel's calls to the host are about.
 
 namespace tilework::triton::checks {
 
-/// An op that a hook stands before. The hook's first operand is the site's index.
+/// Set in the mark of a lane that is wrong on every GPU. It is the highest bit, so such a mark outweighs the others.
+inline constexpr uint32_t kSurelyWrong = 1U << 31;
+
 struct Site {
-    /// An `Access` hook has the operands below, and gives how many elements to move the pointer by. The others have
-    /// one more operand, which is the mark of the masked lanes in what they name.
-    enum class Role : uint8_t { Access, StoredValue, Address, Mask, Decision };
-    enum Operand : uint8_t { kPointer = 1, kIsOn, kOrigin, kExactPointer, kFirstOverflow, kStoredBits };
+    /// After `Access` come the uses of a value, whose hook shows its marks. The hook of a `Hint` shows the values that
+    /// break it, as i64, and that of an `Assumption` is called when it is false.
+    enum class Role : uint8_t { Access, StoredValue, Address, Mask, Decision, Hint, Assumption };
 
     const Operation* op;
     Role role;
+    /// Of a use: its marks are those of unwritten memory.
+    bool is_of_unwritten = false;
+    /// Of a hint.
+    int64_t divisor = 0;
+
+    // Of an access.
     uint32_t bytes = 0;
     bool writes = false;
     bool is_atomic = false;

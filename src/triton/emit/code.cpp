@@ -11,6 +11,14 @@ Position operator+(Position low, const Position& high) {
     return low;
 }
 
+Position position_at(uint64_t lane, uint32_t bits) {
+    Position position;
+    for (uint32_t bit = 0; bit < bits; ++bit) {
+        position.push_back({0, static_cast<uint32_t>(lane >> bit & 1)});
+    }
+    return position;
+}
+
 std::string offset_of(const Position& position) {
     std::string terms;
     uint64_t constant = 0;
@@ -37,6 +45,26 @@ Code::Scope::Scope(Code& code, const std::string& head, Position counter) : code
     const size_t offset = code.body_.size();
     code.add(head + (head.empty() ? "{" : " {"));
     code.openings_.push_back({offset, counter_.empty() ? 0 : counter_[0].counter});
+}
+
+Code::StepScope::StepScope(Code& code, bool is_cold)
+    : code_(code),
+      begin_(code.body_.size()),
+      is_cold_(is_cold),
+      is_outermost_(!code.is_in_step_ &&
+                    std::ranges::count(code.openings_, 0U, &Opening::counter) == std::ssize(code.openings_)) {
+    code.is_in_step_ = code.is_in_step_ || is_outermost_;
+}
+
+Code::StepScope::~StepScope() {
+    if (!is_outermost_) {
+        return;
+    }
+    code_.is_in_step_ = false;
+    if (is_cold_ || code_.body_.find(" for (", begin_) != std::string::npos) {
+        code_.size_of_steps_ += code_.steps_.emplace_back(Step{code_.body_.substr(begin_), is_cold_}).text.size();
+        code_.body_.replace(begin_, std::string::npos, 1, kStepMark);
+    }
 }
 
 Position Code::new_counter(uint32_t bits) {
@@ -66,7 +94,7 @@ Code::Scope Code::loop(const Position& counter, std::string_view hint, std::stri
 
 std::string Code::variable(std::string_view type) {
     std::string made = name('v');
-    declarations_ += fmt::format("    {} {}{{}};\n", type, made);
+    variables_[made] = {std::string(type), fmt::format("{} {}{{}};", type, made)};
     return made;
 }
 
@@ -82,7 +110,7 @@ std::string Code::invariant(std::string_view type, const std::string& value, con
         return constant(type, value);
     }
     std::string made = name('t');
-    const std::string text = fmt::format("{:{}}const {} {} = {};\n", "", 4 * openings_.size(), type, made, value);
+    const std::string text = fmt::format("const {} {} = {};\n", type, made, value);
     body_.insert(loop.offset, text);
     loop.offset += text.size();
     return made;
@@ -93,29 +121,24 @@ std::string Code::array(std::string_view type, uint64_t bytes) {
     constexpr uint64_t kLine = 64;
     constexpr uint64_t kStagger = 5 * kLine;
     std::string made = name('a');
-    declarations_ += fmt::format("    {0}* {1} = ({0}*)(program->arena + {2});\n", type, made, arena_bytes_);
+    variables_[made] = {fmt::format("{}*", type),
+                        fmt::format("{0}* {1} = ({0}*)(program->arena + {2});", type, made, arena_bytes_)};
     arena_bytes_ += round_up(bytes, kLine) + (bytes >= 4096 ? kStagger : 0);
     return made;
 }
 
 std::string Code::table(std::string_view type, const std::string& values) {
     std::string made = name('a');
-    declarations_ += fmt::format("    static const {} {}[] = {{{}}};\n", type, made, values);
+    variables_[made] = {fmt::format("const {}*", type),
+                        fmt::format("static const {} {}[] = {{{}}};", type, made, values)};
     return made;
 }
 
-void Code::add(const std::string& text) { body_.append(4 * (openings_.size() + 1), ' ').append(text).append(1, '\n'); }
+void Code::add(const std::string& text) { body_.append(text).append(1, '\n'); }
 
 void Code::close() {
     openings_.pop_back();
     add("}");
-}
-
-std::string Code::text() const {
-    return fmt::format(
-        "using namespace tw;\nextern \"C\" void tw_triton_program(const TwProgram* program) {{\n"
-        "    const u32 zero = unseen_zero();\n{}{}}}\n",
-        declarations_, body_);
 }
 
 }  // namespace tilework::triton

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tilework/base/error.hpp"
+#include "tilework/triton/emit/outline.hpp"
 
 namespace tilework::triton {
 
@@ -21,6 +22,9 @@ struct Bit {
 using Position = std::vector<Bit>;
 
 Position operator+(Position low, const Position& high);
+
+/// Of one known lane.
+Position position_at(uint64_t lane, uint32_t bits);
 
 /// As a C++ expression.
 std::string offset_of(const Position& position);
@@ -50,6 +54,22 @@ public:
     };
     Scope scope(const std::string& head = "") { return {*this, head}; }
 
+    /// What is written while it lasts may become a function, unless it is within another step or a loop over lanes.
+    class [[nodiscard]] StepScope {
+    public:
+        StepScope(Code& code, bool is_cold);
+        ~StepScope();
+        StepScope(const StepScope&) = delete;
+        StepScope& operator=(const StepScope&) = delete;
+
+    private:
+        Code& code_;
+        size_t begin_;
+        bool is_cold_;
+        bool is_outermost_;
+    };
+    StepScope step(bool is_cold = false) { return {*this, is_cold}; }
+
     /// `hint` is one of the prelude's macros for loops.
     Scope loop(uint32_t bits, std::string_view hint);
     Scope loop(const Position& counter, std::string_view hint, std::string_view begin, std::string_view end);
@@ -66,8 +86,8 @@ public:
     std::string table(std::string_view type, const std::string& values);
 
     uint64_t arena_bytes() const { return arena_bytes_; }
-    size_t size() const { return body_.size(); }
-    std::string text() const;
+    size_t size() const { return body_.size() + size_of_steps_; }
+    std::string text() const { return assemble(body_, steps_, variables_); }
 
 private:
     void add(const std::string& text);
@@ -79,7 +99,10 @@ private:
     };
 
     std::vector<Opening> openings_;
-    std::string declarations_;
+    std::map<std::string, Variable, std::less<>> variables_;
+    std::vector<Step> steps_;
+    size_t size_of_steps_ = 0;
+    bool is_in_step_ = false;
     std::string body_;
     uint32_t names_ = 0;
     uint64_t arena_bytes_ = 0;

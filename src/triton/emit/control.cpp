@@ -89,7 +89,7 @@ void Emitter::emit_for(const Operation& op) {
     for (size_t i = 0; i < starts.size(); ++i) {
         const Type& type = starts[i]->type;
         // Pointers that all advance alike stay a formula, and the loop carries only how far they have come.
-        const bool shifts = fast_path_ && type.is_tensor() && !is_float(type) && type.element().bits() > 1 &&
+        const bool shifts = options_.fast_path && type.is_tensor() && !is_float(type) && type.element().bits() > 1 &&
                             !tile(starts[i])->is_heavy && is_shift_of(yield.operands[i], arguments[i].get());
         carried.push_back(shifts
                               ? make_tile({Kind::Shifted, type, code_.variable(stored_type(type)), {tile(starts[i])}})

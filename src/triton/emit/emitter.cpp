@@ -48,15 +48,15 @@ bool is_quick(const TileNode& tile) {
 
 }  // namespace
 
-Emitted emit(const Module& module, const Operation& function, bool fast_path) {
+Emitted emit(const Module& module, const Operation& function, const EmitOptions& options) {
     if (function.regions.empty() || function.regions[0].empty()) {
         module.refuse(function, "a kernel needs a body");
     }
-    return Emitter(module, function, fast_path).run();
+    return Emitter(module, function, options).run();
 }
 
-Emitter::Emitter(const Module& module, const Operation& function, bool fast_path)
-    : module_(module), function_(function), fast_path_(fast_path), origins_(module, function), callers_{&function} {
+Emitter::Emitter(const Module& module, const Operation& function, const EmitOptions& options)
+    : module_(module), function_(function), options_(options), origins_(module, function), callers_{&function} {
     walk(*module.root, [&](const Operation& op) {
         const auto note = [&](const Value* value) { uses_[value] = {uses_[value].count + 1, &op}; };
         std::ranges::for_each(op.operands, note);
@@ -64,6 +64,15 @@ Emitter::Emitter(const Module& module, const Operation& function, bool fast_path
             std::ranges::for_each(successor.arguments, note);
         }
     });
+    if (options.probes != nullptr) {
+        phase_ = code_.variable("u32");
+        has_marks_ = code_.variable("u8");
+        for (const auto& [op, access] : options.probes->accesses) {
+            for (const Value* shadow : {access.origin, access.exact, access.overflow}) {
+                uses_[shadow] = {uses_[shadow].count + 1, op};
+            }
+        }
+    }
 }
 
 Emitted Emitter::run() && {
@@ -78,7 +87,7 @@ Emitted Emitter::run() && {
                    lane_from_bits(argument->type, fmt::format("program->arguments[{}]", index++)));
     }
     emit_blocks(function_.regions[0], {});
-    return {code_.text(), code_.arena_bytes(), std::move(sites_), origins_.written_arguments(), may_wait_};
+    return {code_.text(), code_.arena_bytes(), std::move(sites_), may_wait_};
 }
 
 void Emitter::require_runnable(const Operation& op, const Type& type) const {
@@ -111,6 +120,13 @@ void Emitter::emit_all_but_last(const Block& block) {
 }
 
 void Emitter::emit(const Operation& op) {
+    options_.probes != nullptr ? emit_probed(op) : emit_plainly(op);
+    if (may_wait(op) && op.regions.empty()) {
+        watch_read(op);
+    }
+}
+
+void Emitter::emit_plainly(const Operation& op) {
     switch (op.kind) {
         using enum OpKind;
         case Constant:
@@ -145,6 +161,7 @@ void Emitter::emit(const Operation& op) {
         case While: emit_while(op); break;
         case If: emit_if(op); break;
         case Call: emit_call(op); break;
+        case InlineAsm: emit_inline_ptx(op); break;
         case Print: emit_print(op); break;
         case Assert: emit_assert(op); break;
         // A program is one thread, and a launch begins once the one before has ended.
@@ -154,9 +171,6 @@ void Emitter::emit(const Operation& op) {
         case GridDependencyWait:
         case GridDependencyLaunch: break;
         default: emit_lanewise(op);
-    }
-    if (may_wait(op) && op.regions.empty()) {
-        watch_read(op);
     }
 }
 
@@ -184,11 +198,6 @@ void Emitter::emit_constant(const Operation& op) {
 }
 
 void Emitter::emit_lanewise(const Operation& op) {
-    if (const auto* library = op.find<std::string>("libname");
-        op.kind == OpKind::ExternElementwise && library != nullptr && *library == "tilework") {
-        emit_hook(op);
-        return;
-    }
     std::vector<Tile> operands;
     std::vector<std::string> texts;
     texts.reserve(op.operands.size());
@@ -222,15 +231,29 @@ void Emitter::emit_routine(const Operation& op, UnaryOpType routine) {
 }
 
 void Emitter::define(const Value* value, TileNode node) {
+    const Probes* probes = options_.probes;
+    if (probes != nullptr && probes->sampled.contains(value->definer) && value->type.is_tensor()) {
+        // Its lanes are each computed once, so it costs its depth.
+        for (const Tile& operand : node.operands) {
+            node.cost = std::max(node.cost, operand->cost + 1);
+        }
+        Tile formula = std::make_shared<const TileNode>(std::move(node));
+        tiles_[value] = formula->cost > kLargestFormula ? copy_of(formula, value) : formula;
+        return;
+    }
     Tile made = make_tile(std::move(node));
     const Uses uses = uses_[value];
     const bool is_used_again = uses.count > 1 || (uses.count == 1 && (uses.last->parent != block_of(value) ||
                                                                       uses.last->kind == OpKind::Broadcast ||
                                                                       uses.last->kind == OpKind::Call));
     const bool is_stored = made->kind == Kind::Array || (made->kind == Kind::Uniform && !value->type.is_tensor());
-    if (!is_stored && (!fast_path_ || !value->type.is_tensor() || made->cost > kLargestFormula ||
+    if (!is_stored && (!options_.fast_path || !value->type.is_tensor() || made->cost > kLargestFormula ||
                        (made->is_heavy && is_used_again && !is_quick(*made)))) {
-        made = copy_of(made, value);
+        if (probes != nullptr && probes->marking.contains(value->definer) && made->kind != Kind::Uniform) {
+            unless_unmarked([&] { return made = copy_of(made, value); });
+        } else {
+            made = copy_of(made, value);
+        }
     }
     tiles_[value] = std::move(made);
 }
@@ -252,6 +275,7 @@ std::string Emitter::place_in(const Tile& storage, const Position& position) {
 void Emitter::fill(const Tile& storage, LaneMaker make, std::string_view hint) {
     const uint32_t bits = bits_in(storage->type.size());
     const uint32_t along = row_bits(storage->type) < kLeastRowBits ? bits : row_bits(storage->type);
+    const auto own = code_.step();
     const auto rows = code_.loop(bits - along, "TW_ROLLED");
     const auto row = code_.loop(along, hint);
     const Position position = row.lane() + rows.lane();
@@ -279,7 +303,7 @@ Tile Emitter::stored_as(const Tile& source, const Type& element) {
 
 bool Emitter::is_spent(const Value* value, const Operation& user) const {
     const bool ends_region = user.kind == OpKind::Yield || user.kind == OpKind::Condition;
-    return fast_path_ && tile(value)->owner == value && block_of(value) == user.parent &&
+    return options_.fast_path && tile(value)->owner == value && block_of(value) == user.parent &&
            (ends_region || uses_.at(value).count == 1);
 }
 

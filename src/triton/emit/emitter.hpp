@@ -12,7 +12,7 @@ inline constexpr const char* kStopIfAsked = "if (*program->is_stopping) return;"
 /// Writes one program of a kernel as one C++ function, with its callees inlined.
 class Emitter {
 public:
-    Emitter(const Module& module, const Operation& function, bool fast_path);
+    Emitter(const Module& module, const Operation& function, const EmitOptions& options);
     Emitted run() &&;
 
 private:
@@ -23,6 +23,7 @@ private:
 
     // emitter.cpp: values, and the ops that only make them
     void emit(const Operation& op);
+    void emit_plainly(const Operation& op);
     void emit_all_but_last(const Block& block);
     void emit_constant(const Operation& op);
     void emit_lanewise(const Operation& op);
@@ -72,6 +73,8 @@ private:
     // products.cpp
     void emit_dot(const Operation& op);
     void multiply(const Operation& op, const Tile& left, const Tile& right);
+    /// With the 13 bits that tensor cores ignore set to zero.
+    Tile cut_to_tf32(const Tile& matrix);
     /// An array of 32-bit lanes, each with two bfloat16 values from neighbouring rows or columns.
     std::string paired(const Tile& matrix, bool pairs_rows);
 
@@ -114,8 +117,20 @@ private:
     // host_calls.cpp
     void emit_print(const Operation& op);
     void emit_assert(const Operation& op);
-    void emit_hook(const Operation& op);
     size_t add_site(const Operation& op);
+
+    // inline_ptx.cpp
+    void emit_inline_ptx(const Operation& op);
+
+    // probes.cpp
+    struct CheckedAccess;
+    void emit_probed(const Operation& op);
+    void emit_checked(const Operation& op, const Probes::Access& probe);
+    Tile describe(const CheckedAccess& access, bool may_be_rows);
+    std::optional<bool> describe_rows(const CheckedAccess& access);
+    void emit_hook(const Operation& op, const Probes::Hook& hook);
+    /// `compute` gives storage, which is zeroed instead while the program has no marks.
+    void unless_unmarked(FunctionRef<Tile()> compute);
 
     struct Uses {
         size_t count = 0;
@@ -130,7 +145,7 @@ private:
 
     const Module& module_;
     const Operation& function_;
-    bool fast_path_;
+    EmitOptions options_;
     Origins origins_;
     Code code_;
     std::unordered_map<const Value*, Tile> tiles_;
@@ -140,6 +155,9 @@ private:
     std::vector<const Operation*> sites_;
     std::vector<const Operation*> callers_;
     std::vector<Watch> watches_;  // of the loops around this op
+    // Variables of a checked kernel.
+    std::string phase_;
+    std::string has_marks_;
     bool may_wait_ = false;
     uint32_t depth_ = 0;
 };

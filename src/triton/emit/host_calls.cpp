@@ -1,4 +1,3 @@
-#include "tilework/base/text.hpp"
 #include "tilework/triton/emit/emitter.hpp"
 
 namespace tilework::triton {
@@ -26,24 +25,6 @@ void Emitter::emit_assert(const Operation& op) {
     const auto each = code_.loop(bits_in(holds->type.size()), "TW_SELDOM");
     code_.line("if (!{}) return tw_triton_assertion_failed(program, {}, {});", Lanes(code_)(holds, each.lane()),
                add_site(op), offset_of(each.lane()));
-}
-
-void Emitter::emit_hook(const Operation& op) {
-    const Tile result = define_storage(op.results).front();
-    fill(
-        result,
-        [&](Lanes& lanes, const Position& position) {
-            std::vector<std::string> operands;
-            operands.reserve(op.operands.size());
-            for (const Value* operand : op.operands) {
-                operands.push_back(lane_to_bits(operand->type, lanes(tile(operand), position)));
-            }
-            const std::string list = code_.name('t');
-            code_.line("const u64 {}[] = {{{}}};", list, join(operands));
-            return lane_from_bits(result->type, fmt::format("tw_triton_hook(program, {}, {}, {})", add_site(op),
-                                                            offset_of(position), list));
-        },
-        "TW_SELDOM");
 }
 
 }  // namespace tilework::triton

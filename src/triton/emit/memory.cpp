@@ -70,8 +70,8 @@ std::string Emitter::is_on(const Operation& op, size_t mask, Lanes& lanes, const
 
 Emitter::Access Emitter::access_of(const Operation& op, size_t mask) {
     const Tile& pointers = tile(op.operands[0]);
-    const bool is_plain = fast_path_ && pointers->type.size() > 1 && pointers->type.element().pointee().bits() != 1 &&
-                          op.integer("isVolatile") == 0;
+    const bool is_plain = options_.fast_path && pointers->type.size() > 1 &&
+                          pointers->type.element().pointee().bits() != 1 && op.integer("isVolatile") == 0;
     Access access{{}, nullptr, is_plain, is_plain && addresses_run_down(pointers)};
     for (const Value* operand : op.operands) {
         access.operands.push_back(access.is_turned ? turned(tile(operand)) : tile(operand));
@@ -89,6 +89,7 @@ void Emitter::walk_rows(const Access& access, bool needs_no_gaps, FunctionRef<vo
     const Tile& pointers = access.operands[0];
     const Type& element = pointers->type.element().pointee();
     const uint32_t along = row_bits(pointers->type);
+    const auto own = code_.step();
     const auto rows = code_.loop(bits_in(pointers->type.size()) - along, "TW_ROLLED");
     Row row{code_.new_counter(along), {}, "", "", std::nullopt};
     row.position = row.counter + rows.lane();

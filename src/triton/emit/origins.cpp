@@ -21,14 +21,17 @@ Origins::Origins(const Module& module, const Operation& function) {
         }
     }
     is_written_.resize(arguments.size());
+    is_loaded_.resize(arguments.size());
     walk(*module.root, [&](const Operation& op) {
         using enum OpKind;
-        if (op.kind == Store || op.kind == AtomicRmw || op.kind == AtomicCas || op.kind == AtomicStore) {
+        if (op.kind == Load || op.kind == Store || op.kind == AtomicRmw || op.kind == AtomicCas ||
+            op.kind == AtomicStore) {
+            std::vector<bool>& is_reached = op.kind == Load ? is_loaded_ : is_written_;
             for (const size_t source : sources_[op.operands[0]]) {
                 if (source < arguments.size()) {
-                    is_written_[source] = true;
+                    is_reached[source] = true;
                 } else {
-                    is_written_.assign(arguments.size(), true);
+                    is_reached.assign(arguments.size(), true);
                 }
             }
         }

@@ -13,7 +13,8 @@ public:
 
     /// Empty unless it is certain.
     std::optional<size_t> argument_of(const Value* pointer) const;
-    const std::vector<bool>& written_arguments() const { return is_written_; }
+    bool may_write(size_t argument) const { return is_written_[argument]; }
+    bool may_load(size_t argument) const { return is_loaded_[argument]; }
 
 private:
     void add_flows(const Module& module, const Operation& op);
@@ -22,6 +23,7 @@ private:
     std::unordered_map<const Value*, std::vector<const Value*>> flows_;  // from null if it came from nowhere known
     std::unordered_map<const Value*, std::vector<size_t>> sources_;
     std::vector<bool> is_written_;
+    std::vector<bool> is_loaded_;
 };
 
 }  // namespace tilework::triton

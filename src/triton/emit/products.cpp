@@ -10,6 +10,7 @@ namespace tilework::triton {
 namespace {
 
 constexpr int64_t kPanelColumns = 32;
+constexpr int64_t kTf32 = 0;  // of `inputPrecision`
 
 /// The same values, in the order of the panels that the matmul routine takes.
 Tile as_panels(const Tile& right, int64_t depth, int64_t columns) {
@@ -39,9 +40,23 @@ std::string Emitter::paired(const Tile& matrix, bool pairs_rows) {
     return pairs->text;
 }
 
-void Emitter::emit_dot(const Operation& op) { multiply(op, tile(op.operands[0]), tile(op.operands[1])); }
+Tile Emitter::cut_to_tf32(const Tile& matrix) {
+    const bool is_turned = options_.fast_path && values_run_down(matrix);
+    const Tile source = is_turned ? turned(matrix) : matrix;
+    const Tile cut = new_storage(source->type);
+    fill(cut,
+         [&](Lanes& lanes, const Position& position) { return fmt::format("as_tf32({})", lanes(source, position)); });
+    return is_turned ? turned(cut) : cut;
+}
 
-/// Floats of up to 32 bits are multiplied and summed in fp32, whatever precision was asked for.
+void Emitter::emit_dot(const Operation& op) {
+    const bool is_tf32 = options_.has_tf32 && is_f32(op.operands[0]->type) && op.integer("inputPrecision", -1) == kTf32;
+    const auto factor = [&](size_t i) { return is_tf32 ? cut_to_tf32(tile(op.operands[i])) : tile(op.operands[i]); };
+    const Tile left = factor(0);
+    multiply(op, left, factor(1));
+}
+
+/// Floats of up to 32 bits are multiplied and summed in fp32.
 void Emitter::multiply(const Operation& op, const Tile& left, const Tile& right) {
     const Type& type = op.result()->type;
     const size_t rank = type.shape().size();
@@ -59,6 +74,7 @@ void Emitter::multiply(const Operation& op, const Tile& left, const Tile& right)
         const std::string values = stored_as(right, element)->text;
         const std::string sums = consume(op.operands[2], op, element);
         {
+            const auto own = code_.step();
             const auto batch = code_.loop(batch_bits, "TW_ROLLED");
             const auto row = code_.loop(bits_in(rows), "TW_ROLLED");
             const auto term = code_.loop(bits_in(depth), "TW_ROLLED");
@@ -77,8 +93,8 @@ void Emitter::multiply(const Operation& op, const Tile& left, const Tile& right)
     const auto lanes_of = [&](const Tile& matrix, bool is_depth_down) {
         return is_paired ? paired(matrix, is_depth_down) : stored_as(matrix, element)->text;
     };
-    const bool is_left_turned = fast_path_ && values_run_down(left);
-    const bool is_right_turned = fast_path_ && values_run_down(right);
+    const bool is_left_turned = options_.fast_path && values_run_down(left);
+    const bool is_right_turned = options_.fast_path && values_run_down(right);
     const std::string factors = lanes_of(is_left_turned ? turned(left) : left, is_left_turned);
     const std::string values = is_right_turned
                                    ? lanes_of(turned(right), false)

@@ -95,9 +95,9 @@ void Emitter::emit_reduce(const Operation& op) {
     const AxisBits bits(op);
     const int64_t run = int64_t{1} << bits.below;
     const bool pairs_halves = is_commutative(op.regions[0].front());
-    const bool may_fold = fast_path_ && pairs_halves && run == 1 && bits.along > 1;
+    const bool may_fold = options_.fast_path && pairs_halves && run == 1 && bits.along > 1;
     const std::string_view fold = may_fold ? fold_of(op.regions[0].front()) : "";
-    const uint32_t fused = fast_path_ && pairs_halves ? levels_to_fuse(bits, *tile(op.operands[0])) : 1;
+    const uint32_t fused = options_.fast_path && pairs_halves ? levels_to_fuse(bits, *tile(op.operands[0])) : 1;
     const int64_t first_level = (int64_t{1} << bits.along) >> fused;
     const int64_t last_level = fold.empty() ? 1 : std::min(first_level, kLongestFold);
     std::vector<Tile> levels;
@@ -114,6 +114,7 @@ void Emitter::emit_reduce(const Operation& op) {
     const std::string_view along_hint = run > 1 ? "TW_ROLLED" : "TW_VECTORS";
     const std::vector<Tile> results = define_storage(op.results);
 
+    const auto own = code_.step();
     const auto outer = code_.loop(bits.above, "TW_ROLLED");
     if (bits.along != 0) {
         const auto along = code_.loop(bits.along - fused, along_hint);
@@ -171,6 +172,7 @@ void Emitter::emit_scan(const Operation& op) {
     }
     const bool is_reversed = op.integer("reverse") != 0;
     const int64_t length = int64_t{1} << bits.along;
+    const auto own = code_.step();
     const auto outer = code_.loop(bits.above, "TW_ROLLED");
     const auto along = code_.loop(code_.new_counter(bits.along), "TW_ROLLED", "1", std::to_string(length));
     const auto inner = code_.loop(bits.below, "TW_VECTORS");
@@ -195,14 +197,9 @@ void Emitter::emit_map(const Operation& op) {
     const int64_t pack = op.integer("pack");
     const int64_t size = op.operands[0]->type.size();
     const std::vector<Tile> results = define_storage(op.results);
+    const auto own = code_.step();
     const auto packs = code_.loop(bits_in(size / pack), "TW_ROLLED");
-    const auto position = [&](size_t member) {
-        Position low;
-        for (uint32_t bit = 0; bit < bits_in(pack); ++bit) {
-            low.push_back({0, static_cast<uint32_t>(member >> bit & 1)});
-        }
-        return low + packs.lane();
-    };
+    const auto position = [&](size_t member) { return position_at(member, bits_in(pack)) + packs.lane(); };
     Lanes lanes(code_);
     std::vector<std::string> arguments(op.operands.size() * pack);
     for (size_t i = 0; i < arguments.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfenv>
 
 #include "tilework/base/math.hpp"
 #include "tilework/format/constants.hpp"
@@ -85,6 +86,10 @@ void tw_triton_dot(const TwProduct* product) {
     if (is_narrow) {
         copy_lanes(sums.data(), kTileSide, product->sums, width, rows, width);
     }
+}
+
+void tw_triton_set_rounding(TwU32 mode) {
+    std::fesetround(std::array{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}.at(mode));
 }
 
 void tw_triton_maths(TwU32 op, float* values, TwU64 count) {

@@ -139,8 +139,11 @@ std::optional<std::string> conversion(const Operation& op, const Operands& x) {
         }
         case SIToFP: return rounded_to(to, fmt::format("({}){}", exact("s64"), as_signed(from, x[0])), false);
         case UIToFP: return rounded_to(to, fmt::format("({}){}", exact("u64"), x[0]), false);
-        case FPToSI: return wrapped(to, fmt::format("to_integer<{}>({})", signed_type(to), widened(from, x[0])));
-        case FPToUI: return wrapped(to, fmt::format("to_integer<{}>({})", stored_type(to), widened(from, x[0])));
+        case FPToSI:
+        case FPToUI:
+            // A GPU has no registers of 8 bits: it saturates to 16, and keeps the low byte.
+            return wrapped(to, fmt::format("to_integer<{}{}>({})", op.kind == FPToSI ? 's' : 'u',
+                                           std::max(16U, 8 * bytes_of(to)), widened(from, x[0])));
         default: return std::nullopt;
     }
 }

@@ -120,6 +120,13 @@ Operation& Block::insert(std::list<Operation>::iterator before, OpKind kind, std
     return op;
 }
 
+Value* mask_of(const Operation& access) {
+    using enum OpKind;
+    const size_t place = access.kind == Load || access.kind == AtomicLoad ? 1 : 2;
+    const bool may_have_one = access.kind != AtomicCas && access.kind != AtomicPoll;
+    return may_have_one && place < access.operands.size() ? access.operands[place] : nullptr;
+}
+
 void walk(const Operation& operation, FunctionRef<void(const Operation&)> visit) {
     visit(operation);
     for (const Region& region : operation.regions) {

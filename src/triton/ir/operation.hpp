@@ -95,6 +95,9 @@ struct Block {
                       const std::vector<Type>& results, Attributes attributes = {}, Location location = {});
 };
 
+/// Of a load, a store or an atomic. Null if it has none.
+Value* mask_of(const Operation& access);
+
 /// Visits an op, and then all within it in the order of the text.
 void walk(const Operation& operation, FunctionRef<void(const Operation&)> visit);
 

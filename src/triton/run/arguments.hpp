@@ -22,6 +22,12 @@ struct Extent {
     uintptr_t end;
 };
 
+/// One dimension of an array.
+struct Axis {
+    uint64_t size;
+    uint64_t stride;  // in bytes, without its sign
+};
+
 /// Memory that the caller owns.
 struct Pointer {
     const void* address = nullptr;
@@ -30,6 +36,10 @@ struct Pointer {
     /// Must be the parameter's if it is given, though integers may hold the bits of a float narrower than 32.
     std::optional<Type> element{};
     bool is_read_only = false;
+    /// Of a strided view, with one for the bytes of an element. The sanitizer reports an access between its elements.
+    std::vector<Axis> axes{};
+    /// It was filled by `mark_unwritten`.
+    bool began_empty = false;
 
     template <std::ranges::contiguous_range Values>
     static Pointer to(Values& values) {
@@ -48,7 +58,9 @@ using Argument = std::variant<int64_t, double, Pointer>;
 struct Parameter {
     std::string name;  // `arg0` and so on, where none is known
     Type type;
-    bool is_written = false;  // or may be
+    // Or may be.
+    bool is_written = false;
+    bool is_loaded = false;
 };
 
 /// What `TwProgram::arguments` holds. Throws, naming the kernel and the parameter, for a wrong count or type.

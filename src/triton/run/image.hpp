@@ -9,7 +9,7 @@ namespace tilework::triton {
 class Image {
 public:
     /// The module is prepared to run.
-    Image(Module module, std::string_view function, bool fast_path, bool is_checked);
+    Image(Module module, std::string_view function, EmitOptions options, const std::optional<CheckOptions>& checks);
     ~Image();
     Image(const Image&) = delete;
     Image& operator=(const Image&) = delete;

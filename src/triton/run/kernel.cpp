@@ -7,9 +7,11 @@
 #include "tilework/observe/check/session.hpp"
 #include "tilework/observe/profile/host_launch.hpp"
 #include "tilework/tensix/program_spec.hpp"
+#include "tilework/triton/emit/origins.hpp"
 #include "tilework/triton/passes/passes.hpp"
 #include "tilework/triton/passes/waits.hpp"
 #include "tilework/triton/run/programs.hpp"
+#include "tilework/triton/run/unwritten.hpp"
 #include "tilework/triton/syntax/parse.hpp"
 
 namespace tilework::triton {
@@ -40,39 +42,62 @@ public:
     State(Module module, KernelOptions options)
         : name(options.function.empty() ? only_public_function(module) : std::move(options.function)),
           module_(std::move(module)),
-          fast_path_(options.fast_path) {
+          options_{options.fast_path, options.has_tf32},
+          warps_(options.warps) {
         Operation* function = module_.function(name);
         TT_FATAL(function != nullptr, "{} has no function {}", module_.source->name, name);
         prepare_to_run(module_, *function);
         mark_waits(module_);
+        // Either refuses what cannot run. Which checked form is wanted is not known until a launch.
+        if (is_checked()) {
+            emit(module_, *function, options_);
+        } else {
+            image({});
+        }
 
-        const Image& first = image();
-        const auto& arguments = first.function().regions[0].front().arguments;
+        const Origins origins(module_, *function);
+        const auto& arguments = function->regions[0].front().arguments;
         for (size_t i = 0; i < arguments.size(); ++i) {
-            parameters.push_back({name_in_ir(*arguments[i], i), arguments[i]->type, first.emitted().is_written[i]});
+            parameters.push_back(
+                {name_in_ir(*arguments[i], i), arguments[i]->type, origins.may_write(i), origins.may_load(i)});
         }
     }
 
     bool is_checked() const { return is_always_checked_ || are_kernels_checked(); }
 
     /// Checking can begin and end at any time, so each form is compiled when it is first wanted.
-    const Image& image() {
-        const bool checks = is_checked();
+    const Image& image(std::span<const Argument> arguments) {
+        const std::optional<CheckOptions> checks =
+            is_checked() ? std::optional(CheckOptions{warps_, may_load_unwritten(arguments)}) : std::nullopt;
         const std::scoped_lock lock(mutex_);
-        std::optional<Image>& wanted = checks ? checked_ : plain_;
-        return wanted ? *wanted : wanted.emplace(module_.clone(), name, fast_path_, checks);
+        std::optional<Image>& wanted = !checks ? plain_ : checks->follows_unwritten ? checked_for_unwritten_ : checked_;
+        return wanted ? *wanted : wanted.emplace(module_.clone(), name, options_, checks);
     }
 
     std::string name;
     std::vector<Parameter> parameters;
 
 private:
+    bool may_load_unwritten(std::span<const Argument> arguments) const {
+        for (size_t i = 0; i < std::min(arguments.size(), parameters.size()); ++i) {
+            const auto* pointer = std::get_if<Pointer>(&arguments[i]);
+            if (pointer != nullptr && pointer->began_empty && pointer->extent && parameters[i].is_loaded &&
+                parameters[i].type.is(Type::Kind::Pointer) &&
+                has_unwritten(*pointer->extent, parameters[i].type.pointee())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     Module module_;
-    bool fast_path_;
+    EmitOptions options_;
+    uint32_t warps_;
     bool is_always_checked_ = check::is_checking_asked_for();
     std::mutex mutex_;
     std::optional<Image> plain_;
     std::optional<Image> checked_;
+    std::optional<Image> checked_for_unwritten_;
 };
 
 Kernel::Kernel(Module module, KernelOptions options)
@@ -92,12 +117,12 @@ std::span<const Parameter> Kernel::parameters() const { return state_->parameter
 
 bool Kernel::is_checked() const { return state_->is_checked(); }
 
-uint64_t Kernel::programs_at_once() const { return most_programs_at_once(state_->image()); }
+uint64_t Kernel::programs_at_once() const { return most_programs_at_once(state_->image({})); }
 
 void Kernel::launch(Grid grid, std::span<const Argument> arguments) const {
     const profile::HostLaunch profiled(name(),
                                        [&] { return fmt::format("grid [{}, {}, {}]", grid.x, grid.y, grid.z); });
-    run_programs(state_->image(), {name(), grid, parameters(), arguments});
+    run_programs(state_->image(arguments), {name(), grid, parameters(), arguments});
 }
 
 }  // namespace tilework::triton

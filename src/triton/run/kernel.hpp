@@ -12,6 +12,10 @@ struct KernelOptions {
     std::string function{};
     /// Without it, each op makes a whole tile and each lane has an address of its own. Results are the same.
     bool fast_path = true;
+    /// Whether a `dot` that asks for tf32 loses the bits that a GPU's does.
+    bool has_tf32 = false;
+    /// Those of a program on a GPU. The sanitizer asks for no barrier within one.
+    uint32_t warps = 4;
 };
 
 /// A function of Triton IR, compiled for this CPU. Copies share the code, and any thread may launch it.

@@ -162,7 +162,10 @@ void run_programs(const Image& image, const Launch& launch) {
     const auto listener = image.instrumentation() != nullptr ? image.instrumentation()->listen(launch) : nullptr;
     Progress progress{image, launch, listener.get(), static_cast<uint64_t>(programs),
                       listener ? 1 : std::min<uint64_t>(worker_count(), programs)};
-    const TwProgram common{{}, {x, y, z}, bits.data(), is_steady.data(), nullptr, progress.signals.flag(), nullptr};
+    const TwProgram common{{},          {x, y, z},
+                           bits.data(), is_steady.data(),
+                           nullptr,     progress.signals.flag(),
+                           nullptr,     listener ? listener->plain_memory() : nullptr};
     run_tasks(progress.workers, [&](size_t) {
         try {
             if (image.emitted().may_wait) {

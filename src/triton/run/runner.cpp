@@ -66,13 +66,6 @@ void ProgramRunner::report_assertion(uint32_t site, uint64_t lane) const {
                     program_label(program_), type.is_tensor() ? " " + lane_label(type, lane) : ""));
 }
 
-uint64_t ProgramRunner::hook(uint32_t site, uint64_t lane, const TwU64* operands) const {
-    if (progress_.listener == nullptr) {
-        progress_.image.module().refuse(op_at(site), "the library \"tilework\" is the sanitizer's own");
-    }
-    return progress_.listener->hook(program_, op_at(site), lane, operands);
-}
-
 bool ProgramRunner::guarded(FunctionRef<void()> call) {
     try {
         call();
@@ -123,11 +116,16 @@ void tw_triton_assertion_failed(const TwProgram* program, TwU32 site, TwU64 lane
     runner.serve([&] { runner.report_assertion(site, lane); });
 }
 
-TwU64 tw_triton_hook(const TwProgram* program, TwU32 site, TwU64 lane, const TwU64* operands) {
+TwU32 tw_triton_access(const TwProgram* program, const TwAccess* access) {
     ProgramRunner& runner = ProgramRunner::of(program);
-    TwU64 result = 0;
-    runner.serve([&] { result = runner.hook(site, lane, operands); });
-    return result;
+    bool has_marks = false;
+    runner.serve([&] { has_marks = runner.listener().access(*access); });
+    return has_marks ? 1 : 0;
+}
+
+void tw_triton_hook(const TwProgram* program, TwU32 site, const void* values, TwU32 count) {
+    ProgramRunner& runner = ProgramRunner::of(program);
+    runner.serve([&] { runner.listener().hook(site, values, count); });
 }
 
 TwU64 tw_triton_nanoseconds() {

@@ -50,7 +50,8 @@ public:
     void wait(uint32_t idle_turns);
     void print(uint32_t site, uint32_t operand, uint64_t lane, uint64_t bits);
     void report_assertion(uint32_t site, uint64_t lane) const;
-    uint64_t hook(uint32_t site, uint64_t lane, const TwU64* operands) const;
+    /// Of a checked launch.
+    LaunchListener& listener() const { return *progress_.listener; }
 
 private:
     const Operation& op_at(uint32_t site) const { return *progress_.image.emitted().sites[site]; }

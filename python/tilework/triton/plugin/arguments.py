@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from tilework import _gpu
 from tilework.triton.plugin.compiler import Backend
 
 
@@ -63,7 +64,7 @@ def accept_arrays() -> None:
             bound, *rest = bind(*map(with_stand_ins, arguments), **keywords)
             return {name: without_stand_ins(value) for name, value in bound.items()}, *rest
 
-        return bind_arrays if isinstance(backend, Backend) else bind
+        return bind_arrays if isinstance(backend, Backend) or _gpu.is_active() else bind
 
     jit.create_function_from_signature = make_binder_for_arrays
 
@@ -100,19 +101,26 @@ class Launcher:
         self._least_arguments = max((i + 1 for i, kind in enumerate(self._kinds) if not is_constant(kind)), default=0)
         self._is_cooperative = metadata.launch_cooperative_grid
 
+    def kernel_for(self, function: Any) -> Any:
+        return function
+
+    def launch(self, kernel: Any, grid: tuple[int, int, int], arguments: tuple[Any, ...]) -> None:
+        kernel.launch(*grid, arguments, False)
+
     def __call__(
         self,
         x: int,
         y: int,
         z: int,
         _stream: object,
-        kernel: Any,
+        function: Any,
         _packed_metadata: object,
         launch_metadata: object,
         enter_hook: Callable[[object], None] | None,
         exit_hook: Callable[[object], None] | None,
         *arguments: object,
     ) -> None:
+        kernel = self.kernel_for(function)
         # As on a GPU, the constants at the end may be left out.
         least, most = self._least_arguments, len(self._kinds)
         if not least <= len(arguments) <= most:
@@ -129,6 +137,6 @@ class Launcher:
             flat = flatten(self._kinds[: len(arguments)], arguments)
         if enter_hook is not None:
             enter_hook(launch_metadata)
-        kernel.launch(x, y, z, tuple(flat), False)
+        self.launch(kernel, (x, y, z), tuple(flat))
         if exit_hook is not None:
             exit_hook(launch_metadata)

@@ -85,7 +85,10 @@ def load(binary: bytes) -> Any:
     from ttnn import _native
 
     fields = json.loads(binary)
-    return _native._TritonKernel(fields["ir"].encode(), fields["name"], fields["fast_path"], f"{fields['name']}.ttir")
+    name = fields["name"]
+    return _native._TritonKernel(
+        fields["ir"].encode(), name, fields["fast_path"], f"{name}.ttir", warps=fields["warps"]
+    )
 
 
 def simplify(module: Any, _metadata: dict[str, Any]) -> Any:
@@ -106,7 +109,12 @@ def simplify(module: Any, _metadata: dict[str, Any]) -> Any:
 def make_binary(module: Any, metadata: dict[str, Any]) -> bytes:
     """It holds IR and no machine code, so Triton's cache need not know of the CPU, the compiler or the sanitizer."""
     metadata.update(name=module.get_entry_func_name(), shared=1)  # programs divide by it to find their occupancy
-    fields = {"name": metadata["name"], "fast_path": metadata["tilework_fast_path"], "ir": str(module)}
+    fields = {
+        "name": metadata["name"],
+        "fast_path": metadata["tilework_fast_path"],
+        "warps": metadata["num_warps"],
+        "ir": str(module),
+    }
     binary = json.dumps(fields).encode()
     load(binary)  # so that `warmup` compiles, and a refusal comes now
     return binary

@@ -9,6 +9,7 @@ from typing import Any
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
+from tilework._imports import when_imported
 from tilework.triton.plugin.arguments import Launcher, accept_arrays
 from tilework.triton.plugin.compiler import NAME, cache_by_file, load, target_name
 
@@ -118,3 +119,13 @@ class Driver(DriverBase):
 
 # Otherwise a release with one more abstract method would fail to import.
 Driver.__abstractmethods__ = frozenset()
+
+
+def _tune_cheaply() -> None:
+    from tilework.triton.plugin.autotuning import tune_cheaply
+
+    tune_cheaply(Driver)
+
+
+# Triton loads this after its autotuner, which is running already by the time that it asks for a driver.
+when_imported("triton.testing", _tune_cheaply)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +14,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+import tilework
 from bench import triton_kernels as kernels
 from bench.timing import race, report, seconds_each
 
@@ -83,6 +85,17 @@ def in_fresh_process(name: str, **variables: str) -> float:
     )
 
 
+def checked_over_plain(launch: Callable[[], None]) -> float:
+    def checked() -> None:
+        with tilework.check():
+            launch()
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", tilework.CheckWarning)
+        slow, fast = race([checked, launch])
+    return slow / fast
+
+
 def run() -> None:
     for name, case in CASES.items():
         exact = case.theirs(*case.operands(torch.float32))
@@ -95,6 +108,8 @@ def run() -> None:
         wide, narrow, *theirs = race([*ours, *(partial(case.theirs, *case.operands(dtype)) for dtype in DTYPES)])
         times = f"{wide * 1e3:.1f}, {narrow * 1e3:.1f} ms against {theirs[0] * 1e3:.1f}, {theirs[1] * 1e3:.1f}"
         report(f"Triton, {name}: {times}", min(wide, narrow) / min(theirs), "x", case.at_most)
+        for dtype, launch in zip(DTYPES, ours, strict=True):
+            report(f"Triton, {name}: checked over unchecked, in {dtype}", checked_over_plain(launch), "x", 5)
         if case.shapes[0][-1] % 64 == 0:
             slow = in_fresh_process(name, TRITON_INTERPRET="1")
             report(f"Triton, {name}: float32 over the interpreter's {slow:.1f} s", 100 * wide / slow, "%", 1)

@@ -52,6 +52,16 @@ def _entered() -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def suspended() -> Iterator[None]:
+    stack = _get_current_function_mode_stack()
+    _set_stack([mode for mode in stack if mode not in _installed])
+    try:
+        yield
+    finally:
+        _set_stack(stack)
+
+
 def with_modes(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:

@@ -146,6 +146,8 @@ def test_too_large_a_value_saturates_only_in_eight_bits_and_in_integers():
     assert_same(run(convert, 1, torch.float8_e4m3fn, huge)[0], torch.tensor([448, -448, math.nan, -3]))
     assert run(convert, 1, torch.int32, huge)[0].tolist() == [2**31 - 1, -(2**31), 0, -2]
     assert run(convert, 1, torch.uint8, huge)[0].tolist() == [255, 0, 0, 0]
+    # NVIDIA's code converts to 16 bits, and keeps the low byte.
+    assert run(convert, 1, torch.int8, torch.tensor([127, 128, 300, -1e9]))[0].tolist() == [127, -128, 44, 0]
 
 
 def test_wide_values_are_rounded_only_once():

@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 import triton
 import triton.language as tl
 from support import run
+from support.triton_findings import findings_of, summary
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import tilework
@@ -19,26 +21,6 @@ import ttnn
 from tilework.triton import Kernel
 
 TILEWORK = Path(sys.executable).with_name("tilework")
-
-
-def findings_of(kernel, grid, *arguments):
-    try:
-        with tilework.check():
-            kernel[grid](*arguments)
-    except tilework.CheckError as error:
-        return error.findings
-    return []
-
-
-def tag(place):
-    """The comment that ends the line."""
-    assert place.file == __file__
-    assert Path(__file__).read_text().splitlines()[place.line - 1].strip() == place.text
-    return place.text.partition("# ")[2]
-
-
-def summary(findings):
-    return [(found.kind, tag(found), *map(tag, found.related), found.program, found.count) for found in findings]
 
 
 @triton.jit(noinline=True)
@@ -142,16 +124,16 @@ def use_padded(source, out, n, case):
         total = tl.zeros([8], tl.float32)
         for _ in range(n):
             total += x
-        tl.store(out, tl.sum(total))  # sum
+        tl.store(out, tl.sum(total))
     elif case == 1:
-        tl.store(out + lanes, tl.load(source + x.to(tl.int32)), inside)  # gather
+        tl.store(out + lanes, tl.load(source + x.to(tl.int32)), inside)
     elif case == 2:
-        if tl.max(x) > 0:  # branch
+        if tl.max(x) > 0:
             tl.store(out, 1.0)
     elif case == 3:
-        tl.store(out + lanes, 1.0, x > 2)  # mask
+        tl.store(out + lanes, 1.0, x > 2)
     elif case == 4:
-        tl.store(out + lanes, tl.cumsum(x, 0, reverse=True), inside)  # scan
+        tl.store(out + lanes, tl.cumsum(x, 0, reverse=True), inside)
     else:
         tl.store(out + lanes, tl.cumsum(x, 0), inside & (x > 0))
         tl.store(out + 5, tl.sum(tl.where(inside, x, 0.0)))
@@ -159,16 +141,45 @@ def use_padded(source, out, n, case):
         tl.store(out + 7, tl.max(x + tl.where(inside, 0.0, -float("inf"))))
 
 
-@pytest.mark.parametrize(("case", "use"), list(enumerate(["sum", "gather", "branch", "mask", "scan"])))
-def test_a_masked_lane_that_reaches_a_result_is_found_at_its_load(case, use):
+def warned_lines(kernel, *arguments):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", tilework.CheckWarning)
+        assert findings_of(kernel, (1,), *arguments) == []
+    lines = Path(__file__).read_text().splitlines()
+    return [lines[int(str(warning.message).split(":")[1]) - 1].partition("# ")[2] for warning in caught]
+
+
+@pytest.mark.parametrize("case", range(5), ids=["sum", "gather", "branch", "mask", "scan"])
+def test_a_masked_lane_that_reaches_a_result_is_a_warning_at_its_load(case):
     source, out = np.arange(8, dtype=np.float32), np.zeros(8, np.float32)
-    assert summary(findings_of(use_padded, (1,), source, out, 5, case)) == [("masked-lane", "load", use, (0, 0, 0), 1)]
-    assert findings_of(use_padded, (1,), source, out, 8, case) == []
+    assert warned_lines(use_padded, source, out, 5, case) == ["load"]
+    assert warned_lines(use_padded, source, out, 8, case) == []
+
+
+@triton.jit(do_not_specialize=["n", "case"])
+def reduce_padded(source, out, n, case):
+    lanes = tl.arange(0, 8)
+    x = tl.load(source + lanes, lanes < n)  # load
+    if case == 0:
+        total = tl.max(x)
+    elif case == 1:
+        total = tl.sum(tl.exp(x))
+    else:
+        total = tl.sum(x + tl.load(source + lanes))
+    tl.store(out, total)  # store
+
+
+def test_a_masked_lane_is_an_error_where_its_zero_changes_a_reduction():
+    source, out = np.arange(1, 9, dtype=np.float32), np.zeros(1, np.float32)
+    for values, case in ((-source, 0), (source, 1)):
+        assert summary(findings_of(reduce_padded, (1,), values, out, 5, case)) == [("masked-lane", "load", "store", (0, 0, 0), 1)]
+    for case in (0, 2):
+        assert warned_lines(reduce_padded, source, out, 5, case) == ["load"]
 
 
 def test_masked_lanes_that_are_dropped_are_silent():
     source, out = np.arange(1, 9, dtype=np.float32), np.zeros(8, np.float32)
-    assert findings_of(use_padded, (1,), source, out, 5, 5) == []
+    assert warned_lines(use_padded, source, out, 5, 5) == []
     assert out.tolist() == [1, 3, 6, 10, 15, 15, 15, 5]
 
 
@@ -178,15 +189,14 @@ def padded_product(left, right, out, rows, left_depth, right_depth):
     places = down * 4 + across
     a = tl.load(left + places, (down < rows) & (across < left_depth))  # left
     b = tl.load(right + places, down < right_depth, other=0.0)
-    tl.store(out + places, tl.dot(a, b), down < rows)  # product
+    tl.store(out + places, tl.dot(a, b), down < rows)
 
 
 def test_a_dot_passes_on_a_masked_lane_unless_it_meets_a_zero():
     left, right = np.arange(1, 33, dtype=np.float32).reshape(2, 4, 4)
     out = np.zeros((4, 4), np.float32)
-    found = findings_of(padded_product, (1,), left, right, out, 3, 2, 3)
-    assert summary(found) == [("masked-lane", "left", "product", (0, 0, 0), 1)]
-    assert findings_of(padded_product, (1,), left, right, out, 3, 2, 2) == []
+    assert warned_lines(padded_product, left, right, out, 3, 2, 3) == ["left"]
+    assert warned_lines(padded_product, left, right, out, 3, 2, 2) == []
     np.testing.assert_array_equal(out[:3], left[:3, :2] @ right[:2])
 
 

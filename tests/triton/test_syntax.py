@@ -266,7 +266,7 @@ def test_names_and_strings_stay_text_when_a_kernel_is_compiled(capfd):
         ('"other.op"(%x) : (f32) -> f32', "other.op"),
         ('tt.extern_elementwise %x {libname = "", libpath = "", pure = true, symbol = "exit"} : (f32) -> f32', "exit"),
         ('tt.extern_elementwise %x {libname = "", libpath = "", pure = true, symbol = "dexp"} : (f32) -> f32', "dexp"),
-        ('tt.elementwise_inline_asm "" {constraints = "", packed_element = 1 : i32, pure = true} -> f32', "inline_asm"),
+        ('tt.elementwise_inline_asm "trap;" {constraints = "", packed_element = 1 : i32, pure = true} -> f32', "trap"),
     ],
     ids=["unknown", "extern", "not libdevice", "assembly"],
 )

@@ -205,3 +205,20 @@ def test_the_example():
     errors = [float(line.split()[-1]) for line in run_python(script).stdout.splitlines()]
     assert len(errors) == 2
     assert max(errors) < 1e-6
+
+
+@triton.jit(do_not_specialize=["to", "start", "turns"])
+def move(out, x, to, start, turns):
+    for turn in range(turns):
+        at = (tl.program_id(0) * turns + turn) * 64 + tl.arange(0, 64)
+        tl.store(out + to + at, tl.load(x + start - at))
+
+
+@given(to=st.integers(0, 299_000), start=st.integers(1000, 299_999), programs=st.integers(1, 3), turns=st.integers(0, 4))
+def test_a_small_launch_on_large_tensors_moves_just_its_values(device, to, start, programs, turns):
+    values = torch.arange(300_000.0)
+    x, out = (ttnn.from_torch(v.view(2, 300, 500), layout=ttnn.TILE_LAYOUT, device=device) for v in (values, -values))
+    move[(programs,)](out, x, to, start, turns)
+    expected, count = -values, programs * turns * 64
+    expected[to : to + count] = start - torch.arange(count)
+    assert ttnn.to_torch(out).flatten().equal(expected)

@@ -37,9 +37,9 @@ def _load_driver_stubs() -> None:
 
 
 def _stand_in_for_torch() -> None:
-    from tilework._gpu import autocast, cuda, custom_ops, generators, tensors
+    from tilework._gpu import autocast, cuda, custom_ops, distributed, generators, tensors
 
-    for part in (tensors, cuda, generators, autocast, custom_ops):
+    for part in (tensors, cuda, generators, autocast, custom_ops, distributed):
         part.install()
 
 

@@ -1,6 +1,5 @@
 """`torch.cuda` and `torch.accelerator`, for one GPU."""
 
-import functools
 import uuid
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -11,6 +10,7 @@ import torch
 from tilework import NotSupported
 from tilework._gpu import graphs, model, streams
 from tilework._gpu.places import is_cuda_device
+from tilework._gpu.replacing import replace
 
 Function = Callable[..., Any]
 
@@ -22,8 +22,8 @@ _DONE_ALREADY = (
 # The host's allocator is not watched.
 _UNMEASURED = ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved")
 _NOT_IMPLEMENTED = (
-    *("cudart", "current_blas_handle", "make_graphed_callables", "memory_snapshot", "memory_summary", "MemPool"),
-    *("ExternalStream", "get_stream_from_external", "caching_allocator_alloc", "set_per_process_memory_fraction"),
+    *("cudart", "current_blas_handle", "make_graphed_callables", "memory_snapshot", "memory_summary", "use_mem_pool"),
+    *("get_stream_from_external", "caching_allocator_alloc", "set_per_process_memory_fraction"),
     *("utilization", "temperature", "power_draw", "set_sync_debug_mode"),
 )
 
@@ -113,38 +113,40 @@ def _shared_functions() -> dict[str, Any]:
     }
 
 
+def _cudas_own() -> dict[str, Any]:
+    kinds = ("Float", "Double", "Half", "BFloat16", "Byte", "Char", "Short", "Int", "Long", "Bool")
+    return {
+        **{name: _refusing(name) for name in _NOT_IMPLEMENTED},
+        **{f"{kind}Tensor": _typed_constructor(getattr(torch, f"{kind}Tensor")) for kind in kinds},
+        "get_device_properties": _properties,
+        "get_device_name": lambda device=None: _properties(device).name,
+        "get_device_capability": lambda device=None: (_properties(device).major, _properties(device).minor),
+        "get_arch_list": lambda: [f"sm_{model().capability}"],
+        "is_bf16_supported": lambda including_emulation=True: including_emulation or model().capability >= 80,
+        "is_tf32_supported": lambda: model().capability >= 80,
+        "is_current_stream_capturing": lambda: graphs.capture is not None,
+        "_is_compiled": _giving(True),
+        "device_of": lambda _tensor: Device(None),
+        "default_stream": streams.default_stream,
+        "stream": streams.stream,
+        "Stream": streams.Stream,
+        "Event": streams.Event,
+        "StreamContext": streams.stream,
+        "CUDAGraph": graphs.CUDAGraph,
+        "graph": graphs.graph,
+        "graph_pool_handle": graphs.graph_pool_handle,
+    }
+
+
 def install() -> None:
     shared = _shared_functions()
     for module in (torch.cuda, torch.cuda.memory, torch.accelerator):
-        vars(module).update({name: value for name, value in shared.items() if hasattr(module, name)})
-    torch.accelerator.current_accelerator = _giving(torch.device("cuda"))
-    kinds = ("Float", "Double", "Half", "BFloat16", "Byte", "Char", "Short", "Int", "Long", "Bool")
-    vars(torch.cuda).update(
-        {name: _refusing(name) for name in _NOT_IMPLEMENTED if not isinstance(getattr(torch.cuda, name, None), type)},
-        **{f"{kind}Tensor": _typed_constructor(getattr(torch, f"{kind}Tensor")) for kind in kinds},
-        get_device_properties=_properties,
-        get_device_name=lambda device=None: _properties(device).name,
-        get_device_capability=lambda device=None: (_properties(device).major, _properties(device).minor),
-        get_arch_list=lambda: [f"sm_{model().capability}"],
-        is_bf16_supported=lambda including_emulation=True: including_emulation or model().capability >= 80,
-        is_tf32_supported=lambda: model().capability >= 80,
-        is_current_stream_capturing=lambda: graphs.capture is not None,
-        device_of=lambda _tensor: Device(None),
-        default_stream=streams.default_stream,
-        stream=streams.stream,
-        StreamContext=streams.stream,
-        Stream=streams.Stream,
-        Event=streams.Event,
-        CUDAGraph=graphs.CUDAGraph,
-        graph=graphs.graph,
-        graph_pool_handle=graphs.graph_pool_handle,
-    )
-    vars(torch.cuda.streams).update(Stream=streams.Stream, Event=streams.Event)
-    vars(torch).update(Stream=streams.Stream, Event=streams.Event)
-    torch._C._cuda_getCurrentRawStream = lambda _device: streams.current_stream().cuda_stream
-    torch._C._cuda_getDeviceCount = _giving(1)
-    # A build for the CPU has none of these.
-    torch.version.cuda = torch.version.cuda or "12.8"
+        replace(module, {name: value for name, value in shared.items() if hasattr(module, name)})
+    replace(torch.accelerator, {"current_accelerator": _giving(torch.device("cuda"))})
+    replace(torch.cuda, _cudas_own())
+    for module in (torch, torch.cuda.streams):
+        replace(module, {"Stream": streams.Stream, "Event": streams.Event})
+    replace(torch._C, {"_cuda_getCurrentRawStream": lambda _device: streams.current_stream().cuda_stream, "_cuda_getDeviceCount": _giving(1)})
     if not torch.backends.cuda.is_built():
-        vars(torch.cuda.nvtx).update(range_push=_giving(0), range_pop=_giving(0), mark=_giving(None))
-        torch.cuda._is_compiled = functools.partial(bool, True)
+        torch.version.cuda = "12.8"
+        replace(torch.cuda.nvtx, {"range_push": _giving(0), "range_pop": _giving(0), "mark": _giving(None)})

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from tilework._gpu.places import Place, place_of
+from tilework._gpu.places import Place, place_of, unmarked_on_cuda
 from tilework._gpu.tensors import tensors_in
-from tilework._torch_modes import with_modes
+from tilework._torch_modes import suspended, with_modes
 
 Function = Callable[..., Any]
 
@@ -27,13 +27,25 @@ def _by_place(name: str, functions: dict[str, Function]) -> Function:
     return with_modes(call)
 
 
+def _as_on_the_cpu(opcheck: Function) -> Function:
+    """It would make fake tensors that are really on `cuda`, and those need a driver. The op itself still sees `cuda`."""
+
+    def check(op: Any, args: Any, *rest: Any, **options: Any) -> Any:
+        with unmarked_on_cuda(Place.CUDA in map(place_of, tensors_in(args))), suspended():
+            return opcheck(op, args, *rest, **options)
+
+    return check
+
+
 def install() -> None:
+    torch.library.opcheck = _as_on_the_cpu(torch.library.opcheck)
     register = torch.library.Library.impl
 
     def register_for_both(self: Any, op_name: Any, fn: Function, dispatch_key: str = "", **options: Any) -> None:
         key = dispatch_key or self.dispatch_key
         # PyTorch's own ops must keep their kernels for the CPU.
-        if self.ns in ("aten", "prims") or key == "Meta" or fn is torch.library.fallthrough_kernel:
+        is_users = self.ns not in ("aten", "prims") and fn is not torch.library.fallthrough_kernel
+        if not is_users or key not in ("CPU", "CUDA", "", "CompositeExplicitAutograd", "CompositeImplicitAutograd"):
             register(self, op_name, fn, dispatch_key, **options)
         elif key in ("CPU", "CUDA"):
             name = op_name if isinstance(op_name, str) else op_name.name()

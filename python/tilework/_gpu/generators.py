@@ -5,6 +5,7 @@ from typing import Any
 import torch
 
 from tilework._gpu.places import is_cuda_device
+from tilework._gpu.replacing import replace
 
 _Native = torch.Generator
 
@@ -46,6 +47,6 @@ def install() -> None:
         "set_rng_state_all": lambda new_states: [default.set_state(state) for state in new_states],
     }
     for module in (torch.cuda, torch.cuda.random):
-        vars(module).update(replacements)
+        replace(module, replacements)
     torch.cuda.default_generators = (default,)
     torch.Generator = Generator

@@ -19,8 +19,8 @@ class Capture:
         self.steps: list[tuple[Callable[[], Any], list[Any]]] = []
         self._before: dict[Any, Any] = {}
 
-    def record(self, step: Callable[[], Any], tensors: Iterable[Any]) -> Any:
-        """Runs a step that may change those tensors, and keeps it if it has to do with the GPU."""
+    def record(self, step: Callable[[], Any], again: Callable[[], Any], tensors: Iterable[Any]) -> Any:
+        """Runs a step that may change those tensors. If it has to do with the GPU, a replay calls `again`."""
         global capture
         storages = [storage for storage in map(storage_of, tensors) if mark_of(storage) is Place.CUDA]
         capture = None  # what the step calls is part of it
@@ -32,7 +32,7 @@ class Capture:
             capture = self
         made = [tensor for tensor in _results_of(result) if storage_of(tensor) not in storages]
         if storages or any(mark_of(storage_of(tensor)) is Place.CUDA for tensor in made):
-            self.steps.append((step, _results_of(result)))
+            self.steps.append((again, _results_of(result)))
         return result
 
     def undo(self) -> None:
@@ -67,11 +67,11 @@ class CUDAGraph:
     def replay(self) -> None:
         if self._captured is None:
             raise RuntimeError("Called CUDAGraph::replay without a preceding successful capture.")
-        with torch.inference_mode(), torch._C.DisableTorchFunction():
+        with torch.no_grad():
             for step, results in self._captured.steps:
                 for kept, new in zip(results, _results_of(step()), strict=True):
                     if storage_of(kept) is not storage_of(new):
-                        kept.copy_(new)
+                        kept.data.copy_(new)
 
     def reset(self) -> None:
         self._captured = None

@@ -3,8 +3,10 @@
 Views, parameters and saved tensors share their storage, so they share its mark.
 """
 
+import contextlib
 import enum
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -25,6 +27,16 @@ class _State(threading.local):
 
 state = _State()
 is_cuda_used = False
+
+
+@contextlib.contextmanager
+def unmarked_on_cuda(is_so: bool) -> Iterator[None]:
+    outer = state.unmarked
+    state.unmarked = Place.CUDA if is_so else outer
+    try:
+        yield
+    finally:
+        state.unmarked = outer
 
 
 def storage_of(tensor: Any) -> Any:

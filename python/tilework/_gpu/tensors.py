@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.utils import _device
 
-from tilework import _torch_modes
+from tilework import NotSupported, _torch_modes
 from tilework._gpu import graphs, places
 from tilework._gpu.places import Place, is_cuda_device, mark_of, place_of, put, storage_of
 
@@ -65,7 +65,18 @@ def _to(_func: object, tensor: Any, *args: Any, **kwargs: Any) -> Any:
     if goes_to_cuda != was_on_cuda:
         kwargs["copy"] = True
     result = Tensor.to(tensor, device="cpu" if goes_to_cuda else target, **kwargs)
+    if goes_to_cuda != was_on_cuda and result.grad_fn is not None:
+        _send_gradient_back(result.grad_fn, Place.CUDA if was_on_cuda else Place.HOST)
     return result if result is tensor else put(result, Place.CUDA if goes_to_cuda else Place.HOST)
+
+
+def _send_gradient_back(node: Any, place: Place) -> None:
+    def moved(gradients: Any, _given: object) -> Any:
+        with torch._C.DisableTorchFunction():
+            return tuple(None if gradient is None else put(gradient.clone(), place) for gradient in gradients)
+
+    node.metadata[CUDA] = True
+    node.register_hook(moved)
 
 
 @_handles(Tensor.cuda)
@@ -137,13 +148,8 @@ def _grad(func: Function, tensor: Any) -> Any:
 @_handles(Tensor.backward, torch.autograd.backward, torch.autograd.grad)
 def _backward(func: Function, *args: Any, **kwargs: Any) -> Any:
     graphs.refuse_in_capture("a backward pass")
-    outer = places.state.unmarked
-    if any(map(_is_on_cuda, _leaves_and_roots(args))):
-        places.state.unmarked = Place.CUDA
-    try:
+    with places.unmarked_on_cuda(_passes_through_cuda(list(tensors_in(args)))):
         gradients = func(*args, **kwargs)
-    finally:
-        places.state.unmarked = outer
     if func is not torch.autograd.grad:
         return gradients
     for gradient, source in zip(gradients, args[1], strict=False):
@@ -152,16 +158,18 @@ def _backward(func: Function, *args: Any, **kwargs: Any) -> Any:
     return gradients
 
 
-def _leaves_and_roots(args: Any) -> Iterator[Any]:
-    """A loss may have been brought to the host, so the parameters that it came from count too."""
-    roots = list(tensors_in(args))
-    yield from roots
+def _passes_through_cuda(roots: list[Any]) -> bool:
+    """A loss may have been brought to the host, and its graph then has a move in it."""
     pending, seen = [root.grad_fn for root in roots], {None}
+    if any(map(_is_on_cuda, roots)):
+        return True
     while pending:
         if (node := pending.pop()) not in seen:
+            if CUDA in node.metadata:
+                return True
             seen.add(node)
             pending.extend(earlier for earlier, _ in node.next_functions)
-            yield from tensors_in([getattr(node, "variable", None)])
+    return False
 
 
 @_handles(torch.as_tensor, torch.asarray)
@@ -208,15 +216,21 @@ def _call(func: Function, args: Any, kwargs: dict[str, Any], place: Place | None
 def _dispatch(func: Function, args: Any, kwargs: dict[str, Any]) -> Any:
     if handler := _handlers.get(func):
         return handler(func, *args, **kwargs)
-    return _call(func, args, kwargs, _asked_place(func, kwargs))
+    try:
+        return _call(func, args, kwargs, _asked_place(func, kwargs))
+    except NotImplementedError as error:
+        if "from the 'CPU' backend" not in str(error) or not any(map(_is_on_cuda, tensors_in(args))):
+            raise
+        raise NotSupported(f"{func} has no kernel for the CPU: under --gpu, Triton kernels run, and CUDA's do not") from None
 
 
 class _CudaOnHost(torch.overrides.TorchFunctionMode):
     def __torch_function__(self, func: Function, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if graphs.capture is not None:
-            given = tensors_in([*args, *(kwargs or {}).values()])
-            return graphs.capture.record(lambda: _dispatch(func, args, dict(kwargs or {})), given)
-        return _dispatch(func, args, dict(kwargs or {}))
+        kwargs = kwargs or {}
+        if graphs.capture is None:
+            return _dispatch(func, args, dict(kwargs))
+        given = tensors_in([*args, *kwargs.values()])
+        return graphs.capture.record(lambda: _dispatch(func, args, dict(kwargs)), lambda: func(*args, **kwargs), given)
 
 
 def _tag_of(storage: Any) -> str | None:

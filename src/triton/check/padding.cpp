@@ -41,7 +41,8 @@ bool Padding::follows(const Operation& op) const { return has_trait(op.kind, Tra
 
 Value* Padding::derive(Builder& build, const Operation& op) {
     if (op.kind == OpKind::Load) {
-        return cleared_where(build, op.operands[1], build.constant(type_for(op.result()->type), 1));
+        Builder afterwards = flow().after(op);
+        return cleared_where(afterwards, op.operands[1], afterwards.constant(type_for(op.result()->type), 1));
     }
     if (op.kind == OpKind::Select) {
         return repeat(build, op).result();

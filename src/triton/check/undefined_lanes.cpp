@@ -151,17 +151,19 @@ bool UndefinedResults::begins_at(const Operation& op) const {
 
 Value* UndefinedResults::derive(Builder& build, const Operation& op) {
     const Type type = type_for(op.result()->type);
+    // Marks are not computed until the program is known to have some, so they must follow what tells it.
+    Builder afterwards = flow().after(op);
     if (leaves_lanes_undefined(op)) {
-        return cleared_where(build, op.operands[1], build.constant(type, flow().mark_of(op)));
+        return cleared_where(afterwards, op.operands[1], afterwards.constant(type, flow().mark_of(op)));
     }
     Value* marks = inherited(build, op);
     if (begins_at(op)) {
-        Value* own =
-            cleared_where(build, is_defined(build, op), build.constant(type, flow().mark_of(op) | kSurelyWrong));
-        sources_.insert(own);
+        Value* mark = build.constant(type, flow().mark_of(op) | kSurelyWrong);
+        Value* own = cleared_where(build, is_defined(build, op), mark);
+        const bool is_one_test = !type.is_tensor() || defined_by(op.operands.back(), OpKind::Splat) != nullptr;
+        sources_.insert(is_one_test ? own : mark);
         return larger(build, marks, own);
     }
-    Builder afterwards = flow().after(op);
     Value* changes = op.kind == OpKind::Reduce && marks != nullptr ? padding_.changes(afterwards, op) : nullptr;
     if (changes == nullptr) {
         return marks;

@@ -29,7 +29,7 @@ class UndefinedResults : public UndefinedLanes {
 public:
     UndefinedResults(const Flow& flow, Padding& padding) : UndefinedLanes(flow), padding_(padding) {}
 
-    /// The marks that begin at other ops than loads.
+    /// For the marks that begin at other ops than loads: values that are not zero if there may be any.
     const std::unordered_set<const Value*>& sources() const { return sources_; }
 
 private:

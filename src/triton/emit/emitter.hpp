@@ -63,6 +63,8 @@ private:
     struct Row;
     /// Its operands, turned if that makes the addresses run along the rows.
     Access access_of(const Operation& op, size_t mask);
+    /// Empty if such an access is not worth prefetching.
+    std::string new_forecast(const Type& pointers);
     /// Calls `by_rows` for the rows whose addresses are evenly spaced, and `by_lanes` for each lane of the others.
     void walk_rows(const Access& access, bool needs_no_gaps, FunctionRef<void(const Row&)> by_rows,
                    FunctionRef<void(Lanes&, const Position&)> by_lanes);

@@ -77,11 +77,13 @@ Emitter::Access Emitter::access_of(const Operation& op, size_t mask) {
         access.operands.push_back(access.is_turned ? turned(tile(operand)) : tile(operand));
     }
     access.mask = mask < op.operands.size() ? access.operands[mask] : nullptr;
-    const int64_t bytes = pointers->type.size() * bytes_of(pointers->type.element().pointee());
-    if (is_plain && bytes >= kLeastPrefetch && bytes <= kLargestPrefetch) {
-        access.forecast = code_.array("Forecast", 3 * sizeof(uint64_t));
-    }
+    access.forecast = is_plain ? new_forecast(pointers->type) : "";
     return access;
+}
+
+std::string Emitter::new_forecast(const Type& pointers) {
+    const int64_t bytes = pointers.size() * bytes_of(pointers.element().pointee());
+    return bytes >= kLeastPrefetch && bytes <= kLargestPrefetch ? code_.array("Forecast", 3 * sizeof(uint64_t)) : "";
 }
 
 void Emitter::walk_rows(const Access& access, bool needs_no_gaps, FunctionRef<void(const Row&)> by_rows,

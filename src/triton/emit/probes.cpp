@@ -14,13 +14,6 @@ namespace {
 
 constexpr const char* kNothing = "nullptr";
 
-bool is_same_in_every_lane(const Tile& tile) {
-    using enum TileNode::Kind;
-    const bool is_formula = tile->kind == Shifted || tile->kind == View || tile->kind == Lanewise;
-    return tile->kind == Uniform || tile->type.size() == 1 ||
-           (is_formula && std::ranges::all_of(tile->operands, is_same_in_every_lane));
-}
-
 Position corner_of(const Tile& tile) { return Position(bits_in(tile->type.size())); }
 
 /// As a literal, so that steps which differ only in it are still alike.
@@ -190,6 +183,9 @@ std::optional<bool> Emitter::describe_rows(const CheckedAccess& access) {
             const std::string lanes = code_.constant("Span", span.value_or(fmt::format("Span{{0, {}}}", count)));
             code_.line("{0}[{1}] = {{{2}, {3}, (u32){4}.begin, (u32){4}.end}};", array, offset_of(rows.lane()), first,
                        *step, lanes);
+            if (const std::string forecast = rows.lane().empty() ? new_forecast(shape) : ""; !forecast.empty()) {
+                code_.line("{0}->note({1}), {0}->prefetch<{2}>({1});", forecast, first, count * bytes_of(shape.element().pointee()));
+            }
             code_.line("{} &= {};", are_even, condition);
             has_spans = span || !access.mask;
         }
@@ -255,7 +251,8 @@ void Emitter::emit_probed(const Operation& op) {
     }
     if (!op.results.empty() && probes.sources.contains(op.result())) {
         const Tile& marks = tile(op.result());
-        code_.line("{} |= {} != 0;", has_marks_, marks->kind == Kind::Uniform ? marks->text : "1");
+        const auto own = code_.scope();
+        code_.line("{} |= {} != 0;", has_marks_, is_same_in_every_lane(marks) ? Lanes(code_)(marks, corner_of(marks)) : "1");
     }
 }
 

@@ -1,5 +1,6 @@
 #include "tilework/triton/emit/tile.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <ranges>
 
@@ -13,6 +14,13 @@ Tile make_tile(TileNode node) {
         node.is_heavy = node.is_heavy || operand->is_heavy;
     }
     return std::make_shared<const TileNode>(std::move(node));
+}
+
+bool is_same_in_every_lane(const Tile& tile) {
+    using enum TileNode::Kind;
+    const bool is_formula = tile->kind == Shifted || tile->kind == View || tile->kind == Lanewise;
+    return tile->kind == Uniform || tile->type.size() == 1 ||
+           (is_formula && std::ranges::all_of(tile->operands, is_same_in_every_lane));
 }
 
 uint32_t bits_in(int64_t size) { return std::countr_zero(static_cast<uint64_t>(size)); }

@@ -38,6 +38,8 @@ struct TileNode {
 /// Adds up the cost of its operands.
 Tile make_tile(TileNode node);
 
+bool is_same_in_every_lane(const Tile& tile);
+
 uint32_t bits_in(int64_t size);
 /// Of the last dimension that is not 1.
 uint32_t row_bits(const Type& type);

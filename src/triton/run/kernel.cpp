@@ -74,6 +74,8 @@ public:
         return wanted ? *wanted : wanted.emplace(module_.clone(), name, options_, checks);
     }
 
+    const Module& module() const { return module_; }
+
     std::string name;
     std::vector<Parameter> parameters;
 
@@ -118,6 +120,11 @@ std::span<const Parameter> Kernel::parameters() const { return state_->parameter
 bool Kernel::is_checked() const { return state_->is_checked(); }
 
 uint64_t Kernel::programs_at_once() const { return most_programs_at_once(state_->image({})); }
+
+std::vector<Reach> Kernel::reaches(Grid grid, std::span<const Argument> arguments) const {
+    const Module& module = state_->module();
+    return reaches_of(module, *module.function(name()), grid, bits_of_arguments(name(), parameters(), arguments));
+}
 
 void Kernel::launch(Grid grid, std::span<const Argument> arguments) const {
     const profile::HostLaunch profiled(name(),

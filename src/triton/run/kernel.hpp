@@ -2,8 +2,7 @@
 
 #include <filesystem>
 
-#include "tilework/triton/ir/operation.hpp"
-#include "tilework/triton/run/arguments.hpp"
+#include "tilework/triton/run/reach.hpp"
 
 namespace tilework::triton {
 
@@ -32,6 +31,8 @@ public:
     bool is_checked() const;
     /// How many programs can have begun and not ended, as when they all wait for each other.
     uint64_t programs_at_once() const;
+    /// What such a launch may touch through each argument.
+    std::vector<Reach> reaches(Grid grid, std::span<const Argument> arguments) const;
 
     /// Runs the grid on the workers, and returns when all of it has ended. Programs begin in the order of their ids,
     /// and one that waits lets later ones run. A failed `assert`, a bad address or a repeated Ctrl-C stops them all and

@@ -12,9 +12,24 @@
 namespace tilework::triton {
 namespace {
 
-void copy_values(const Pages& from, const Pages& to) {
-    produce(to.copying_from(from), from.tiled(),
-            [&](const tilework::Block& block, Lane* lanes, size_t stride) { from.read(block, lanes, stride); });
+// Smaller tensors take less time to copy than a kernel does to analyse.
+constexpr uint64_t kLeastAnalysedValues = 1 << 18;
+
+/// Copies the blocks that the reach meets. They are the same blocks in both directions.
+void copy_values(const Pages& from, const Pages& to, const Stage& stage, const Reach& reach) {
+    const Pages target = to.copying_from(from);
+    const uint64_t value_bytes = stage.bytes / from.shape().volume();
+    const auto bytes_before = [&](uint64_t matrix, uint64_t row, uint64_t col) {
+        return static_cast<int64_t>(((matrix * from.height() + row) * from.width() + col) * value_bytes);
+    };
+    const BlockGrid blocks = BlockGrid::of_about(kBlockLanes, from.shape(), from.tiled() || to.tiled());
+    blocks.for_each(1, [&](const tilework::Block& block, Lane* lanes) {
+        if (bytes_before(block.matrix, block.row, block.col) < reach.end &&
+            bytes_before(block.matrix, block.row + block.rows - 1, block.col + block.cols) > reach.begin) {
+            from.read(block, lanes, blocks.stride());
+            target.write(block, lanes, blocks.stride());
+        }
+    });
 }
 
 /// A launch on tensors. It knows no addresses, so a trace can keep it.
@@ -28,7 +43,7 @@ struct StagedLaunch {
         // Outputs too, since a kernel may store to only part of one.
         for (size_t i = 0; i < tensors.size(); ++i) {
             if (const Stage& stage = staging.stages[i]; stage.bytes != 0) {
-                copy_values(tensors[i], Pages(stage.layout, start_of(stage)));
+                copy_values(tensors[i], Pages(stage.layout, start_of(stage)), stage, reaches[i]);
             }
         }
         std::vector<Argument> placed = arguments;
@@ -40,7 +55,7 @@ struct StagedLaunch {
         kernel.launch(grid, placed);
         for (const size_t i : written) {
             if (const Stage& stage = staging.stages[i]; stage.bytes != 0) {
-                copy_values(Pages(stage.layout, start_of(stage)), tensors[i]);
+                copy_values(Pages(stage.layout, start_of(stage)), tensors[i], stage, reaches[i]);
             }
         }
     }
@@ -51,6 +66,7 @@ struct StagedLaunch {
     std::vector<std::pair<size_t, size_t>> tensor_of_argument{};
     std::vector<size_t> written{};
     Staging staging{};
+    std::vector<Reach> reaches{};  // one for each tensor
 };
 
 struct KernelOnTensors {
@@ -117,6 +133,12 @@ void launch(const Kernel& kernel, Grid grid, std::span<const TensorArgument> arg
         staged.tensor_of_argument.emplace_back(i, use - uses.begin());
     }
     staged.staging = plan_staging(kernel.name(), uses);
+    const bool is_large = std::ranges::any_of(uses, [](const TensorUse& use) { return use.tensor.logical_volume() >= kLeastAnalysedValues; });
+    const std::vector<Reach> reaches = is_large ? kernel.reaches(grid, staged.arguments) : std::vector(arguments.size(), Reach{0, INT64_MAX});
+    staged.reaches.resize(uses.size());
+    for (const auto& [argument, tensor] : staged.tensor_of_argument) {
+        staged.reaches[tensor].include(reaches[argument]);
+    }
 
     std::vector<Tensor> tensors;
     for (const TensorUse& use : uses) {

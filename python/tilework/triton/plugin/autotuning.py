@@ -40,9 +40,9 @@ class Round:
         if conflicts := self._kwargs.keys() & config.kwargs.keys():
             raise ValueError(f"Conflicting meta-parameters: {', '.join(conflicts)} are given, and also tuned")
         program = self._program_of(config)
-        is_settled = self._times and _gpu.is_active() and self._trials is None
-        if is_settled or any(program == known for known, _ in self._times):
-            return math.inf
+        for known, milliseconds in self._times:
+            if known == program or (_gpu.is_active() and self._trials is None):
+                return milliseconds  # of equals, the first is taken
         keywords = {**self._kwargs, **config.all_kwargs()}
         try:
             if _gpu.is_active() and (compiled := self._tuner.fn.run(*self._args, **keywords | {"warmup": True})):

@@ -80,7 +80,7 @@ class GpuLauncher(Launcher):
         run = functools.partial(super().launch, kernel, grid, arguments)
         graphs = sys.modules.get("tilework._gpu.graphs")
         if graphs is not None and graphs.capture is not None:
-            graphs.capture.record(run, filter(sys.modules["torch"].is_tensor, arguments))
+            graphs.capture.record(run, run, filter(sys.modules["torch"].is_tensor, arguments))
         else:
             run()
 

@@ -133,7 +133,7 @@ def test_a_copy_of_a_kernel_fails_at_its_own_file(tmp_path):
 
 
 def test_autotuning_heuristics_and_timing():
-    configs = [triton.Config({"BLOCK": 16}, num_warps=warps) for warps in (2, 4)]
+    configs = [triton.Config({"BLOCK": block}, num_warps=warps) for block in (16, 32) for warps in (2, 4)]
     counted = triton.heuristics({"count": lambda given: given["x"].numel()})(scale)
     tuned = triton.autotune(configs, key=[], restore_value=["x"])(counted)
     x = torch.ones(40)
@@ -214,6 +214,23 @@ def test_torch_compile_runs_generated_kernels_and_a_users_own(tmp_path, monkeypa
     x = torch.arange(48.0).reshape(4, 12) / 7
     compiled = torch.compile(model, fullgraph=True, options={"cpu_backend": "triton", "compile_threads": 1})
     torch.testing.assert_close(compiled(x), (x.cos() / 2).log_softmax(-1) + x.sum(0))
+
+
+def test_torch_compile_matches_eager_on_a_transformer_layer_and_its_gradients(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    torch.manual_seed(0)
+    layer = torch.nn.TransformerEncoderLayer(48, 4, 80, dropout=0, activation="gelu", batch_first=True, norm_first=True)
+    x, weights = torch.randn(2, 19, 48, requires_grad=True), torch.randn(2, 19, 48)
+
+    def results(model):
+        out = model(x)
+        return out, *torch.autograd.grad(out, [x, *layer.parameters()], weights)
+
+    compiled = torch.compile(layer, fullgraph=True, options={"cpu_backend": "triton", "compile_threads": 1})
+    with tilework.check():
+        actual = results(compiled)
+    torch.testing.assert_close(actual, results(layer), rtol=1e-4, atol=1e-5)
+    assert any("@triton.jit" in file.read_text() for file in tmp_path.rglob("*.py"))
 
 
 @pytest.mark.parametrize("first", ["triton", "tilework.triton.plugin.driver"])

@@ -231,9 +231,9 @@ def test_atomics_lose_no_update(dtype):
 
 @triton.jit
 def with_assembly(out):
-    tl.store(out, tl.inline_asm_elementwise("mov.b32 $0, $1;", "=r,r", [tl.load(out)], tl.int32, True, 1))
+    tl.store(out, tl.inline_asm_elementwise("activemask.b32 $0;", "=r,r", [tl.load(out)], tl.int32, True, 1))
 
 
 def test_gpu_assembly_is_refused_at_its_line():
-    with pytest.raises(Exception, match=r"(?s)test_tiles\.py:\d+.*tt\.elementwise_inline_asm is not implemented"):
+    with pytest.raises(Exception, match=r"(?s)test_tiles\.py:\d+.*activemask.* is not implemented"):
         with_assembly[(1,)](torch.zeros(1, dtype=torch.int32))

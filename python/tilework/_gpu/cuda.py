@@ -94,6 +94,10 @@ def _typed_constructor(host_type: Any) -> Any:
     return Constructor(host_type.__name__, (), {"__module__": "torch.cuda", "dtype": host_type.dtype})
 
 
+def _empty_strided(size: Any, stride: Any, dtype: Any) -> Any:
+    return torch.empty_strided(size, stride, dtype=dtype, device="cuda")
+
+
 def _shared_functions() -> dict[str, Any]:
     def memory(device: object = None) -> tuple[int, int]:
         return model().memory_bytes, model().memory_bytes
@@ -147,6 +151,8 @@ def install() -> None:
     for module in (torch, torch.cuda.streams):
         replace(module, {"Stream": streams.Stream, "Event": streams.Event})
     replace(torch._C, {"_cuda_getCurrentRawStream": lambda _device: streams.current_stream().cuda_stream, "_cuda_getDeviceCount": _giving(1)})
+    # Inductor's kernels are often kept with the code that it generated to call them.
+    replace(torch._C._dynamo.guards, {"_empty_strided_cuda": _empty_strided})
     if not torch.backends.cuda.is_built():
         torch.version.cuda = "12.8"
         replace(torch.cuda.nvtx, {"range_push": _giving(0), "range_pop": _giving(0), "mark": _giving(None)})

@@ -111,6 +111,29 @@ def test_generators_repeat():
     assert isinstance(torch.default_generator, torch.Generator)
 
 
+@pytest.mark.parametrize("is_default", [True, False])
+def test_a_generators_state_is_a_seed_and_an_offset(is_default):
+    own = None if is_default else torch.Generator("cuda")
+    generator = (own or torch.cuda.default_generators[0]).manual_seed(7)
+    state = generator.get_state()
+    assert state.view(torch.int64).tolist() == [7, 0]
+    state.view(torch.int64)[1] += 400
+    generator.set_state(state)
+    assert (generator.initial_seed(), generator.get_offset()) == (7, 400)
+
+    first = torch.rand(3, device="cuda", generator=own)
+    saved = generator.get_state()
+    second = torch.rand(3, device="cuda", generator=own)
+    generator.set_state(saved)
+    assert torch.equal(torch.rand(3, device="cuda", generator=own), second)
+    assert not torch.equal(first, second)
+
+
+def test_inductors_allocations_are_on_cuda():
+    made = torch._C._dynamo.guards._empty_strided_cuda((2, 3), (1, 2), torch.float16)
+    assert (made.is_cuda, made.stride(), made.dtype) == (True, (1, 2), torch.float16)
+
+
 def test_streams_and_events():
     stream, start, end = torch.cuda.Stream(), *(torch.cuda.Event(enable_timing=True) for _ in range(2))
     with torch.cuda.device(CUDA), torch.cuda.stream(stream):

@@ -25,7 +25,7 @@ def _set_stack(modes: list[Any]) -> None:
 
 
 def install(mode: Any) -> None:
-    """Puts it beneath the program's own modes, which may then end in any order. The default device's must stay lowest."""
+    """Puts it beneath the program's own modes, which may then end in any order, but above the default device's."""
     _reach_everywhere()
     _installed.append(mode)
     stack = _get_current_function_mode_stack()

@@ -29,7 +29,7 @@ def _fill(tensor: Any) -> None:
         storage._tilework_began_empty = True
 
 
-class _Filling(torch.overrides.TorchFunctionMode):
+class _Filling(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, func: Callable[..., Any], _types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
         if not torch.compiler.is_compiling() and func in _EMPTY and type(result) is torch.Tensor:

@@ -27,9 +27,7 @@ def exchange(x, out, case):
         tl.store(out + at, tl.load(x + tl.where(case == 2, at, 127 - at)))  # read
 
 
-@pytest.mark.parametrize(
-    ("case", "tags"), [(0, ("read", "write")), (1, None), (2, None), (3, ("in place", "turned"))]
-)
+@pytest.mark.parametrize(("case", "tags"), [(0, ("read", "write")), (1, None), (2, None), (3, ("in place", "turned"))])
 def test_lanes_of_one_program_need_a_barrier_between_them(case, tags):
     found = kinds_and_tags(exchange, np.ones(128, np.int32), np.zeros(128, np.int32), case)
     assert found == ([("missing-barrier", *tags)] if tags else [])
@@ -137,3 +135,28 @@ def test_undefined_values_and_false_hints(case, bad, good, finding):
     out, x = np.zeros((2, 8), np.int32)
     assert kinds_and_tags(compute, out, x, *bad, case) == [finding]
     assert kinds_and_tags(compute, out, x, *good, case) == []
+
+
+@triton.jit
+def hinted_copy(x, out, skipped):
+    at = tl.arange(0, 4)
+    tl.store(out + at, tl.load(tl.multiple_of(x + skipped + at, 4096)))  # address hint
+
+
+def test_an_address_hint_does_not_depend_on_where_the_host_put_the_tensor():
+    x, out = torch.zeros(64), torch.zeros(4)
+    assert kinds_and_tags(hinted_copy, x[4:], out, 0) == []
+    assert kinds_and_tags(hinted_copy, x, out, 2) == [("false-hint", "address hint")]
+
+
+@triton.jit
+def variance(x, out, n):
+    at = tl.arange(0, 8)
+    mean = tl.sum(tl.load(x + at, at < n)) / n
+    centred = tl.load(x + at, at < n, eviction_policy="evict_first") - mean  # second pass
+    tl.store(out, tl.sum(centred * centred) / n)  # variance
+
+
+def test_the_load_whose_zeros_do_harm_is_blamed():
+    found = kinds_and_tags(variance, torch.arange(5.0), torch.zeros(1), 5)
+    assert found == [("masked-lane", "second pass", "variance")]

@@ -40,7 +40,9 @@ def test_integer_instructions():
         return value - (value >> 31 << 32)
 
     cases = {
-        "prmt.b32 $0, $1, $2, 0x8740;": lambda a, b: a & 255 | (b & 255) << 8 | b >> 24 << 16 | (a >> 7 & 1) * 255 << 24,
+        "prmt.b32 $0, $1, $2, 0x8740;": lambda a, b: (
+            a & 255 | (b & 255) << 8 | b >> 24 << 16 | (a >> 7 & 1) * 255 << 24
+        ),
         "lop3.b32 $0, $1, $2, 0xff00, 0xca;": lambda a, b: a & b | ~a & 0xFF00,
         "mul.hi.s32 $0, $1, $2;": lambda a, b: signed(a) * signed(b) >> 32,
         "shr.s32 $0, $1, 40;": lambda a, b: signed(a) >> 31,
@@ -55,7 +57,9 @@ def test_integer_instructions():
     }
     x, y = torch.randint(2**32, (2, COUNT), generator=torch.Generator().manual_seed(0))
     for text, out in results_of(list(cases), torch.int32, x.int(), y.int()).items():
-        assert (out.long() & MASK).tolist() == [cases[text](*pair) & MASK for pair in zip(x.tolist(), y.tolist(), strict=True)], text
+        assert (out.long() & MASK).tolist() == [
+            cases[text](*pair) & MASK for pair in zip(x.tolist(), y.tolist(), strict=True)
+        ], text
 
 
 def test_real_instructions():
@@ -116,7 +120,9 @@ def apply(out, x, y, NAMES: tl.constexpr, IS_BINARY: tl.constexpr):
     at = tl.arange(0, 64)
     a, b = tl.load(x + at), tl.load(y + at)
     for i in tl.static_range(len(NAMES)):
-        tl.store(out + i * 64 + at, getattr(libdevice, NAMES[i])(a, b) if IS_BINARY else getattr(libdevice, NAMES[i])(a))
+        tl.store(
+            out + i * 64 + at, getattr(libdevice, NAMES[i])(a, b) if IS_BINARY else getattr(libdevice, NAMES[i])(a)
+        )
 
 
 def applied(names, x, y=None):

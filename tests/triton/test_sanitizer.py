@@ -172,7 +172,9 @@ def reduce_padded(source, out, n, case):
 def test_a_masked_lane_is_an_error_where_its_zero_changes_a_reduction():
     source, out = np.arange(1, 9, dtype=np.float32), np.zeros(1, np.float32)
     for values, case in ((-source, 0), (source, 1)):
-        assert summary(findings_of(reduce_padded, (1,), values, out, 5, case)) == [("masked-lane", "load", "store", (0, 0, 0), 1)]
+        assert summary(findings_of(reduce_padded, (1,), values, out, 5, case)) == [
+            ("masked-lane", "load", "store", (0, 0, 0), 1)
+        ]
     for case in (0, 2):
         assert warned_lines(reduce_padded, source, out, 5, case) == ["load"]
 

@@ -214,7 +214,9 @@ def move(out, x, to, start, turns):
         tl.store(out + to + at, tl.load(x + start - at))
 
 
-@given(to=st.integers(0, 299_000), start=st.integers(1000, 299_999), programs=st.integers(1, 3), turns=st.integers(0, 4))
+@given(
+    to=st.integers(0, 299_000), start=st.integers(1000, 299_999), programs=st.integers(1, 3), turns=st.integers(0, 4)
+)
 def test_a_small_launch_on_large_tensors_moves_just_its_values(device, to, start, programs, turns):
     values = torch.arange(300_000.0)
     x, out = (ttnn.from_torch(v.view(2, 300, 500), layout=ttnn.TILE_LAYOUT, device=device) for v in (values, -values))

@@ -24,7 +24,7 @@ def _widened(value: Any) -> Any:
     return value.float() if is_narrow else value
 
 
-class _Widening(torch.overrides.TorchFunctionMode):
+class _Widening(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, func: Callable[..., Any], _types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if func in _IN_FLOAT32 and torch.is_autocast_enabled("cuda"):

@@ -150,7 +150,13 @@ def install() -> None:
     replace(torch.cuda, _cudas_own())
     for module in (torch, torch.cuda.streams):
         replace(module, {"Stream": streams.Stream, "Event": streams.Event})
-    replace(torch._C, {"_cuda_getCurrentRawStream": lambda _device: streams.current_stream().cuda_stream, "_cuda_getDeviceCount": _giving(1)})
+    replace(
+        torch._C,
+        {
+            "_cuda_getCurrentRawStream": lambda _device: streams.current_stream().cuda_stream,
+            "_cuda_getDeviceCount": _giving(1),
+        },
+    )
     # Inductor's kernels are often kept with the code that it generated to call them.
     replace(torch._C._dynamo.guards, {"_empty_strided_cuda": _empty_strided})
     if not torch.backends.cuda.is_built():

@@ -28,7 +28,7 @@ def _by_place(name: str, functions: dict[str, Function]) -> Function:
 
 
 def _as_on_the_cpu(opcheck: Function) -> Function:
-    """It would make fake tensors that are really on `cuda`, and those need a driver. The op itself still sees `cuda`."""
+    """It would make fake tensors that are really on `cuda`, and those need a driver. The op still sees `cuda`."""
 
     def check(op: Any, args: Any, *rest: Any, **options: Any) -> Any:
         with unmarked_on_cuda(Place.CUDA in map(place_of, tensors_in(args))), suspended():

@@ -221,10 +221,12 @@ def _dispatch(func: Function, args: Any, kwargs: dict[str, Any]) -> Any:
     except NotImplementedError as error:
         if "from the 'CPU' backend" not in str(error) or not any(map(_is_on_cuda, tensors_in(args))):
             raise
-        raise NotSupported(f"{func} has no kernel for the CPU: under --gpu, Triton kernels run, and CUDA's do not") from None
+        raise NotSupported(
+            f"{func} has no kernel for the CPU: under --gpu, Triton kernels run, and CUDA's do not"
+        ) from None
 
 
-class _CudaOnHost(torch.overrides.TorchFunctionMode):
+class _CudaOnHost(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, func: Function, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if graphs.capture is None:

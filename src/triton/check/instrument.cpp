@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <numeric>
+
 #include "tilework/triton/check/address_shadows.hpp"
 #include "tilework/triton/check/launch_check.hpp"
 #include "tilework/triton/check/marks.hpp"
@@ -159,8 +161,11 @@ private:
         if (op->kind == OpKind::Assume) {
             add_hook(build, {&*op, Site::Role::Assumption}, {equals(build, op->operands[0], 0)});
         }
-        if (const int64_t divisor = promised_divisor(*op); divisor > 1) {
+        if (int64_t divisor = promised_divisor(*op); divisor > 1) {
             Value* value = op->result();
+            // A GPU's allocations are aligned further than the host's, but its widest access relies on no more.
+            constexpr int64_t kWidestAccess = 16;
+            divisor = holds_pointers(*value) ? std::gcd(divisor, kWidestAccess) : divisor;
             value = holds_pointers(*value)
                         ? build.value(OpKind::PtrToInt, {value}, value->type.with_element(Type::integer(64)))
                         : build.resize(value, 64);

@@ -158,7 +158,7 @@ void Reports::unwritten_update(const Touch& touch) {
 }
 
 void Reports::undefined(const Site& use, uint64_t lane, uint32_t mark) {
-    const Operation& source = flow_.marked(mark & ~kSurelyWrong);
+    const Operation& source = flow_.marked(mark & ~(kSurelyWrong | kUnreduced));
     const bool is_error = use.is_of_unwritten || (mark & kSurelyWrong) != 0;
     const Cause cause = cause_of(source, use.is_of_unwritten, is_error);
     report(cause.kind, source, use.op, is_error ? 1 : 0, [&](Finding& finding) {
@@ -176,8 +176,9 @@ void Reports::false_hint(const Site& site, int64_t value) {
         finding.message =
             site.role == Site::Role::Assumption ? "what tl.assume is told here is false"
             : is_address
-                ? fmt::format("tl.multiple_of says that this address is a multiple of {} bytes, but it is {} past one",
-                              site.divisor, value % site.divisor)
+                ? fmt::format(
+                      "tl.multiple_of says that this address is a multiple of at least {} bytes, but it is {} past one",
+                      site.divisor, value % site.divisor)
                 : fmt::format("tl.multiple_of says that this is a multiple of {}, but it is {}", site.divisor, value);
         finding.fix = "remove the hint, or give it only where it holds: a GPU's compiler relies on it";
     });

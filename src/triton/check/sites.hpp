@@ -8,6 +8,8 @@ namespace tilework::triton::checks {
 
 /// Set in the mark of a lane that is wrong on every GPU. It is the highest bit, so such a mark outweighs the others.
 inline constexpr uint32_t kSurelyWrong = 1U << 31;
+/// Set until a masked lane meets a reduction, so that one which did no harm there is not blamed for a later one.
+inline constexpr uint32_t kUnreduced = 1U << 30;
 
 struct Site {
     /// After `Access` come the uses of a value, whose hook shows its marks. The hook of a `Hint` shows the values that

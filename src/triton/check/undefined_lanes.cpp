@@ -154,17 +154,21 @@ Value* UndefinedResults::derive(Builder& build, const Operation& op) {
     // Marks are not computed until the program is known to have some, so they must follow what tells it.
     Builder afterwards = flow().after(op);
     if (leaves_lanes_undefined(op)) {
-        return cleared_where(afterwards, op.operands[1], afterwards.constant(type, flow().mark_of(op)));
+        return cleared_where(afterwards, op.operands[1], afterwards.constant(type, flow().mark_of(op) | kUnreduced));
     }
     Value* marks = inherited(build, op);
     if (begins_at(op)) {
-        Value* mark = build.constant(type, flow().mark_of(op) | kSurelyWrong);
+        Value* mark = build.constant(type, flow().mark_of(op) | kSurelyWrong | kUnreduced);
         Value* own = cleared_where(build, is_defined(build, op), mark);
         const bool is_one_test = !type.is_tensor() || defined_by(op.operands.back(), OpKind::Splat) != nullptr;
         sources_.insert(is_one_test ? own : mark);
         return larger(build, marks, own);
     }
-    Value* changes = op.kind == OpKind::Reduce && marks != nullptr ? padding_.changes(afterwards, op) : nullptr;
+    if (op.kind != OpKind::Reduce || marks == nullptr) {
+        return marks;
+    }
+    marks = build.binary(OpKind::AndI, marks, build.constant(type, ~kUnreduced));
+    Value* changes = padding_.changes(afterwards, op);
     if (changes == nullptr) {
         return marks;
     }

@@ -249,7 +249,8 @@ void Emitter::define(const Value* value, TileNode node) {
     const bool is_stored = made->kind == Kind::Array || (made->kind == Kind::Uniform && !value->type.is_tensor());
     if (!is_stored && (!options_.fast_path || !value->type.is_tensor() || made->cost > kLargestFormula ||
                        (made->is_heavy && is_used_again && !is_quick(*made)))) {
-        if (probes != nullptr && options_.fast_path && probes->marking.contains(value->definer) && !is_same_in_every_lane(made)) {
+        if (probes != nullptr && options_.fast_path && probes->marking.contains(value->definer) &&
+            !is_same_in_every_lane(made)) {
             unless_unmarked([&] { return made = copy_of(made, value); });
         } else {
             made = copy_of(made, value);

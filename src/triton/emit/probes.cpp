@@ -184,7 +184,8 @@ std::optional<bool> Emitter::describe_rows(const CheckedAccess& access) {
             code_.line("{0}[{1}] = {{{2}, {3}, (u32){4}.begin, (u32){4}.end}};", array, offset_of(rows.lane()), first,
                        *step, lanes);
             if (const std::string forecast = rows.lane().empty() ? new_forecast(shape) : ""; !forecast.empty()) {
-                code_.line("{0}->note({1}), {0}->prefetch<{2}>({1});", forecast, first, count * bytes_of(shape.element().pointee()));
+                code_.line("{0}->note({1}), {0}->prefetch<{2}>({1});", forecast, first,
+                           count * bytes_of(shape.element().pointee()));
             }
             code_.line("{} &= {};", are_even, condition);
             has_spans = span || !access.mask;
@@ -252,7 +253,8 @@ void Emitter::emit_probed(const Operation& op) {
     if (!op.results.empty() && probes.sources.contains(op.result())) {
         const Tile& marks = tile(op.result());
         const auto own = code_.scope();
-        code_.line("{} |= {} != 0;", has_marks_, is_same_in_every_lane(marks) ? Lanes(code_)(marks, corner_of(marks)) : "1");
+        code_.line("{} |= {} != 0;", has_marks_,
+                   is_same_in_every_lane(marks) ? Lanes(code_)(marks, corner_of(marks)) : "1");
     }
 }
 

@@ -46,10 +46,13 @@ public:
             const Range* first = find(op.operands[0]);
             const Range* end = find(op.operands[1]);
             const Range* step = find(op.operands[2]);
-            if (first != nullptr && end != nullptr && step != nullptr && step->least > 0 && !op.attributes.contains("unsignedCmp")) {
-                note(op.regions[0].front().arguments[0].get(), Range{first->least, std::max(first->least, end->most - 1)});
+            if (first != nullptr && end != nullptr && step != nullptr && step->least > 0 &&
+                !op.attributes.contains("unsignedCmp")) {
+                note(op.regions[0].front().arguments[0].get(),
+                     Range{first->least, std::max(first->least, end->most - 1)});
             }
-        } else if (op.results.size() == 1 && std::ranges::all_of(op.operands, [&](const Value* operand) { return find(operand) != nullptr; })) {
+        } else if (op.results.size() == 1 &&
+                   std::ranges::all_of(op.operands, [&](const Value* operand) { return find(operand) != nullptr; })) {
             note(op.result(), range_of(op));
         }
     }
@@ -78,9 +81,14 @@ private:
             case AddI: return Range{a.least + b.least, a.most + b.most};
             case SubI: return Range{a.least - b.most, a.most - b.least};
             case MulI: return product_of(a, b);
-            case AddPtr: return Range{a.least + b.least * bytes_at(op.result()), a.most + b.most * bytes_at(op.result())};
-            case DivSI: return a.least >= 0 && b.least > 0 ? std::optional(Range{a.least / b.most, a.most / b.least}) : std::nullopt;
-            case RemSI: return a.least >= 0 && b.least > 0 ? std::optional(Range{0, std::min(a.most, b.most - 1)}) : std::nullopt;
+            case AddPtr:
+                return Range{a.least + b.least * bytes_at(op.result()), a.most + b.most * bytes_at(op.result())};
+            case DivSI:
+                return a.least >= 0 && b.least > 0 ? std::optional(Range{a.least / b.most, a.most / b.least})
+                                                   : std::nullopt;
+            case RemSI:
+                return a.least >= 0 && b.least > 0 ? std::optional(Range{0, std::min(a.most, b.most - 1)})
+                                                   : std::nullopt;
             default: return std::nullopt;
         }
     }
@@ -91,12 +99,14 @@ private:
 
 }  // namespace
 
-std::vector<Reach> reaches_of(const Module& module, const Operation& function, Grid grid, std::span<const uint64_t> arguments) {
+std::vector<Reach> reaches_of(const Module& module, const Operation& function, Grid grid,
+                              std::span<const uint64_t> arguments) {
     constexpr Reach kAnything{INT64_MIN, INT64_MAX};
     Ranges ranges(grid);
     for (size_t i = 0; i < arguments.size(); ++i) {
         const Value* argument = function.regions[0].front().arguments[i].get();
-        const int64_t value = argument->type.is(Type::Kind::Integer) ? Number{argument->type, arguments[i]}.as_integer() : 0;
+        const int64_t value =
+            argument->type.is(Type::Kind::Integer) ? Number{argument->type, arguments[i]}.as_integer() : 0;
         ranges.note(argument, Range{value, value});
     }
     const Origins origins(module, function);
@@ -114,7 +124,8 @@ std::vector<Reach> reaches_of(const Module& module, const Operation& function, G
         } else if (range == nullptr) {
             reaches[*argument] = kAnything;
         } else {
-            reaches[*argument].include({static_cast<int64_t>(range->least), static_cast<int64_t>(range->most) + bytes_at(pointer)});
+            reaches[*argument].include(
+                {static_cast<int64_t>(range->least), static_cast<int64_t>(range->most) + bytes_at(pointer)});
         }
     });
     return reaches;

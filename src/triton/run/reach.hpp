@@ -15,6 +15,7 @@ struct Reach {
 
 /// For each argument, bounds on what a launch may touch through it. They come from the ranges of the offsets alone, so
 /// one that is loaded, or that a loop carries, may reach anything.
-std::vector<Reach> reaches_of(const Module& module, const Operation& function, Grid grid, std::span<const uint64_t> arguments);
+std::vector<Reach> reaches_of(const Module& module, const Operation& function, Grid grid,
+                              std::span<const uint64_t> arguments);
 
 }  // namespace tilework::triton

@@ -133,8 +133,10 @@ void launch(const Kernel& kernel, Grid grid, std::span<const TensorArgument> arg
         staged.tensor_of_argument.emplace_back(i, use - uses.begin());
     }
     staged.staging = plan_staging(kernel.name(), uses);
-    const bool is_large = std::ranges::any_of(uses, [](const TensorUse& use) { return use.tensor.logical_volume() >= kLeastAnalysedValues; });
-    const std::vector<Reach> reaches = is_large ? kernel.reaches(grid, staged.arguments) : std::vector(arguments.size(), Reach{0, INT64_MAX});
+    const bool is_large = std::ranges::any_of(
+        uses, [](const TensorUse& use) { return use.tensor.logical_volume() >= kLeastAnalysedValues; });
+    const std::vector<Reach> reaches =
+        is_large ? kernel.reaches(grid, staged.arguments) : std::vector(arguments.size(), Reach{0, INT64_MAX});
     staged.reaches.resize(uses.size());
     for (const auto& [argument, tensor] : staged.tensor_of_argument) {
         staged.reaches[tensor].include(reaches[argument]);

@@ -132,7 +132,7 @@ class GpuDriver(Driver):
         self.get_device_interface().set_device(device)
 
     def get_device_capability(self, _device: object = None) -> tuple[int, int]:
-        return divmod(_gpu.model().capability, 10)
+        return divmod(int(_gpu.model().capability), 10)
 
     def get_active_torch_device(self) -> Any:
         import torch

@@ -6,6 +6,7 @@ import torch
 import ttnn
 from bench import (
     checks,
+    dry_run,
     kernels,
     meshes,
     models,
@@ -25,7 +26,7 @@ from ttnn import _native
 
 
 def main() -> None:
-    others = ["weights", "kernels", "numerics", "checks", "training", "open", "meshes", "triton", "profile"]
+    others = ["weights", "kernels", "numerics", "checks", "training", "open", "meshes", "triton", "profile", "dry"]
     others += ["scaling", "soak"]
     groups = [*ops.NAMES, *models.NAMES, *others]
     known = [*groups, "mutants"]  # that one takes minutes, so it runs only by name
@@ -63,6 +64,8 @@ def main() -> None:
         triton_speed.run()
     if "profile" in wanted:
         profile.run()
+    if "dry" in wanted:
+        dry_run.run()
     if "soak" in wanted:
         soak.run()
     if "mutants" in wanted:

@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 
 #include "bindings.hpp"
+#include "tilework/base/dry_run.hpp"
 #include "tilework/ops/creation/creation.hpp"
 #include "tilework/queue/dispatcher.hpp"
 #include "tilework/tensor/access.hpp"
@@ -97,10 +98,30 @@ bool is_like_import(const Tensor& cached, const Dims& dims, const std::string& e
            (mapper != nullptr ? mapper->would_give(shape, cached) : shape == cached.logical_shape());
 }
 
+DataType dtype_to_import(const std::string& op, const ElementRow& row, OptionalDataType asked) {
+    const DataType dtype = asked.value_or(row.usual_dtype);
+    TT_FATAL(dtype != DataType::INVALID, "{}: Unsupported DataType: no dtype stands for {}; pass `dtype`", op,
+             row.name);
+    return dtype;
+}
+
+Tensor import_meta_tensor(const std::string& op, nb::handle given, Destination to) {
+    TT_FATAL(is_dry_run(), "{}: a tensor on meta has no values, so it needs `tilework run --dry`", op);
+    const auto element = nb::cast<std::string>(given.attr("dtype").attr("__str__")().attr("removeprefix")("torch."));
+    const auto* row = std::ranges::find(kElements, element, &ElementRow::name);
+    TT_FATAL(row != kElements.end(), "{}: needs a tensor of real numbers, but got one with dtype {}", op, element);
+    to.dtype = dtype_to_import(op, *row, to.dtype);
+    static constexpr uint64_t kZero = 0;
+    return tensor_from(op, {&kZero, row->element, shape_of(op, nb::cast<Dims>(given.attr("shape"))), {}, false}, to);
+}
+
 Tensor import_array(const std::string& op, nb::handle given, Destination to) {
     nb::ndarray<nb::ro, nb::device::cpu> array;
     const nb::object plain = plain_array(given);
     const bool readable = nb::try_cast(plain, array, false) && array.is_valid();
+    if (!readable && nb::getattr(given, "is_meta", nb::none()).is(nb::bool_(true))) {
+        return import_meta_tensor(op, given, to);
+    }
     const auto* row = std::ranges::find_if(kElements, [&](const ElementRow& known) {
         return readable && static_cast<uint8_t>(known.code) == array.dtype().code && known.bits == array.dtype().bits;
     });
@@ -109,9 +130,7 @@ Tensor import_array(const std::string& op, nb::handle given, Destination to) {
              nb::inst_name(given).c_str(), nb::str(nb::getattr(given, "dtype", nb::none())).c_str(),
              nb::str(nb::getattr(given, "device", nb::none())).c_str());
     require_backed(op, plain, array);
-    to.dtype = to.dtype.value_or(row->usual_dtype);
-    TT_FATAL(to.dtype != DataType::INVALID, "{}: Unsupported DataType: no dtype stands for {}; pass `dtype`", op,
-             row->name);
+    to.dtype = dtype_to_import(op, *row, to.dtype);
 
     HostArray source{
         array.data(), row->element, shape_of(op, {array.shape_ptr(), array.shape_ptr() + array.ndim()}), {}};

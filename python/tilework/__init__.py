@@ -2,6 +2,7 @@
 
 from tilework._check import CheckError, CheckWarning, Finding, Note, check
 from tilework._errors import CardRefusal, ComparisonWarning, InternalError, NotSupported
+from tilework._estimate import Estimate, OpTime, PathStep, ProgramTime, estimate
 from tilework._numerics import NumericsReport, OpError, compare_numerics, numerics
 
 __all__ = [
@@ -9,13 +10,18 @@ __all__ = [
     "CheckError",
     "CheckWarning",
     "ComparisonWarning",
+    "Estimate",
     "Finding",
     "InternalError",
     "NotSupported",
     "Note",
     "NumericsReport",
     "OpError",
+    "OpTime",
+    "PathStep",
+    "ProgramTime",
     "check",
     "compare_numerics",
+    "estimate",
     "numerics",
 ]

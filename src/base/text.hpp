@@ -18,4 +18,7 @@ std::string join(const Range& items, std::string_view separator = ", ") {
     return text;
 }
 
+/// An enumerator's name, from one such as `Layout::TILE`.
+inline std::string without_scope(const std::string& name) { return name.substr(name.rfind(':') + 1); }
+
 }  // namespace tilework

@@ -53,9 +53,14 @@ int become(std::vector<std::string> command);
 struct ProfileRequest {
     std::vector<std::string> command;
     std::string out = "tilework-profile";
+    std::string compare;  // the folder of an earlier profile
+    bool is_dry = false;
 };
 /// Runs a command under the profiler, and writes the report however that ends.
 int run_profiled(const ProfileRequest& request);
+
+/// Runs a command with nothing computed, and prints its peak memory and its time on a card.
+int run_dry(const std::vector<std::string>& command);
 
 /// The host compiler's command: CXX, or else the first of the usual names that is installed. Empty if there is none.
 std::vector<std::string> host_compiler();

@@ -95,6 +95,9 @@ int run(int argc, char** argv) {
     std::vector<std::string> plain_command;
     CLI::App* plain = app.add_subcommand("run", "Run a command, such as a GPU's test suite, on Tilework");
     add_gpu_option(*plain);
+    constexpr const char* kDry = "Plan, allocate and refuse as a card would, and compute nothing";
+    bool is_dry = false;
+    plain->add_flag("--dry", is_dry, kDry)->excludes("--gpu");
     plain->add_option("CMD", plain_command, "The command and its arguments, after --")->required();
     CheckRequest checking;
     CLI::App* check = app.add_subcommand("check", "Run a command under the sanitizer; exit with 66 on findings");
@@ -112,9 +115,11 @@ int run(int argc, char** argv) {
     check->add_option("--suppress", checking.suppressions, "A file of findings to ignore, each with its reason");
     check->add_option("CMD", checking.command, "The command and its arguments, after --")->required();
     ProfileRequest profiling;
-    CLI::App* profile = app.add_subcommand("profile", "Run a command, and write a report of its ops, cores and memory");
-    profile->add_option("--out", profiling.out, "The folder for index.html, trace.json and db.sqlite")
-        ->capture_default_str();
+    CLI::App* profile =
+        app.add_subcommand("profile", "Run a command, and write a report of its ops, card time and memory");
+    profile->add_option("--out", profiling.out, "The folder for index.html and the other files")->capture_default_str();
+    profile->add_option("--compare", profiling.compare, "Show what changed since the profile in this folder");
+    profile->add_flag("--dry", profiling.is_dry, kDry);
     profile->add_option("CMD", profiling.command, "The command and its arguments, after --")->required();
     // What follows `--` is the command's, whatever it looks like.
     char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
@@ -139,7 +144,7 @@ int run(int argc, char** argv) {
         command.insert(command.end(), command.empty() ? dashes + 1 : dashes, argv + argc);
     }
     if (plain->parsed()) {
-        return become(plain_command);
+        return is_dry ? run_dry(plain_command) : become(plain_command);
     }
     if (check->parsed()) {
         return run_checked(checking);

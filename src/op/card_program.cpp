@@ -14,8 +14,15 @@ CardProgram& CardProgram::keeps_in_l1_small(uint64_t bytes) {
     return *this;
 }
 
-CardProgram& CardProgram::does(const Work& done) {
-    work = done;
+CardProgram& CardProgram::does(Work done) {
+    work = std::move(done);
+    knows_its_work = true;
+    return *this;
+}
+
+CardProgram& CardProgram::maps(const std::vector<Tensor>& from, const Tensor& to) {
+    std::ranges::transform(from, std::back_inserter(inputs), &Tensor::tensor_spec);
+    outputs.push_back(to.tensor_spec());
     return *this;
 }
 

@@ -3,22 +3,10 @@
 #include <functional>
 
 #include "tilework/card/circular_buffers.hpp"
-#include "tilework/format/precision.hpp"
 #include "tilework/op/key.hpp"
+#include "tilework/op/work.hpp"
 
 namespace tilework {
-
-/// What a program has to do, from which its time on a card follows.
-struct Work {
-    // On the busiest core.
-    uint64_t matrix_tiles = 0;  // products of two tiles, sums and reductions
-    uint64_t vector_tiles = 0;  // passes of the SFPU over a tile
-    MathFidelity fidelity = MathFidelity::LoFi;
-    // Over all the cores. If a plan leaves all three out, they are its tensors' sizes, each moved once.
-    uint64_t dram_bytes = 0;
-    uint64_t noc_bytes = 0;
-    uint64_t fabric_bytes = 0;
-};
 
 inline uint32_t tile_bytes(DataType dtype) { return tile_size(row_of(dtype).format); }
 
@@ -38,7 +26,11 @@ struct CardProgram {
     CardProgram& tiles(uint64_t count, DataType dtype) { return buffer(count * tile_bytes(dtype)); }
     /// Bytes of each core's L1_SMALL, for as long as the program is in the cache.
     CardProgram& keeps_in_l1_small(uint64_t bytes);
-    CardProgram& does(const Work& done);
+    /// A program that says neither of these has no model of its time.
+    CardProgram& does(Work done);
+    CardProgram& only_moves(uint64_t batch = 1) { return does({.batch = batch}); }
+    /// Its tensors, where they are not simply its op's. Its work then has all its streams.
+    CardProgram& maps(const std::vector<Tensor>& from, const Tensor& to);
     CardProgram& shrinks_with(Knob knob);
 
     /// By default the program cache tells programs apart by all the op's arguments. Upstream leaves some out.
@@ -58,6 +50,11 @@ struct CardProgram {
     std::vector<CircularBufferNeed> buffers{};
     std::vector<uint64_t> l1_small{};
     Work work{};
+    bool knows_its_work = false;
+    bool runs_on_card = true;  // if not, it is a further step of ours, and takes none of a card's time
+    std::vector<TensorSpec> inputs{};
+    std::vector<TensorSpec> outputs{};
+    std::string attributes{};  // those that upstream's tools look for in a profile
     std::vector<Knob> knobs{};
     PlacedBuffers placed{};
 };

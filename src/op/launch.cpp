@@ -43,6 +43,7 @@ public:
         }
     }
 
+    std::shared_ptr<const OpPlan> plan() const override { return plan_; }
     size_t program_count() const override { return plan_->programs.size(); }
     std::span<const ScratchRange> scratch() const override { return scratch_; }
     const Handshake* handshake() const override { return handshake_.get(); }

@@ -14,8 +14,6 @@ const OpStorage& storage_in_op(const Tensor& tensor) {
     return *tensor.storage().in_op;
 }
 
-uint64_t bytes_of(const Tensor& tensor) { return tensor.tensor_spec().compute_packed_buffer_size_bytes(); }
-
 /// Calls an op on stand-ins, and notes what it allocates, frees, writes and runs. Memory ids below the number of
 /// operands are theirs, and the others count the tensors that are made.
 class Tracer final : public Planner, public OpContext {
@@ -217,6 +215,7 @@ private:
     Tensors call_as_card(const AnyOp& op) {
         // First, so that a plan may count on its arguments making sense.
         fidelity_ = Fidelity::Meaning;
+        overwritten_.clear();
         try {
             op.results();
         } catch (...) {
@@ -226,33 +225,45 @@ private:
         fidelity_ = Fidelity::Card;
 
         const size_t first_program = programs_.size();
+        const std::vector<uint32_t> overwritten = overwritten_;
         Tensors results = op.plan(*this);
         for (size_t i = first_program; i < programs_.size(); ++i) {
-            fill_in_defaults(programs_[i], i - first_program, op, results);
+            fill_in_key(programs_[i], i - first_program, op);
+            fill_in_tensors(programs_[i], op, results, overwritten);
         }
         return results;
     }
 
-    void fill_in_defaults(CardProgram& program, size_t place, const AnyOp& op, const Tensors& results) const {
+    void fill_in_key(CardProgram& program, size_t place, const AnyOp& op) const {
         if (program.key.empty()) {
             program.keyed_by(place, mesh()[-1]);
             KeyWriter key(program.key);
             op.write_key(key);
         }
-        if (Work& work = program.work; work.dram_bytes + work.noc_bytes + work.fabric_bytes == 0) {
-            const auto count = [&](const Tensor& tensor) {
-                if (tensor.memory_config().is_dram()) {
-                    work.dram_bytes += bytes_of(tensor);
-                } else if (!tensor.has_2d_shards()) {
-                    work.noc_bytes += bytes_of(tensor);
-                }
-            };
-            op.for_each_tensor(count);
-            for (const Tensor& result : results) {
-                if (storage_in_op(result).operand == OpStorage::kNoOperand) {
-                    count(result);
-                }
+    }
+
+    /// A program that has not named its tensors has its op's. An operand that is only `overwritten` is no input.
+    static void fill_in_tensors(CardProgram& program, const AnyOp& op, const Tensors& results,
+                                std::vector<uint32_t> overwritten) {
+        if (!program.inputs.empty() || !program.outputs.empty()) {
+            return;
+        }
+        std::vector<Stream> streams;
+        op.for_each_tensor([&](const Tensor& tensor) {
+            const uint32_t operand = storage_in_op(tensor).operand;
+            if (const auto place = std::ranges::find(overwritten, operand); place != overwritten.end()) {
+                overwritten.erase(place);
+            } else {
+                program.inputs.push_back(tensor.tensor_spec());
+                streams.push_back(Stream::reading(tensor, program.work.batch));
             }
+        });
+        for (const Tensor& result : results) {
+            program.outputs.push_back(result.tensor_spec());
+            streams.push_back(Stream::writing(result, program.work.batch));
+        }
+        if (program.work.streams.empty()) {
+            program.work.streams = std::move(streams);
         }
     }
 

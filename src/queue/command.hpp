@@ -21,6 +21,7 @@ using ttnn::Tensor;
 
 namespace tilework {
 
+struct OpPlan;
 struct PageLayout;
 
 /// A buffer that a command reads or writes. It stays meaningful in a trace, after the buffer is gone.
@@ -101,6 +102,8 @@ public:
     /// The cores that a program takes for itself.
     virtual CoreRangeSet cores_on(uint32_t /*chip*/) const { return {}; }
 
+    /// Null unless it is an op's.
+    virtual std::shared_ptr<const OpPlan> plan() const { return nullptr; }
     /// How many programs a card runs for it.
     virtual size_t program_count() const { return kind_ == Kind::Program ? 1 : 0; }
 

@@ -260,8 +260,8 @@ void Dispatcher::run(Command& command, Queue& queue) {
     }
     try {
         const ChipRange chips = command.chips();
-        const bool is_dry_run = std::ranges::any_of(listeners_, &Listener::skips_commands);
-        for (uint32_t chip = chips.first; chip < chips.first + chips.count && !is_dry_run; ++chip) {
+        const bool is_skipped = std::ranges::any_of(listeners_, [&](const auto& one) { return one->skips(command); });
+        for (uint32_t chip = chips.first; chip < chips.first + chips.count && !is_skipped; ++chip) {
             command.run(chip);
         }
     } catch (...) {

@@ -45,8 +45,9 @@ public:
     virtual bool checks_values() const { return false; }
     virtual void card_diverges(std::string_view /*op*/, std::string_view /*how*/, std::string_view /*fix*/) {}
     virtual void host_misuses(const HostMisuse& /*misuse*/) {}
-    /// If a listener does, commands are announced and do not run.
+    /// If a listener does, commands are announced and do not run, and ops leave the program cache as it was.
     virtual bool skips_commands() const { return false; }
+    virtual bool skips(const Command& /*command*/) const { return skips_commands(); }
 
     /// If a listener does, tickets have their sites.
     virtual bool follows_order() const { return false; }

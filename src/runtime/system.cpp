@@ -15,6 +15,7 @@
 #include "tilework/card/fabric.hpp"
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/runtime/checking.hpp"
+#include "tilework/runtime/estimating.hpp"
 #include "tilework/runtime/open_meshes.hpp"
 #include "tilework/runtime/profiling.hpp"
 #include "tilework/tile/card_math.hpp"
@@ -125,6 +126,7 @@ std::shared_ptr<MeshDevice> make_mesh(OpenMeshes& open, const ChipSpec& chip, co
     auto mesh = std::make_shared<MeshDevice>(chip, shape, ids, options);
     check_if_asked(*mesh);
     profile_if_asked(*mesh);
+    estimate_if_asked(*mesh);
     open.meshes.push_back(mesh);
     return mesh;
 }

@@ -6,7 +6,7 @@
 
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/tensix/fiber.hpp"
-#include "tilework/tensix/listener.hpp"
+#include "tilework/tensix/launch_log.hpp"
 #include "tilework/tensix/pace.hpp"
 #include "tilework/tensix/print.hpp"
 
@@ -75,6 +75,9 @@ public:
     /// Null unless something listens to the launch.
     LaunchListener* listener() const { return listener_; }
     void set_listener(LaunchListener* listener);
+    /// Null unless the launch's time on a card is wanted.
+    LaunchLog* log() const { return log_; }
+    void set_log(LaunchLog* log) { log_ = log; }
     /// Under a seeded schedule, true once in `times`; otherwise never.
     bool by_chance(uint32_t times) const { return is_seeded() && draw(times) == 0; }
     bool is_seeded() const { return random_ != 0; }
@@ -105,6 +108,7 @@ private:
     KernelPrinter printer_;
     Processors processors_;
     mutable std::atomic<uint64_t> last_multicast_ = 0;
+    LaunchLog* log_ = nullptr;
     LaunchListener* listener_ = nullptr;
     mutable uint64_t random_ = 0;
 };

@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 
 std::atomic<bool> kernels_checked = false;
 std::atomic<bool> kernels_metered = false;
+std::atomic<bool> is_estimating = false;
 
 fs::path kernel_api_folder() { return install_prefix() / "include/tilework/api/kernel"; }
 
@@ -186,7 +187,8 @@ void set_kernels_checked(bool checked) { kernels_checked = checked; }
 bool are_kernels_checked() { return kernels_checked; }
 void set_kernels_metered(bool metered) { kernels_metered = metered; }
 bool are_kernels_metered() { return kernels_metered; }
-bool are_host_sites_wanted() { return kernels_checked || kernels_metered; }
+void set_estimating(bool estimating) { is_estimating = estimating; }
+bool are_host_sites_wanted() { return kernels_checked || kernels_metered || is_estimating; }
 
 fs::path find_kernel_file(const fs::path& path) {
     std::vector<fs::path> places{path};

@@ -36,6 +36,10 @@ Core::Core(const Chip& chip, const CoreCoord& logical, const ProgramSpec& progra
             if (meter != nullptr) {
                 processors_.back()->set_meter(meter->meter_of(*processors_.back(), i));
             }
+            if (LaunchLog* log = chip.log()) {
+                processors_.back()->set_log(
+                    log->start(chip.index(), chip.l1_bank(logical), program.kernels[i].source, program.images[i]));
+            }
             if (chip.listener() != nullptr) {
                 chip.listener()->starts(*processors_.back(), program.images[i]);
             }

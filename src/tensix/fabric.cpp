@@ -153,6 +153,13 @@ void deliver_part(Processor& processor, const FabricPort& port, const MeshDevice
         processor.listener()->delivers(
             processor, {port.channel, &mesh, chip, *place, part.kind, port.source + offset, bytes, part.amount});
     }
+    if (ProcessorLog* log = processor.log(); log != nullptr && part.kind != TW_PART_WRITES && &mesh == &own.device()) {
+        const auto columns = static_cast<int>(mesh.num_cols());
+        const auto [to, from] =
+            std::pair(std::div(static_cast<int>(chip), columns), std::div(static_cast<int>(own.index()), columns));
+        log->add_signal(chip, *place, part.kind == TW_PART_SETS ? 1 : part.amount,
+                        std::abs(to.quot - from.quot) + std::abs(to.rem - from.rem), processor.call_site());
+    }
     std::byte* memory =
         mesh.state().memory(chip, place->in_dram ? BufferType::DRAM : BufferType::L1).at(place->bank, place->address);
     if (part.kind == TW_PART_WRITES) {
@@ -225,6 +232,7 @@ void tw_fabric_send(uint32_t channel, uint32_t header, uint32_t header_bytes, co
     if (processor.listener() != nullptr) {
         processor.listener()->fills_slot(processor, channel);
     }
+    processor.log_event(KernelEvent::Kind::FabricSend, static_cast<uint32_t>(written + header_bytes), channel);
     const Fabric fabric = fabric_of(processor);
     for (const uint32_t destination : destinations_of(fabric, channel, *packet)) {
         const auto [mesh, chip] = owner_of(fabric, destination);

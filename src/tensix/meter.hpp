@@ -67,7 +67,10 @@ public:
 void set_kernels_metered(bool metered);
 bool are_kernels_metered();
 
-/// Whether the sanitizer or the profiler will ask for lines of the host program.
+/// While this is on, an estimate is under way.
+void set_estimating(bool estimating);
+
+/// Whether the sanitizer, the profiler or an estimate will ask for lines of the host program.
 bool are_host_sites_wanted();
 
 }  // namespace tilework

@@ -27,6 +27,10 @@ void announce(Processor& processor, Transfer transfer, uint64_t bits, std::span<
     announce(processor, transfer, bits, place ? std::span(&*place, 1) : std::span<const NocPlace>());
 }
 
+[[gnu::noinline]] void log_one(Processor& processor, const Transfer& transfer, NocPlace place) {
+    processor.log()->add_transfer(transfer, {&place, 1}, processor.call_site());
+}
+
 /// Where a transfer to or from one node goes. Returning it through the stack would wait for the last transfer's stores.
 [[gnu::always_inline]] inline NocPlace start(Processor& processor, uint64_t bits, const Transfer& transfer) {
     const NocAddress at(bits);
@@ -40,6 +44,9 @@ void announce(Processor& processor, Transfer transfer, uint64_t bits, std::span<
             "bad NoC coordinate: ({}, {}) is neither a worker core nor DRAM on this {}. The host's "
             "worker_core_from_logical_core gives a core's",
             at.x, at.y, chip.spec().arch);
+    }
+    if (processor.log() != nullptr) [[unlikely]] {
+        log_one(processor, transfer, {place->in_dram, place->bank, place->address});
     }
     return {place->in_dram, place->bank, place->address};
 }
@@ -93,6 +100,9 @@ Destinations start_multicast(Processor& processor, uint64_t bits, bool with_send
     if (!has_workers) {
         processor.fail("bad NoC coordinate: there is no worker core from ({}, {}) to ({}, {})", at.other_x, at.other_y,
                        at.x, at.y);
+    }
+    if (ProcessorLog* log = processor.log()) {
+        log->add_transfer(transfer, {reached.data(), reached.size()}, processor.call_site());
     }
     processor.count(Counter::BytesWritten, transfer.bytes);
     processor.missing_acknowledgements() += int64_t{transfer.announced.value_or(0)} - std::ssize(reached);
@@ -239,6 +249,12 @@ void tw_noc_increment_multicast(uint64_t words, uint32_t amount, uint32_t destin
 void tw_noc_barrier(TwBarrier barrier, uint32_t route) {
     Processor& processor = TILEWORK_CALLER;
     processor.spend(kBarrierTime);
+    if (ProcessorLog* log = processor.log()) [[unlikely]] {
+        log->add({.kind = KernelEvent::Kind::Barrier,
+                  .target = barrier,
+                  .transaction = static_cast<uint8_t>(NocRoute(route).transaction)},
+                 processor.call_site());
+    }
     if (const int64_t missing = processor.missing_acknowledgements();
         missing != 0 && (barrier & TW_WRITES_LANDED) != 0) {
         processor.wait_until([] { return false; },
@@ -276,6 +292,9 @@ void tw_semaphore_wait(uint64_t word, uint32_t value, uint32_t at_least) {
         },
         {Awaited::Kind::Word, static_cast<uint32_t>(word), value, at_least == 0});
     processor.catch_up();
+    if (ProcessorLog* log = processor.log()) {
+        log->add_wait(word, at_least != 0 ? semaphore.load() - value : 0, processor.call_site());
+    }
     if (processor.listener() != nullptr) {
         processor.listener()->watches_word(processor, word, value, at_least != 0);
     }

@@ -92,6 +92,10 @@ void Processor::run_kernel() {
     pause(State::Finished);
 }
 
+void Processor::add_to_log(KernelEvent::Kind kind, uint32_t amount, uint32_t target, uint32_t other) const {
+    log_->add({kind, amount, target, other}, call_site_);
+}
+
 void Processor::abandon() {
     pause(State::Failed);
     std::abort();
@@ -199,6 +203,9 @@ void tw_poll(uint32_t first_time) {
     processor.count(tilework::Counter::WaitsForSignals, first_time != 0 ? 1 : 0);
     processor.yield(first_time != 0);
     processor.catch_up();
+    if (tilework::ProcessorLog* log = processor.log()) {
+        log->add_poll(processor.call_site());
+    }
 }
 
 void tw_yield() {
@@ -212,6 +219,7 @@ void tw_delay(uint32_t cycles) {
     constexpr uint32_t kCyclesInAStep = 64;
     Processor& processor = TILEWORK_CALLER;
     processor.spend(cycles / kCyclesInAStep);
+    processor.log_event(tilework::KernelEvent::Kind::Delay, cycles);
     if (processor.due_to_yield()) {
         processor.yield(true);
     }

@@ -8,6 +8,7 @@
 #include "tilework/tensix/abi.h"
 #include "tilework/tensix/fiber.hpp"
 #include "tilework/tensix/in_flight.hpp"
+#include "tilework/tensix/launch_log.hpp"
 #include "tilework/tensix/meter.hpp"
 #include "tilework/tensix/program_spec.hpp"
 #include "tilework/tile/lanes.hpp"
@@ -100,8 +101,19 @@ public:
     void set_meter(ProcessorMeter& meter) { meter_ = &meter; }
     void count(Counter counter, uint64_t amount = 1) const {
         time_ += time_for(counter, amount);
+        if (counter == Counter::VectorRows) {
+            log_event(KernelEvent::Kind::Vector, static_cast<uint32_t>(amount));
+        }
         if (meter_ != nullptr) {
             meter_->counts[static_cast<size_t>(counter)] += amount;
+        }
+    }
+    /// Null unless the launch's time on a card is wanted.
+    ProcessorLog* log() const { return log_; }
+    void set_log(ProcessorLog& log) { log_ = &log; }
+    void log_event(KernelEvent::Kind kind, uint32_t amount, uint32_t target = 0, uint32_t other = 0) const {
+        if (log_ != nullptr) [[unlikely]] {
+            add_to_log(kind, amount, target, other);
         }
     }
     TwProcessor& visible() const { return *visible_; }
@@ -199,7 +211,13 @@ private:
             default: return 0;
         }
     }
+    void add_to_log(KernelEvent::Kind kind, uint32_t amount, uint32_t target, uint32_t other) const;
     void announce(CbStep step, uint32_t index, uint32_t pages) {
+        if (log_ != nullptr) [[unlikely]] {
+            using enum KernelEvent::Kind;
+            constexpr std::array kKinds{Reserve, Wait, Push, Pop};  // in the order of CbStep
+            add_to_log(kKinds.at(static_cast<size_t>(step)), pages, index, cbs_[index].pages);
+        }
         if (listener_ != nullptr) {
             listener_->steps_cb(*this, step, index, pages);
         }
@@ -233,6 +251,7 @@ private:
     const KernelImage& image_;
     LaunchListener* listener_;
     ProcessorMeter* meter_ = nullptr;
+    ProcessorLog* log_ = nullptr;
     uint16_t id_;
     uint16_t id_in_launch_;
     std::unique_ptr<Fiber> fiber_;

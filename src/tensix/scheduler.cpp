@@ -40,9 +40,16 @@ Scheduler::Scheduler(std::span<const LaunchPlan> plans) {
                 part.meter = meter->meter_launch(plans[part.chip.slot()]);
             }
         }
+        if (auto* reader = dynamic_cast<LogReader*>(listener.get())) {
+            log_readers_.push_back(reader->reader_of_launch());
+        }
+    }
+    if (!log_readers_.empty()) {
+        log_ = std::make_unique<LaunchLog>(plans.front().device.chip_spec());
     }
     for (Part& part : parts_) {
         part.chip.set_listener(listener_.get());
+        part.chip.set_log(log_.get());
         add_cores(part);
     }
 }
@@ -71,6 +78,16 @@ const CoreRangeSet& Scheduler::cores_on(uint32_t chip) const {
 }
 
 bool Scheduler::resume() {
+    const bool moved = run_metered();
+    if (finished()) {
+        for (const auto& read : std::exchange(log_readers_, {})) {
+            read(*log_);
+        }
+    }
+    return moved;
+}
+
+bool Scheduler::run_metered() {
     if (parts_.front().meter == nullptr) {
         return run_heard();
     }

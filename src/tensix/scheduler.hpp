@@ -41,6 +41,7 @@ private:
     };
 
     void add_cores(Part& part);
+    bool run_metered();
     bool run_heard();
     bool run_rounds();
     void run_round();
@@ -51,6 +52,8 @@ private:
 
     std::shared_ptr<KernelListener> listeners_owner_;
     std::unique_ptr<LaunchListener> listener_;
+    std::vector<std::function<void(const LaunchLog&)>> log_readers_;
+    std::unique_ptr<LaunchLog> log_;
     Pace pace_;
     std::deque<Part> parts_;
     std::vector<Slot> live_;

@@ -134,7 +134,7 @@ HostArray HostArray::dense(const void* data, Element element, const Shape& shape
 HostArray HostArray::part(const Index& start, const Shape& size) const {
     const int64_t skipped =
         std::inner_product(start.begin(), start.begin() + shape.rank(), strides.begin(), int64_t{0});
-    return {static_cast<const std::byte*>(data) + skipped * bytes_of(element), element, size, strides};
+    return {static_cast<const std::byte*>(data) + skipped * bytes_of(element), element, size, strides, has_values};
 }
 
 Element natural_element(DataType dtype) {
@@ -154,6 +154,9 @@ void write_array(std::string_view op, const HostArray& array, const Tensor& tens
                   tensor.logical_shape());
     const DataType dtype = tensor.dtype();
     const Lane pad = padding_lane(op, pad_value, dtype).value_or(0);
+    if (!array.has_values && tensor.device() == nullptr) {
+        return;  // it is zero already, and takes no memory until it is written
+    }
     // Rounding would change the bits of a NaN, in which a precomputed sampling grid keeps negative coordinates.
     const bool is_copied = dtype == DataType::BFLOAT16 && array.element == Element::Bfloat16;
     access_pages(op, tensor, Access::Write, [&](const Pages& pages, uint32_t /*shard*/) {

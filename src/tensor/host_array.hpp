@@ -53,6 +53,7 @@ struct HostArray {
     Element element;
     Shape shape;
     Index strides;
+    bool has_values = true;  // in a dry run, it may be only a shape
 
     static HostArray dense(const void* data, Element element, const Shape& shape);
     HostArray part(const Index& start, const Shape& size) const;

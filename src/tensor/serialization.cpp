@@ -9,6 +9,7 @@
 
 #include "tensorbin_generated.h"
 #include "tilework/base/atomic_file.hpp"
+#include "tilework/base/dry_run.hpp"
 #include "tilework/base/math.hpp"
 
 namespace tilework {
@@ -302,6 +303,9 @@ namespace tt::tt_metal {
 
 void dump_tensor_flatbuffer(const std::string& file_name, const Tensor& tensor) {
     using tilework::kFileAlignment;
+    if (tilework::skips_saving(file_name)) {
+        return;
+    }
     const Tensor on_host = tensor.cpu();
     flatbuffers::FlatBufferBuilder builder;
     std::vector<HostBuffer> distinct;

@@ -33,6 +33,15 @@ def test_example_raises_no_alarm(built, name):
     assert result.stderr == "tilework: no findings\n"
 
 
+def test_the_matmuls_are_estimated_in_upstreams_order(built, tmp_path):
+    rates = []
+    for name in ("matmul_single_core", "matmul_multi_core", "matmul_multicast"):
+        said = run(TILEWORK, "profile", "--out", tmp_path, "--", built / name).stdout
+        [time] = json.loads((tmp_path / "estimate.json").read_text())["estimated_card_ns"].values()
+        rates.append(int(said.split()[2]) / time["ns"])
+    assert rates == sorted(set(rates))
+
+
 def test_multicast_crosses_blackholes_coordinates(built):
     assert run(built / "matmul_multicast", TILEWORK_BOARD="p150").stdout.endswith("values are right\n")
 

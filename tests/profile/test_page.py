@@ -5,6 +5,7 @@ import os
 import sys
 
 import pytest
+from support import run
 from support.profiles import TILEWORK, line_of, profile, profile_script, write_kernels, write_script
 
 from bench.browser import PROGRAM, chromium
@@ -68,8 +69,8 @@ def tip_of(page, selector, across=0.5, down=0.5):
 
 def test_it_needs_no_other_file_and_says_whose_times_they_are(page, report):
     assert [request["request"]["url"] for request in page.heard("Network.requestWillBeSent")] == [report.page.as_uri()]
-    assert "Times are the host's, not a card's" in page.evaluate("document.body.innerText")
-    assert each(page, "nav a") == ["Ops", "Timeline", "Cores", "Memory"]
+    assert "A card's times are estimates. Other times are the host's" in page.evaluate("document.body.innerText")
+    assert each(page, "nav a") == ["Time on a card", "Card timeline", "Ops", "Host timeline", "Cores", "Memory"]
 
 
 def test_the_table_groups_filters_and_sorts(page, report):
@@ -205,3 +206,26 @@ ttnn.generic_op([x, x], hostile)  # </td><svg onload=hacked=1>"""
     )
     assert op == json.loads(graph)[1]["params"]["name"] == name
     assert f"{tmp_path}/{shown_script}" in trace
+
+
+def test_card_times_advice_roofline_and_changes(browser, tmp_path):
+    script = write_script(
+        tmp_path,
+        """
+device = ttnn.open_device(0)
+a, side = ones(device, 512, 512), int(sys.argv[1])
+ttnn.matmul(a, a, core_grid=ttnn.CoreGrid(x=side, y=side))  # the product
+""",
+    )
+    run(TILEWORK, "profile", "--out", tmp_path / "old", "--", sys.executable, script, "8")
+    run(TILEWORK, "profile", "--out", tmp_path / "new", "--compare", tmp_path / "old", "--", sys.executable, script, "1")
+    browser.open(tmp_path / "new/index.html")
+    name, count, *_, cores, bound, advice, line = rows(browser, "#card")[0]
+    assert (name, count, cores, bound) == ("matmul", "1", "1", "maths")
+    assert advice.startswith("It runs on 1 of 64 cores.")
+    assert line.startswith(f"script.py:{line_of(script, 'the product')}")
+    [(name, calls, _, _, change)] = rows(browser, "#changes")
+    assert (name, calls, change[0]) == ("matmul", "1 → 1", "+")
+    assert tip_of(browser, "#roofline circle")[0] == "matmul"
+    assert tip_of(browser, "#card-timeline canvas", down=0.7)[0] == "matmul"
+    assert browser.problems() == []

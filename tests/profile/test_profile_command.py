@@ -81,7 +81,16 @@ def test_arguments_are_the_commands_and_other_files_stay(tmp_path):
     assert report.result.stdout == "--out [a,b]  --\n"
     assert report.result.stderr == f"tilework: the profile of 0 launches is in {report.page}\n"
     names = sorted(path.name for path in report.folder.iterdir())
-    assert names == ["config.json", "db.sqlite", "index.html", "notes.txt", "trace.json"]
+    assert names == [
+        "config.json",
+        "db.sqlite",
+        "estimate.json",
+        "index.html",
+        "notes.txt",
+        "ops_perf_results_estimated.csv",
+        "profile_log_device.csv",
+        "trace.json",
+    ]
 
     missing = profile(tmp_path, "no-such-command", status=127)
     assert "cannot run no-such-command" in missing.result.stderr

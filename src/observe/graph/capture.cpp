@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "tilework/base/text.hpp"
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/op/op.hpp"
 
@@ -12,8 +13,6 @@ namespace {
 
 using Json = nlohmann::json;
 using Clock = std::chrono::steady_clock;
-
-std::string without_scope(const std::string& name) { return name.substr(name.rfind(':') + 1); }
 
 Json params_of(const Buffer& buffer) {
     return {{"device_id", buffer.device()->id()},
@@ -29,8 +28,8 @@ Json params_of(const Buffer& buffer) {
 Json params_of(const Work& work) {
     return {{"matrix_tiles", work.matrix_tiles},
             {"vector_tiles", work.vector_tiles},
-            {"dram_bytes", work.dram_bytes},
-            {"noc_bytes", work.noc_bytes},
+            {"dram_bytes", work.bytes_in(Stream::Memory::Dram)},
+            {"noc_bytes", work.bytes_in(Stream::Memory::L1)},
             {"fabric_bytes", work.fabric_bytes}};
 }
 

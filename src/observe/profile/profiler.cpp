@@ -1,12 +1,15 @@
 #include "tilework/observe/profile/profiler.hpp"
 
+#include "tilework/base/dry_run.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/device/buffer.hpp"
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/jit/host_site.hpp"
 #include "tilework/memory/pages.hpp"
+#include "tilework/observe/estimate/collector.hpp"
 #include "tilework/observe/profile/host_launch.hpp"
 #include "tilework/observe/profile/launch_tally.hpp"
+#include "tilework/op/card_program.hpp"
 #include "tilework/tensix/kernel_image.hpp"
 #include "tilework/tensix/listener.hpp"
 
@@ -65,7 +68,7 @@ record::Program program_record(const LaunchPlan& plan, Recorder& recorder) {
 }  // namespace
 
 Profiler::Profiler(const MeshDevice& device)
-    : generation_(process_generation()), mesh_(recorder_.add(mesh_record(device))) {}
+    : generation_(process_generation()), chip_(device.chip_spec()), mesh_(recorder_.add(mesh_record(device))) {}
 
 Profiler::~Profiler() {
     // A forked child must not write in its parent's file.
@@ -120,7 +123,46 @@ void Profiler::command_started(Command& command) {
     command_ = &command;
     program_ = kNone;
     start_launch();
+    if (const Id time = card_time_of(command); time != kNone) {
+        recorder_.add(record::Timed{launch_, time});
+    }
     HostLaunch::set_in_command(true);
+}
+
+Id Profiler::card_time_of(const Command& command) {
+    constexpr size_t kMostRemembered = 4096;
+    if (card_times_.size() > kMostRemembered) {
+        card_times_.clear();
+    }
+    const std::shared_ptr<const OpPlan> plan = command.plan();
+    auto& [known, id] = card_times_[plan.get()];
+    if (known.expired()) {
+        estimate::Programs programs = estimate::times_before_running(command, chip_);
+        id = programs.empty() ? kNone : recorder_.intern(record::CardTime{std::move(programs)});
+        known = plan;
+    }
+    return id;
+}
+
+std::function<void(const LaunchLog&)> Profiler::reader_of_launch() {
+    return [launch = launch_, generation = generation_](const LaunchLog& log) {
+        if (generation == process_generation()) {
+            Recorder& recorder = Recorder::get();
+            recorder.add(record::Timed{launch, recorder.intern(record::CardTime{{estimate::replayed_time(log)}})});
+        }
+    };
+}
+
+void Profiler::program_placed(const CardProgram& program, int /*device*/) {
+    if (!is_dry_run()) {
+        return;
+    }
+    uint64_t top = chip_.l1_unreserved_base;
+    for (size_t i = 0; i < program.buffers.size(); ++i) {
+        top = std::max(top, program.placed.addresses[i] + program.buffers[i].bytes);
+    }
+    recorder_.add(
+        record::PlacedBuffers{mesh_, recorder_.intern(record::Name{program.name}), top - chip_.l1_unreserved_base});
 }
 
 void Profiler::start_launch() {

@@ -8,15 +8,12 @@
 
 #include "tilework/card/board.hpp"
 #include "tilework/format/data_format.hpp"
+#include "tilework/observe/estimate/program_time.hpp"
 #include "tilework/queue/command.hpp"
 #include "tilework/tensix/meter.hpp"
 
 // What a profiled process tells `tilework profile`. One record names another by its Id, which counts the process's
 // records of that type from zero.
-
-#define TILEWORK_FIELDS(...)                        \
-    auto fields() { return std::tie(__VA_ARGS__); } \
-    auto fields() const { return std::tie(__VA_ARGS__); }
 
 namespace tilework::profile {
 
@@ -37,18 +34,18 @@ struct Process {
     uint32_t pid;
     std::string name;
     std::string rank;  // empty outside MPI
-    TILEWORK_FIELDS(pid, name, rank)
+    TILEWORK_TIED(pid, name, rank)
 };
 
 struct Name {
     std::string text;
-    TILEWORK_FIELDS(text)
+    TILEWORK_TIED(text)
 };
 
 struct Call {
     std::string object;
     uint64_t address;
-    TILEWORK_FIELDS(object, address)
+    TILEWORK_TIED(object, address)
 };
 
 /// A line, or compiled code's calls. Turning those into a line is slow, so it waits for the report.
@@ -56,7 +53,7 @@ struct Site {
     std::string file;
     uint32_t line;
     std::vector<Call> calls;
-    TILEWORK_FIELDS(file, line, calls)
+    TILEWORK_TIED(file, line, calls)
 };
 
 struct Mesh {
@@ -71,14 +68,14 @@ struct Mesh {
     uint32_t dram_banks;
     uint64_t dram_bytes;  // of one bank
     uint32_t dram_base;
-    TILEWORK_FIELDS(chips, arch, columns, rows, l1_bytes, l1_base, l1_bank_base, l1_small_bytes, dram_banks, dram_bytes,
-                    dram_base)
+    TILEWORK_TIED(chips, arch, columns, rows, l1_bytes, l1_base, l1_bank_base, l1_small_bytes, dram_banks, dram_bytes,
+                  dram_base)
 };
 
 struct Closed {
     Id mesh;
     Time time;
-    TILEWORK_FIELDS(mesh, time)
+    TILEWORK_TIED(mesh, time)
 };
 
 /// How a buffer is spread over the banks.
@@ -91,7 +88,7 @@ struct Spread {
     Banks shards;  // empty if it is interleaved
     uint64_t shard_rows;
     uint64_t shard_columns;
-    TILEWORK_FIELDS(type, page_rows, page_columns, page_bytes, bank_bytes, shards, shard_rows, shard_columns)
+    TILEWORK_TIED(type, page_rows, page_columns, page_bytes, bank_bytes, shards, shard_rows, shard_columns)
 };
 
 struct Spec {
@@ -99,7 +96,7 @@ struct Spec {
     std::vector<uint32_t> shape;
     DataFormat format;  // Invalid for a buffer that is not a tensor
     bool is_tiled;
-    TILEWORK_FIELDS(spread, shape, format, is_tiled)
+    TILEWORK_TIED(spread, shape, format, is_tiled)
 };
 
 struct Allocated {
@@ -109,19 +106,19 @@ struct Allocated {
     uint64_t address;
     Id spread;
     Id site;
-    TILEWORK_FIELDS(mesh, time, serial, address, spread, site)
+    TILEWORK_TIED(mesh, time, serial, address, spread, site)
 };
 
 struct HoldsTensor {
     uint64_t serial;
     Id spec;
-    TILEWORK_FIELDS(serial, spec)
+    TILEWORK_TIED(serial, spec)
 };
 
 struct Freed {
     uint64_t serial;
     Time time;
-    TILEWORK_FIELDS(serial, time)
+    TILEWORK_TIED(serial, time)
 };
 
 struct Operand {
@@ -129,7 +126,7 @@ struct Operand {
     uint64_t address;
     Id spec;
     bool is_written;
-    TILEWORK_FIELDS(serial, address, spec, is_written)
+    TILEWORK_TIED(serial, address, spec, is_written)
 };
 
 /// A launch's Id is this record's.
@@ -142,14 +139,14 @@ struct Started {
     bool is_replayed;
     std::vector<Operand> operands;
     Time time;
-    TILEWORK_FIELDS(mesh, kind, name, site, detail, is_replayed, operands, time)
+    TILEWORK_TIED(mesh, kind, name, site, detail, is_replayed, operands, time)
 };
 
 struct Finished {
     Id launch;
     Time time;
     bool threw;
-    TILEWORK_FIELDS(launch, time, threw)
+    TILEWORK_TIED(launch, time, threw)
 };
 
 /// A launch that had stalled went on.
@@ -157,7 +154,7 @@ struct Resumed {
     Id launch;
     Time begin;
     Time end;
-    TILEWORK_FIELDS(launch, begin, end)
+    TILEWORK_TIED(launch, begin, end)
 };
 
 struct Kernel {
@@ -165,7 +162,7 @@ struct Kernel {
     std::string file;
     uint8_t processor;  // a ProcessorKind
     Banks cores;
-    TILEWORK_FIELDS(name, file, processor, cores)
+    TILEWORK_TIED(name, file, processor, cores)
 };
 
 struct CircularBuffer {
@@ -177,32 +174,32 @@ struct CircularBuffer {
     bool is_on_buffer;
     Banks cores;
     Id site;
-    TILEWORK_FIELDS(indices, format, page_bytes, address, bytes, is_on_buffer, cores, site)
+    TILEWORK_TIED(indices, format, page_bytes, address, bytes, is_on_buffer, cores, site)
 };
 
 struct Program {
     std::vector<Kernel> kernels;
     std::vector<CircularBuffer> cbs;
-    TILEWORK_FIELDS(kernels, cbs)
+    TILEWORK_TIED(kernels, cbs)
 };
 
 struct RunsProgram {
     Id launch;
     Id program;
-    TILEWORK_FIELDS(launch, program)
+    TILEWORK_TIED(launch, program)
 };
 
 struct Zone {
     std::string name;
     Id site;
-    TILEWORK_FIELDS(name, site)
+    TILEWORK_TIED(name, site)
 };
 
 struct CoreWork {
     uint32_t core;
     Time running;
     WorkCounts counts;
-    TILEWORK_FIELDS(core, running, counts)
+    TILEWORK_TIED(core, running, counts)
 };
 
 struct ZoneTotal {
@@ -210,7 +207,7 @@ struct ZoneTotal {
     uint32_t kernel;
     uint64_t count;
     Time running;
-    TILEWORK_FIELDS(zone, kernel, count, running)
+    TILEWORK_TIED(zone, kernel, count, running)
 };
 
 /// One pass through a zone, or a processor's whole run.
@@ -221,7 +218,7 @@ struct Span {
     Time begin;
     Time elapsed;
     Time running;  // without the time in which it waited
-    TILEWORK_FIELDS(zone, core, kernel, begin, elapsed, running)
+    TILEWORK_TIED(zone, core, kernel, begin, elapsed, running)
 };
 
 /// What a program did on one chip.
@@ -234,7 +231,27 @@ struct Ran {
     std::vector<ZoneTotal> zones;
     std::vector<Span> spans;
     uint64_t spans_dropped;
-    TILEWORK_FIELDS(launch, chip, finished, cores, kernels, zones, spans, spans_dropped)
+    TILEWORK_TIED(launch, chip, finished, cores, kernels, zones, spans, spans_dropped)
+};
+
+struct CardTime {
+    estimate::Programs programs;
+    TILEWORK_TIED(programs)
+};
+
+/// Of a user's program there is one before it runs, and one for each replay. The slowest counts.
+struct Timed {
+    Id launch;
+    Id card_time;
+    TILEWORK_TIED(launch, card_time)
+};
+
+/// A built-in op's circular buffers, on the core that needs most. Only a dry run records them.
+struct PlacedBuffers {
+    Id mesh;
+    Id name;
+    uint64_t bytes;
+    TILEWORK_TIED(mesh, name, bytes)
 };
 
 struct Finding {
@@ -246,26 +263,27 @@ struct Finding {
     std::string report;  // as the sanitizer prints it
     bool is_warning;
     uint64_t count;
-    TILEWORK_FIELDS(identity, kind, message, file, line, report, is_warning, count)
+    TILEWORK_TIED(identity, kind, message, file, line, report, is_warning, count)
 };
 
 struct FoundAgain {
     Id finding;
     uint64_t count;
-    TILEWORK_FIELDS(finding, count)
+    TILEWORK_TIED(finding, count)
 };
 
 /// The spool could not grow, so nothing follows.
 struct CutShort {
     std::string reason;
-    TILEWORK_FIELDS(reason)
+    TILEWORK_TIED(reason)
 };
 
 }  // namespace record
 
-using Record = std::variant<record::Process, record::Name, record::Site, record::Mesh, record::Closed, record::Spread,
-                            record::Spec, record::Allocated, record::HoldsTensor, record::Freed, record::Started,
-                            record::Finished, record::Resumed, record::Program, record::RunsProgram, record::Zone,
-                            record::Ran, record::Finding, record::FoundAgain, record::CutShort>;
+using Record =
+    std::variant<record::Process, record::Name, record::Site, record::Mesh, record::Closed, record::Spread,
+                 record::Spec, record::Allocated, record::HoldsTensor, record::Freed, record::Started, record::Finished,
+                 record::Resumed, record::Program, record::RunsProgram, record::Zone, record::Ran, record::CardTime,
+                 record::Timed, record::PlacedBuffers, record::Finding, record::FoundAgain, record::CutShort>;
 
 }  // namespace tilework::profile

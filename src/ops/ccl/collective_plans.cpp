@@ -35,16 +35,19 @@ bool is_padded_along(const Tensor& tensor, int32_t dim) {
 
 FabricUse broadcasting(const Tensor& input) {
     const uint64_t row = input.tensor_spec().compute_page_size_bytes();
-    return {"AllBroadcastDeviceOperation",
-            3 * (input.layout() == Layout::TILE ? packet_bytes(input) : row * (2 * row <= packet_bytes(input) ? 2 : 1)),
-            size_of(input)};
+    return {.program = "AllBroadcastDeviceOperation",
+            .buffer_bytes = 3 * (input.layout() == Layout::TILE ? packet_bytes(input)
+                                                                : row * (2 * row <= packet_bytes(input) ? 2 : 1)),
+            .sent_bytes = size_of(input),
+            .reaches_all = true};
 }
 
 FabricUse gathering(const Tensor& input) {
     return {.program = "AllGatherDeviceOperation",
             .buffer_bytes = (input.layout() == Layout::TILE ? 9 : 3) * packet_bytes(input),
             .sent_bytes = size_of(input),
-            .chooses_its_links = true};
+            .chooses_its_links = true,
+            .reaches_all = true};
 }
 
 FabricUse scattering(const Tensor& input, const Route& route) {
@@ -156,6 +159,7 @@ Tensor MeshPartition::plan(Planner& card) const {
                   "Can only slice tilized tensor with begin index aligned to tiles, but each chip's part of {} is {}",
                   input.logical_shape(), result.logical_shape());
     card.program("MeshPartitionDeviceOperation", card.cores_for(result.tensor_spec().page_grid().pages()))
+        .only_moves()
         .buffer(2 * result.tensor_spec().compute_page_size_bytes());
     return result;
 }
@@ -195,6 +199,7 @@ Tensor FastReduceNc::plan(Planner& card) const {
     Tensor result = make_output(kOp.name, input, {shape, input.dtype(), Layout::TILE}, memory_config, output);
     card.program("FastReduceNCDeviceOperation",
                  card.cores_for(result.tensor_spec().page_grid().pages(), sub_core_grids))
+        .only_moves()
         .tiles(8, input.dtype());
     return result;
 }

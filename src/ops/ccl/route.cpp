@@ -28,16 +28,26 @@ void check_fabric(const Planner& card, const Route& route, const FabricUse& use,
                   "needs {} global semaphores, but was given {}", use.semaphores, route.semaphores);
 }
 
+constexpr uint64_t kPagesInFlight = 16;
+
 }  // namespace
 
 CardProgram& plan_on_fabric(Planner& card, const Tensor& input, const Route& route, const FabricUse& use) {
     if (route.form != Route::Form::Of2024) {
         check_fabric(card, route, use, Lines(input, route.cluster_axis));
     }
-    const uint64_t bytes = input.tensor_spec().compute_packed_buffer_size_bytes();
+    const uint64_t chips =
+        route.form != Route::Form::Of2024 ? Lines(input, route.cluster_axis).length() : input.shard_count();
+    const uint64_t others = std::max<uint64_t>(chips, 2) - 1;
+    const uint64_t links = std::max(route.num_links.value_or(use.chooses_its_links ? links_between_chips() : 1), 1U);
+    const uint64_t ways = card.options().fabric == FabricConfig::FABRIC_1D_RING && chips > 2 ? 2 : 1;
+    // The last link of a line carries all that is for the last chip.
+    const uint64_t crossing = use.reaches_all ? others * use.sent_bytes : others * use.sent_bytes / (others + 1);
     return card.program(use.program, card.cores_for(uint64_t{2} * route.num_links.value_or(1), route.cores))
         .buffer(use.buffer_bytes)
-        .does({.dram_bytes = input.memory_config().is_dram() ? bytes : 0, .fabric_bytes = use.sent_bytes});
+        .does({.streams = {Stream::reading(input, kPagesInFlight)},
+               .fabric_bytes = crossing / (links * ways),
+               .fabric_hops = static_cast<uint32_t>(div_up(others, ways))});
 }
 
 uint64_t packet_bytes(const Tensor& tensor) {

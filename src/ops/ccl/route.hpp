@@ -37,6 +37,7 @@ struct FabricUse {
     size_t semaphores = 0;  // that its async form needs
     bool chooses_its_links = false;
     bool goes_axis_by_axis = false;  // with no `cluster_axis`, and so it never turns a corner
+    bool reaches_all = false;        // each chip's bytes go to every other
 };
 
 /// Throws where a card refuses the route.

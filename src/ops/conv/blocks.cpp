@@ -189,6 +189,40 @@ uint64_t ConvBlocks::buffer_bytes(const CardConv& conv, bool is_estimate) const 
            partial_sum_bytes(conv, *this, is_estimate) + table + kScratchBytes;
 }
 
+Work ConvBlocks::work(const CardConv& conv, uint64_t depth, DataType weights) const {
+    const uint64_t cores = in.cores.num_cores();
+    const auto lines = static_cast<uint64_t>(conv.sweep.rows.kernel);
+    const uint64_t window_tiles = depth * rows;
+    const uint64_t window_bytes = window_tiles * tile_bytes(DataType::BFLOAT16);
+    // Height shards need no steps but a window's lines. Otherwise a row's cores take turns to send their channels.
+    const uint64_t steps = lines * in.across();
+    const uint64_t weight_tiles = depth * cols * out.across();
+    Work work{.matrix_tiles = window_tiles * cols,
+              .fidelity = conv.compute.math_fidelity,
+              .unpacked_bytes = window_tiles * cols * tile_bytes(weights),
+              .packed_bytes = window_bytes / in.across(),
+              .read_steps = steps * div_up(rows, block_rows)};
+    // Both data-movement processors gather windows, a line at a time, unless a block is one tile high.
+    const uint64_t pieces = uint64_t{rows} * kTileSide * (conv.sweep.cols.dilation == 1 ? lines : conv.sweep.taps());
+    work.streams = {{.memory = Stream::Memory::OwnL1,
+                     .bytes = cores * window_bytes / in.across(),
+                     .transfers = cores * pieces / (block_rows > 1 ? 2 : 1),
+                     .batch = Stream::kAllAtOnce},
+                    {.bytes = weight_tiles * tile_bytes(weights),
+                     .transfers = weight_tiles,
+                     .batch = div_up(depth * cols, steps),
+                     .cores = out.across(),
+                     .is_multicast = out.down() > 1}};
+    if (in.across() > 1) {
+        work.streams.push_back({.memory = Stream::Memory::OwnL1,
+                                .bytes = window_bytes,
+                                .transfers = work.read_steps,
+                                .cores = 1,
+                                .is_multicast = true});
+    }
+    return work;
+}
+
 HeightWidth ConvBlocks::subblock(bool is_wide_dst) const {
     const uint32_t most = is_wide_dst ? 4 : 8;
     const auto across = static_cast<uint32_t>(find_max_block_size(cols, most));

@@ -45,6 +45,8 @@ struct ConvBlocks {
 
     /// Upstream's estimate differs a little from what its program then takes.
     uint64_t buffer_bytes(const CardConv& conv, bool is_estimate) const;
+    /// For windows that are so many tiles long.
+    Work work(const CardConv& conv, uint64_t depth, DataType weights) const;
     /// Rows and columns that are summed in DST at once.
     HeightWidth subblock(bool is_wide_dst) const;
 

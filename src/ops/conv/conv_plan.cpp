@@ -7,6 +7,7 @@
 #include "tilework/ops/conv/blocks.hpp"
 #include "tilework/ops/conv/conv_op.hpp"
 #include "tilework/ops/conv/slices.hpp"
+#include "tilework/ops/core/card.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/matmul/matmul.hpp"
 #include "tilework/ops/movement/reshape.hpp"
@@ -173,7 +174,10 @@ private:
             const TensorSpec tiles =
                 blocks.in.spec(input.logical_shape(), shard_shape_of(input), input.dtype(), Layout::TILE);
             Tensor tilized = card_.allocate(tiles);
-            card_.program("TilizeDeviceOperation", blocks.in.cores).keyed_by(input);
+            card_.program("TilizeDeviceOperation", blocks.in.cores)
+                .keyed_by(input)
+                .maps({input}, tilized)
+                .does(traffic(input, tilized, blocks.in.cores.num_cores()));
             replace(input, std::move(tilized));
         }
         const auto [down, across] = blocks.subblock(conv_.compute.fp32_dest_acc_en);
@@ -243,12 +247,16 @@ private:
         CardProgram& program =
             card_.program("Conv2dDeviceOperation", blocks.in.cores.merge(blocks.out.cores))
                 .buffer(blocks.buffer_bytes(conv_, false))
-                .does({.matrix_tiles = depth * blocks.rows * blocks.cols, .fidelity = conv_.compute.math_fidelity})
+                .maps({halo, op_.weight_tensor}, result)
+                .does(blocks.work(conv_, depth, op_.weight_tensor.dtype()))
                 .shrinks_with({"act_block_h_override", uint64_t{blocks.block_rows} * kTileSide, bytes_with})
                 .keyed_by(halo, result, op_.weight_tensor, op_.bias_tensor, sweep, op_.shape.groups, conv_.compute,
                           blocks.block_rows, blocks.block_depth, config.activation, config.enable_act_double_buffer,
                           config.enable_weights_double_buffer, config.config_tensors_in_dram,
                           config.force_split_reader);
+        program.attributes =
+            fmt::format("{{'sliding_window_config': 'SlidingWindowConfig(window_hw=({};{}); stride_hw=({};{}))'}}",
+                        sweep.rows.kernel, sweep.cols.kernel, sweep.rows.stride, sweep.cols.stride);
         // Where each line of each block starts and ends.
         const uint64_t lines = sweep.lines_of(uint64_t{blocks.block_rows} * kTileSide);
         const uint64_t entries = reads_in_place ? 2 : 2 * (lines + 1) * (blocks.rows / blocks.block_rows);
@@ -318,6 +326,7 @@ Tensor fold_strides(Planner& card, CardConv& conv, Tensor input) {
     }
     Tensor folded = card.allocate(spec);
     card.program("FoldDeviceOperation", card.cores_for(conv.sweep.input_pixels()))
+        .only_moves()
         .buffer(input.has_2d_shards() ? 0 : 2 * uint64_t{conv.in_channels} * halo_value_bytes(dtype))
         .keyed_by(input, folded);
     return folded;

@@ -121,6 +121,27 @@ uint64_t halo_buffer_bytes(uint32_t channels, DataType dtype, Layout layout) {
     return 2 * round_up(row, kL1Alignment) + (layout == Layout::TILE ? 4 * row * kTileSide : 0);
 }
 
+namespace {
+
+/// Each core untilizes its shard and copies it into place. The rest of its halo comes from its neighbours.
+Work halo_work(const Tensor& shards, const Tensor& halo) {
+    const HeightWidth given = shard_shape_of(shards);
+    const uint64_t cores = split_of(shards).cores.num_cores();
+    const uint64_t pixel = uint64_t{given[1]} * halo.element_size();
+    const uint64_t gathered = shard_shape_of(halo)[0];
+    const uint64_t own = std::min<uint64_t>(given[0], gathered);
+    const uint64_t rows_of_tiles = shards.layout() == Layout::TILE ? div_up(given[0], kTileSide) : 0;
+    const Stream copy{.memory = Stream::Memory::OwnL1, .writes = true, .batch = Stream::kAllAtOnce};
+    Stream fetched = copy.of(cores * (gathered - own) * pixel, cores);
+    fetched.memory = Stream::Memory::L1;
+    return {.packed_bytes = rows_of_tiles * kTileSide * pixel,
+            .stalls = rows_of_tiles,
+            .write_steps = std::max<uint64_t>(rows_of_tiles, 1),
+            .streams = {copy.of(cores * gathered * pixel, cores), fetched}};
+}
+
+}  // namespace
+
 Tensor gather_halo(Planner& card, const Tensor& shards, const Sweep& sweep, uint64_t results, bool tables_in_dram) {
     const uint64_t halo_pixels = sweep.halo_pixels(results);
     const ImageSplit split = split_of(shards);
@@ -132,7 +153,9 @@ Tensor gather_halo(Planner& card, const Tensor& shards, const Sweep& sweep, uint
                                            regrouping_dtype(shards.dtype()), Layout::ROW_MAJOR));
     CardProgram& program = card.program("HaloDeviceOperation", split.cores)
                                .buffer(halo_buffer_bytes(given[1], shards.dtype(), shards.layout()))
-                               .keyed_by(shards, sweep, tables_in_dram);
+                               .keyed_by(shards, sweep, tables_in_dram)
+                               .maps({shards}, halo)
+                               .does(halo_work(shards, halo));
 
     // A halo that is larger than L1 is refused before its tables matter.
     if (halo_pixels * given[1] * halo_value_bytes(shards.dtype()) <= card.chip().l1_bytes) {

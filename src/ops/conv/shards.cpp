@@ -2,6 +2,7 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/device/mesh_state.hpp"
+#include "tilework/ops/core/card.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 
 namespace tilework {
@@ -87,7 +88,8 @@ Tensor into_shards(Planner& card, const Tensor& images, TensorSpec spec) {
     if (!images.has_2d_shards() && images.layout() == Layout::ROW_MAJOR) {
         program.buffer(4 * (round_up(shards.tensor_spec().compute_page_size_bytes(), 32U) + 32));
     }
-    program.keyed_by(images, shards);
+    program.keyed_by(images, shards).maps({images}, shards).does(traffic(images, shards, program.cores.num_cores()));
+    in_batches(program, images.layout() == Layout::TILE ? Stream::kAllAtOnce : 1, 1);
     return shards;
 }
 

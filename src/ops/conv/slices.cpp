@@ -1,6 +1,7 @@
 #include "tilework/ops/conv/slices.hpp"
 
 #include "tilework/base/math.hpp"
+#include "tilework/ops/core/slice_programs.hpp"
 
 namespace tilework {
 namespace {
@@ -99,18 +100,15 @@ Tensor read_slice(Planner& card, const Tensor& images, const Sweep& slice, const
     const Shape shape{1, 1, static_cast<uint32_t>(slice.input_pixels()), images.logical_shape()[-1]};
     Tensor shards = card.allocate(split.spec(shape, shard, regrouping_dtype(images.dtype()), Layout::ROW_MAJOR));
     const uint64_t tiles = images.layout() == Layout::TILE ? 4 * uint64_t{div_up(shard[1], kTileSide)} : 0;
-    card.program("PaddedSliceDeviceOperation", split.cores)
+    add_padded_slice(card, images, slice.input_pixels(), shards)
         .tiles(tiles, images.dtype())
         .tiles(tiles, shards.dtype())
-        .does({.dram_bytes = shards.tensor_spec().compute_packed_buffer_size_bytes()})
         .keyed_by(images, slice, shards);
     return shards;
 }
 
 void write_slice(Planner& card, const Tensor& slice, const Tensor& result) {
-    card.program("SliceWriteDeviceOperation", split_of(slice).cores)
-        .does({.dram_bytes = slice.tensor_spec().compute_packed_buffer_size_bytes()})
-        .keyed_by(slice, result);
+    add_slice_write(card, split_of(slice).cores, slice, result).keyed_by(slice, result);
 }
 
 }  // namespace tilework

@@ -1,5 +1,7 @@
 #include "tilework/ops/core/card.hpp"
 
+#include <cmath>
+
 namespace tilework {
 
 Shape tiled_shape(const Shape& shape) {
@@ -45,25 +47,72 @@ bool has_l1_for(Planner& card, uint64_t bytes) {
     return bytes <= kSmall || bytes < card.free_l1();
 }
 
-Work traffic(const Tensor& from, const Tensor& to) {
-    const uint64_t written = to.tensor_spec().compute_packed_buffer_size_bytes();
-    // A part of a tensor reads no more values than it has.
-    const uint64_t read = std::min<uint64_t>(from.tensor_spec().compute_packed_buffer_size_bytes(),
-                                             to.physical_volume() * from.element_size());
-    Work work;
-    const auto count = [&](const Tensor& tensor, uint64_t bytes) {
-        if (tensor.memory_config().is_dram()) {
-            work.dram_bytes += bytes;
-        } else if (!tensor.has_2d_shards()) {
-            work.noc_bytes += bytes;
-        }
+Work traffic(const Tensor& from, const Tensor& to, uint64_t cores) {
+    Stream read = Stream::reading(from);
+    Stream written = Stream::writing(to);
+    const uint64_t bytes = to.tensor_spec().compute_packed_buffer_size_bytes();
+    // Only a part of the larger one is touched, unless padding makes the difference.
+    const auto cut_to = [](Stream& stream, const Tensor& whole, const Tensor& part) {
+        const double share = static_cast<double>(part.physical_volume()) / static_cast<double>(whole.physical_volume());
+        const auto cut = [&](uint64_t count) {
+            return static_cast<uint64_t>(std::ceil(static_cast<double>(count) * share));
+        };
+        stream = share < 1 && part.logical_volume() < whole.logical_volume()
+                     ? stream.of(cut(stream.bytes), cut(stream.transfers))
+                     : stream;
     };
-    count(from, read);
-    count(to, written);
-    if (from.has_2d_shards() && to.has_2d_shards() && from.memory_config() != to.memory_config()) {
-        work.noc_bytes += written;
+    cut_to(read, from, to);
+    if (from.has_2d_shards()) {
+        cut_to(written, to, from);
     }
+
+    // A row that is cut among shards is moved in pieces.
+    if (!has_tiles(from) && !has_tiles(to) && from.has_2d_shards() != to.has_2d_shards()) {
+        (from.has_2d_shards() ? written : read).transfers =
+            (from.has_2d_shards() ? from : to).tensor_spec().page_grid().pages();
+    }
+
+    Work work;
+    const uint64_t share = std::max<uint64_t>(cores, 1);
+    if (from.layout() != to.layout() || from.dtype() != to.dtype()) {
+        const Tensor& tiled = has_tiles(from) ? from : to;
+        const uint64_t tiles = div_up(tiled.physical_volume(), constants::TILE_HW * share);
+        work.packed_bytes = tiles * tile_bytes(to.dtype());
+        if (!has_tiles(to) && has_tiles(from)) {
+            const uint64_t across =
+                (from.has_2d_shards() ? shards_of(from).shape[1] : from.padded_shape()[-1]) / kTileSide;
+            work.stalls = div_up(tiles, std::max<uint64_t>(across, 1));
+        }
+    } else if (read.transfers + written.transfers == 0) {
+        const bool stays = from.memory_config() == to.memory_config();
+        read = Stream{.memory = stays ? Stream::Memory::OwnL1 : Stream::Memory::L1, .batch = Stream::kAllAtOnce}.of(
+            bytes, stays || !has_tiles(to) ? share : to.tensor_spec().page_grid().pages());
+    }
+    work.streams = {read, written};
     return work;
+}
+
+CardProgram& in_batches(CardProgram& program, uint64_t reads, uint64_t writes) {
+    for (Stream& stream : program.work.streams) {
+        stream.batch = std::max(stream.batch, stream.writes ? writes : reads);
+    }
+    return program;
+}
+
+CardProgram& by_indexed_rows(CardProgram& program) {
+    for (Stream& stream : program.work.streams) {
+        if ((stream.writes ? program.outputs : program.inputs).front().layout() == Layout::ROW_MAJOR) {
+            stream.is_indexed = true;
+            stream.batch = Stream::kAllAtOnce;
+            program.work.read_steps = program.work.write_steps = stream.transfers;
+        }
+    }
+    return program;
+}
+
+uint64_t face_rows_in(const Tensor& tensor) {
+    const uint64_t width = std::max(tensor.logical_shape().from_end(1), 1U);
+    return tensor.logical_volume() / width * div_up(width, uint64_t{constants::FACE_WIDTH});
 }
 
 }  // namespace tilework

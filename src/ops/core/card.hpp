@@ -44,8 +44,16 @@ bool has_l1_for(Planner& card, uint64_t bytes);
 /// Half of a core's L1, less the firmware's part, which is all that some programs allow themselves.
 inline uint64_t half_of_l1(const Planner& card) { return card.chip().l1_bytes / 2 - card.chip().l1_unreserved_base; }
 
-/// The bytes that moving one tensor into another takes over DRAM and the NoC.
-Work traffic(const Tensor& from, const Tensor& to);
+/// What moving one tensor into another takes, with a barrier after each page. A plan then says where its kernels
+/// differ.
+Work traffic(const Tensor& from, const Tensor& to, uint64_t cores);
+
+/// For a program from `traffic`: so many transfers go between barriers.
+CardProgram& in_batches(CardProgram& program, uint64_t reads, uint64_t writes);
+/// The same, if it finds each row of a row-major tensor by its index and moves many at once.
+CardProgram& by_indexed_rows(CardProgram& program);
+/// Transfers that put a tiled tensor together from pieces of rows, which are at most a face wide.
+uint64_t face_rows_in(const Tensor& tensor);
 
 /// A program that writes `to` from `from`. The cache knows it by their specs and `attributes`, whichever op runs it.
 template <class... Attributes>
@@ -53,7 +61,8 @@ CardProgram& moving_program(Planner& card, const char* name, const CoreRangeSet&
                             const Tensor& to, const Attributes&... attributes) {
     return card.program(name, cores)
         .keyed_by(from.tensor_spec(), to.tensor_spec(), cores, attributes...)
-        .does(traffic(from, to));
+        .maps({from}, to)
+        .does(traffic(from, to, cores.num_cores()));
 }
 
 /// The same on a core for each page of `to`.

@@ -26,8 +26,7 @@ void run_conversion(const Run& run, const Tensor& input, std::optional<Lane> pad
     }
 }
 
-/// Of ops that fill a tensor which their caller has made. With no buffers they always fit, which `reallocate` counts on
-/// once it has freed its input.
+/// Of ops that fill a tensor which their caller has made.
 Tensor plan_filling(Planner& card, const Tensor& from, const Tensor& to) {
     moving_program(card, "CopyDeviceOperation", from, to);
     return to;
@@ -45,6 +44,28 @@ struct ConvertInto {
     Tensor results() const { return overwritten(to); }
     Tensor plan(Planner& card) const { return plan_filling(card, from, to); }
     void run(const Run& run) const { convert_pages(run[from], run.result(), padding, from.device() == nullptr); }
+};
+
+/// A card's `reallocate` is one program. Ours may take two copies, of which the first stands for that. With no buffers
+/// they always fit, which it counts on once it has freed its input.
+struct Reallocation {
+    static constexpr OpInfo kOp{.name = "reallocate"};
+    Tensor from;
+    Tensor to;
+    OptionalMemoryConfig destination;  // given to the first
+    TILEWORK_ARGUMENTS(from, to, destination)
+
+    Tensor results() const { return overwritten(to); }
+    Tensor plan(Planner& card) const {
+        const Tensor moved(from.tensor_spec().with_memory_config(destination.value_or(to.memory_config())),
+                           to.storage());
+        const CoreRangeSet cores = moved.has_2d_shards() && moved.memory_config().is_l1()
+                                       ? shards_of(moved).grid
+                                       : card.cores_for(moved.tensor_spec().page_grid().pages());
+        moving_program(card, "MoveDeviceOperation", cores, from, moved).runs_on_card = destination.has_value();
+        return to;
+    }
+    void run(const Run& run) const { convert_pages(run[from], run.result(), Lane{}, false); }
 };
 
 struct CopyWindows {
@@ -231,9 +252,9 @@ Tensor to_device(const Tensor& tensor, MeshDevice* device, const OptionalMemoryC
 Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_config) {
     constexpr std::string_view op = "reallocate";
     require_on_device(op, tensor);
-    const auto moved_to = [&](const Tensor& from, const MemoryConfig& memory) {
+    const auto moved_to = [&](const Tensor& from, const MemoryConfig& memory, const OptionalMemoryConfig& destination) {
         Tensor to = make_output(op, from, {from.logical_shape(), from.dtype(), from.layout()}, memory);
-        convert_into(op, from, to, 0);
+        launch(Reallocation{from, to, destination});
         return to;
     };
     if (tensor.storage().in_op) {
@@ -253,11 +274,11 @@ Tensor reallocate(const Tensor& tensor, const OptionalMemoryConfig& memory_confi
     });
     // Freeing it first makes room only in its own kind of memory. Then the values wait in DRAM meanwhile.
     const bool may_overlap = memory.buffer_type() == tensor.buffer()->buffer_type();
-    const Tensor copied = moved_to(tensor, may_overlap ? DRAM_MEMORY_CONFIG : memory);
+    const Tensor copied = moved_to(tensor, may_overlap ? DRAM_MEMORY_CONFIG : memory, memory);
     const bool is_placed =
         !may_overlap || (memory == DRAM_MEMORY_CONFIG && copied.buffer()->address() < tensor.buffer()->address());
     tensor.deallocate(true);
-    return is_placed ? copied : moved_to(copied, memory);
+    return is_placed ? copied : moved_to(copied, memory, std::nullopt);
 }
 
 Tensor to_layout(const Tensor& tensor, Layout layout, const OptionalDataType& dtype,

@@ -121,14 +121,16 @@ void copy_by(Planner& card, Route route, const Tensor& from, const Tensor& to) {
                       from.memory_config());
         CARD_REQUIRES(memory.has_2d_shards(), "the output must be sharded, but {} was asked for", memory);
         require_aligned_shards(from, memory);
-        moving_program(card, "InterleavedToShardedDeviceOperation", cores_of_shards(card, to), from, to)
+        in_batches(moving_program(card, "InterleavedToShardedDeviceOperation", cores_of_shards(card, to), from, to),
+                   has_tiles(from) ? Stream::kAllAtOnce : 1, Stream::kAllAtOnce)
             .buffer(buffers_into_shards(card, from, memory, to.dtype()));
     } else if (route == Route::FromShards) {
         CARD_REQUIRES(from.memory_config().is_l1(), "Input tensor must be in L1, but is in {}; use to_memory_config",
                       from.memory_config());
         CARD_REQUIRES(!memory.has_2d_shards(), "the output must be Interleaved, but {} was asked for", memory);
         require_aligned_shards(from, from.memory_config());
-        moving_program(card, "ShardedToInterleavedDeviceOperation", shards_of(from).grid, from, to)
+        in_batches(moving_program(card, "ShardedToInterleavedDeviceOperation", shards_of(from).grid, from, to), 1,
+                   Stream::kAllAtOnce)
             .buffer(buffers_out_of_shards(card, from, to.dtype()));
     } else if (route == Route::Reshard) {
         CARD_REQUIRES(from.has_2d_shards() && memory.has_2d_shards(),

@@ -149,8 +149,9 @@ struct ShardsToSlice {
         require_interleaved_tiles(kOp.name, cache);
         require_tiled(kOp.name, input);
         CARD_REQUIRES(input.is_sharded(), "Input tensor must be sharded, but is in {}", input.memory_config());
-        moving_program(card, "ShardedToInterleavedPartialDeviceOperation", shards_of(input).grid, input, cache,
-                       num_slices, slice_index)
+        in_batches(moving_program(card, "ShardedToInterleavedPartialDeviceOperation", shards_of(input).grid, input,
+                                  cache, num_slices, slice_index),
+                   1, Stream::kAllAtOnce)
             .tiles(cache.dtype() == input.dtype() ? 0 : tiles_in(shards_of(input)), cache.dtype());
         return cache;
     }

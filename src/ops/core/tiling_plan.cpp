@@ -70,7 +70,16 @@ TileSplit by_rows_or_squares(Planner& card, const TileGrid& tiles, const Optiona
 
 void add_program(Planner& card, const char* name, const TileSplit& split, const OptionalCores& among,
                  const Tensor& from, const Tensor& to, Scalar pad_value = 0) {
-    moving_program(card, name, card.cores_for(split.units, among), from, to, pad_value).buffer(split.bytes);
+    CardProgram& program =
+        moving_program(card, name, card.cores_for(split.units, among), from, to, pad_value).buffer(split.bytes);
+    // Cores that share a row of tiles each move their piece of its rows.
+    Stream& rows = has_tiles(from) ? program.work.streams.back() : program.work.streams.front();
+    rows.transfers =
+        std::max(rows.transfers, std::min<uint64_t>(rows.transfers, kTileSide) * program.cores.num_cores());
+    // A tile's 32 rows go together, unless there is padding to add or drop.
+    if (from.physical_volume() == to.physical_volume()) {
+        in_batches(program, has_tiles(from) ? 1 : kTileSide, has_tiles(to) ? 1 : kTileSide);
+    }
 }
 
 bool are_in_l1(const Tensor& input, const MemoryConfig& memory) {

@@ -96,6 +96,7 @@ struct MorehFull {
         const PageGrid& pages = result.tensor_spec().page_grid();
         const CoreRangeSet cores = card.cores_for(pages.pages());
         card.program("FullDeviceOperation", cores)
+            .only_moves()
             .buffer((pages.pages() > cores.num_cores() ? 2 : 1) * pages.page_bytes);
         return result;
     }

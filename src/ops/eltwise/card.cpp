@@ -3,6 +3,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
+#include "tilework/tile/sfpu_passes.hpp"
 
 namespace tilework {
 namespace {
@@ -96,7 +97,7 @@ void require_shallow_broadcast(std::span<const Tensor> operands, const Shape& sh
 
 /// Lists a program. With `on_shards`, each core works on its own shard of the result.
 CardProgram& program_over(Planner& card, std::string name, const Tensor& result, bool on_shards,
-                          const OptionalCores& among, const Work& for_each_tile) {
+                          const OptionalCores& among, uint64_t vector_passes) {
     const uint64_t tiles = div_up(result.physical_volume(), kValuesOfATile);
     CoreRangeSet cores = card.cores_for(tiles, among);
     if (const auto& shards = result.shard_spec(); on_shards && shards) {
@@ -106,9 +107,26 @@ CardProgram& program_over(Planner& card, std::string name, const Tensor& result,
     }
     const uint64_t share = div_up<uint64_t>(tiles, cores.num_cores());
     return card.program(std::move(name), cores)
-        .does({.matrix_tiles = share * for_each_tile.matrix_tiles,
-               .vector_tiles = share * for_each_tile.vector_tiles,
-               .fidelity = MathFidelity::HiFi4});
+        .does({.vector_tiles = share * vector_passes, .packed_bytes = share * tile_bytes(result.dtype())});
+}
+
+uint64_t passes_for(const Activations& ops) {
+    uint64_t passes = 0;
+    for (const UnaryWithParam& op : ops) {
+        passes += sfpu_passes(static_cast<UnaryOpType>(op.op_type));
+    }
+    return passes;
+}
+
+/// An operand that is repeated down the result is read again for each tile, from the few banks that hold it.
+Stream operand_stream(const Tensor& operand, const Tensor& result) {
+    Stream stream = Stream::reading(operand);
+    const uint64_t pages = result.tensor_spec().page_grid().pages();
+    if (stream.transfers != 0 && stream.transfers < pages && operand.logical_shape().from_end(1) != 1) {
+        stream.banks = static_cast<uint32_t>(std::min<uint64_t>(stream.transfers, UINT32_MAX));
+        stream = stream.of(stream.bytes / stream.transfers * pages, pages);
+    }
+    return stream;
 }
 
 /// What a key holds of a tensor whose shape is an argument of the kernels.
@@ -233,7 +251,7 @@ Tensor unary_program(Planner& card, const Tensor& input, const Activations& ops,
     CARD_REQUIRES(input.padded_shape().rank() >= 2 || !input.has_2d_shards() || !result.has_2d_shards(),
                   "Rank must be at least 2 for row-major shards, but the input is {}", input.logical_shape());
     const bool on_shards = unary_works_on_shards(input, result);
-    program_over(card, "UnaryDeviceOperation", result, on_shards, place.cores, {.vector_tiles = ops.size()})
+    program_over(card, "UnaryDeviceOperation", result, on_shards, place.cores, passes_for(ops))
         .tiles(on_shards ? 0 : 2, input.dtype())
         .tiles(ops.front().op_type == FusableOp::LOGIT ? 2 : 0, input.dtype())
         .tiles(on_shards ? 0 : 2, dtype)
@@ -269,11 +287,16 @@ Tensor binary_program(Planner& card, const BinaryProgram& program, const BinaryO
     const uint64_t at_once = !on_shards || !b.has_2d_shards() ? 1 : program.is_on_sfpu ? 2 : has_wide_dst ? 4 : 8;
     const bool prepares_a = program.prepares_a || !options.a_activations.empty();
     const bool prepares_b = program.prepares_b || !options.b_activations.empty();
-    const Work work{.matrix_tiles = program.is_on_sfpu ? 0U : 1U,
-                    .vector_tiles = options.activations.size() + (program.is_on_sfpu ? 1 : 0) + (prepares_a ? 1 : 0) +
-                                    (prepares_b ? 1 : 0)};
-    program_over(card, "BinaryNgDeviceOperation", result, on_shards, options.cores, work)
-        .tiles(on_shards && a.has_2d_shards() ? 0 : 2, a.dtype())
+    // The packer does a lone relu.
+    const bool is_relu = options.activations.size() == 1 && options.activations.front().op_type == FusableOp::RELU;
+    const uint64_t passes = (is_relu ? 0 : passes_for(options.activations)) + passes_for(options.a_activations) +
+                            passes_for(options.b_activations) + (program.is_on_sfpu ? 1 : 0) +
+                            (program.prepares_a ? 1 : 0) + (program.prepares_b ? 1 : 0);
+    CardProgram& listed = program_over(card, "BinaryNgDeviceOperation", result, on_shards, options.cores, passes);
+    listed.work.filled_tiles = program.b ? 0 : 1;
+    listed.work.streams = {operand_stream(a, result), program.b ? operand_stream(b, result) : Stream(),
+                           Stream::writing(result)};
+    listed.tiles(on_shards && a.has_2d_shards() ? 0 : 2, a.dtype())
         .tiles(prepares_a ? at_once : 0, a.dtype())
         .tiles(!program.b                       ? 1
                : on_shards && b.has_2d_shards() ? 0
@@ -352,8 +375,7 @@ Tensor ternary_program(Planner& card, std::string_view name, std::span<const Ope
             tensors, [&](const Tensor& tensor) { return tensor.logical_shape().from_end(n) != shape.from_end(n); });
     };
     const bool repeats_rows = tensors.size() == 3 && differs(2) && !differs(1);
-    CardProgram& program =
-        program_over(card, "TernaryDeviceOperation", result, on_shards, place.cores, {.vector_tiles = 1});
+    CardProgram& program = program_over(card, "TernaryDeviceOperation", result, on_shards, place.cores, 1);
     for (const Tensor& tensor : tensors) {
         require_one_layout(first, tensor);
         program.tiles(on_shards ? 0 : repeats_rows ? 4 : 2, tensor.dtype());

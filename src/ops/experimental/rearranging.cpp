@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "tilework/ops/core/conversion.hpp"
+#include "tilework/ops/core/slice_programs.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/unary.hpp"
 #include "tilework/ops/movement/parts.hpp"
@@ -194,7 +195,9 @@ Tensor PaddedSlice::compose() const {
 Tensor PaddedSlice::plan(Planner& card) const {
     require_not_sharded("the input", input);
     const uint64_t tiles = input.layout() == Layout::TILE ? 4 * tiles_across(input) : 0;
-    return plan_as_one(card, *this, "PaddedSliceDeviceOperation", tiles * tile_bytes(input.dtype()), memory_config);
+    Tensor shards = fused_results(card, *this, memory_config);
+    add_padded_slice(card, input, row_count(shards), shards).tiles(tiles, input.dtype());
+    return shards;
 }
 
 Tensors SplitSum::compose() const {

@@ -312,7 +312,8 @@ CardProgram& add_program(Planner& card, const MatmulProgramConfig& config, const
     for (const uint64_t bytes : buffer_bytes(config, p)) {
         program.buffer(bytes);
     }
-    return program.does({.matrix_tiles = workload.tiles * p.depth(), .fidelity = p.compute.math_fidelity});
+    program.attributes = product_attributes(config, p);
+    return program.does(product_work(config, p, workload.cores.num_cores(), workload.tiles, dtype_of_sums(config, p)));
 }
 
 void add_knobs(CardProgram& program, const MatmulProgramConfig& config, const TiledProduct& p) {

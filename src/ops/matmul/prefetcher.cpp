@@ -90,7 +90,10 @@ Tensor Prefetch::plan(Planner& card) const {
     Tensor result = results();
     card.program("DramPrefetcherOperation", needed(table.shard_spec(), "the address table's shards").grid)
         .buffer(3 * largest_block)
-        .does({.dram_bytes = layers * bytes, .noc_bytes = layers * bytes});
+        .does({.streams = {{.bytes = layers * bytes,
+                            .transfers = div_up<uint64_t>(layers * bytes, 8192),
+                            .batch = Stream::kAllAtOnce,
+                            .is_from_nearest_bank = true}}});
     return result;
 }
 

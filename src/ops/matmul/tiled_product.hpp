@@ -81,6 +81,11 @@ void check_config(const MatmulProgramConfig& config, const TiledProduct& product
 // These take a config that has been checked.
 MemoryConfig result_memory(const MatmulProgramConfig& config, const TiledProduct& product);
 CardProgram& add_program(Planner& card, const MatmulProgramConfig& config, const TiledProduct& product);
+/// For so many cores, of which the busiest has that many tiles of the result, and keeps partial ones as `sums`.
+Work product_work(const MatmulProgramConfig& config, const TiledProduct& p, uint64_t cores, uint64_t tiles_of_a_core,
+                  DataType sums);
+/// What upstream's `tt-perf-report` reads of a config.
+std::string product_attributes(const MatmulProgramConfig& config, const TiledProduct& p);
 /// Tells the program which of the config's fields make its buffers smaller.
 void add_knobs(CardProgram& program, const MatmulProgramConfig& config, const TiledProduct& product);
 /// How many tiles deep are the sums that the packer adds up in L1, or zero if it adds none.

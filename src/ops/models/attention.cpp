@@ -193,6 +193,7 @@ std::tuple<Tensor, Tensor, Tensor> ModelHeads::plan(Planner& card) const {
     const Tensor& keys = std::get<1>(made);
     if (!is_in_blocks) {
         card.program("NlpCreateHeadsDeviceOperation", card.cores_for(tile_rows_in(input)))
+            .only_moves()
             .tiles(2 * tiles_across(input), input.dtype());
         return made;
     }

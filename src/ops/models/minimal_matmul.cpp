@@ -54,11 +54,28 @@ Tensors MinimalMatmul::plan(Planner& card) const {
         block * (2UL * tile_bytes(results.front().dtype()) + (is_wide ? kWideTileBytes : kNarrowTileBytes) +
                  (residual ? tile_bytes(residual->dtype()) : 0)) +
         uint64_t{cols} * ((bias ? tile_bytes(bias->dtype()) : 0) + (gate ? tile_bytes(gate->dtype()) : 0));
-    const uint64_t products = tile_rows_in(input) * tiles_across(input) * tiles_across(weight);
+    const uint64_t height = tile_rows_in(input);
+    const uint64_t width = tiles_across(weight);
+    const auto [down, across] = height > width ? std::pair(grid.x, grid.y) : std::pair(grid.y, grid.x);
+    const uint64_t own_rows = div_up(height, down);
+    const uint64_t own_cols = div_up(width, across);
+    const auto passed_along = [&](const Tensor& operand, uint64_t times, uint64_t side, uint64_t senders) {
+        Stream stream = Stream::reading(operand, side * blocks.K_block_size);
+        stream.cores = static_cast<uint32_t>(senders);
+        stream.is_multicast = true;
+        stream.relays = static_cast<uint32_t>(std::min(grid.x, grid.y) - 1);
+        return stream.of(times * stream.bytes, times * stream.transfers);
+    };
     card.program("MinimalMatmulDeviceOperation", CoreRange({0, 0}, {grid.x - 1, grid.y - 1}))
         .buffer(fixed + depth * per_step)
-        .does({.matrix_tiles = div_up(products, grid.x * grid.y),
-               .fidelity = compute_kernel_config ? compute_kernel_config->math_fidelity : MathFidelity::HiFi2})
+        .does({.matrix_tiles = own_rows * own_cols * tiles_across(input),
+               .fidelity = compute_kernel_config ? compute_kernel_config->math_fidelity : MathFidelity::HiFi2,
+               .write_steps = div_up(own_rows, rows) * div_up(own_cols, cols),
+               .streams = {passed_along(input, div_up(own_cols, cols), std::min<uint64_t>(rows, own_rows),
+                                        std::min<uint64_t>(down, height)),
+                           passed_along(weight, div_up(own_rows, rows), std::min<uint64_t>(cols, own_cols),
+                                        std::min<uint64_t>(across, width)),
+                           Stream::writing(results.front(), cols)}})
         .shrinks_with({"K_block_size", depth,
                        [fixed, per_step](uint64_t value) { return std::optional(fixed + value * per_step); }});
     return results;

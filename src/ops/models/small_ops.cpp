@@ -35,6 +35,7 @@ Tensor PlusOne::plan(Planner& card) const {
     CARD_REQUIRES(input_tensor.layout() == Layout::ROW_MAJOR && rank >= 1 && rank <= 4,
                   "the input must be ROW_MAJOR, with 1 to 4 dimensions, but is {}", input_tensor.tensor_spec());
     card.program("PlusOneDeviceOperation", sub_core_grids.value_or(CoreRangeSet(CoreCoord(0, 0))))
+        .only_moves()
         .buffer(input_tensor.has_2d_shards() ? 0 : aligned_row_bytes(card, input_tensor));
     return input_tensor;
 }
@@ -89,7 +90,7 @@ Tensor BroadcastTo::plan(Planner& card) const {
     require_tilized("the input", input);
     require_not_sharded("the input", input);
     Tensor result = fused_results(card, *this, memory_config.value_or(input.memory_config()));
-    card.program("BcastToOperation", card.all_cores()).tiles(4, input.dtype());
+    card.program("BcastToOperation", card.all_cores()).only_moves().tiles(4, input.dtype());
     return result;
 }
 
@@ -104,7 +105,10 @@ Tensor RotateHalf::plan(Planner& card) const {
     require_tilized("the input", input);
     require_not_sharded("the input", input);
     Tensor output = fused_results(card, *this, memory_config.value_or(input.memory_config()));
-    card.program("RotateHalfDeviceOperation", card.cores_for(1)).tiles(6, input.dtype()).tiles(1, DataType::BFLOAT16);
+    card.program("RotateHalfDeviceOperation", card.cores_for(1))
+        .only_moves()
+        .tiles(6, input.dtype())
+        .tiles(1, DataType::BFLOAT16);
     return output;
 }
 

@@ -60,14 +60,19 @@ Tensor joined_result(Planner& card, const Tensors& tensors, const Joint& joint) 
 }
 
 CardProgram& joining_program(Planner& card, const CoreRangeSet& cores, const Tensors& tensors, const Tensor& to) {
-    Work work;
+    // One reader takes the inputs in turn.
+    const uint64_t bytes = to.tensor_spec().compute_packed_buffer_size_bytes();
+    Stream read = Stream::reading(tensors.front()).of(bytes, 0);
     for (const Tensor& tensor : tensors) {
-        const Work part =
-            traffic(tensor, Tensor(tensor.tensor_spec().with_memory_config(interleaved_like(to.memory_config())), {}));
-        work.dram_bytes += part.dram_bytes;
-        work.noc_bytes += to.has_2d_shards() && tensor.has_2d_shards() ? 0 : part.noc_bytes;
+        read.transfers += tensor.tensor_spec().page_grid().pages();
     }
-    return card.program("ConcatDeviceOperation", cores).keyed_by(tensors, to.tensor_spec(), cores).does(work);
+    if (to.has_2d_shards() && tensors.front().has_2d_shards()) {
+        read.memory = Stream::Memory::OwnL1;
+    }
+    return card.program("ConcatDeviceOperation", cores)
+        .keyed_by(tensors, to.tensor_spec(), cores)
+        .maps(tensors, to)
+        .does({.streams = {read, Stream::writing(to)}});
 }
 
 Tensor joined_in_shards(Planner& card, const Tensors& tensors, const Joint& joint) {

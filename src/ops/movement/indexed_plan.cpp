@@ -153,6 +153,7 @@ Tensor IndexFill::plan(Planner& card) const {
                   is_float ? "a float" : "an int", input.dtype());
     Tensor output = results();
     card.program("IndexFillOperation", card.cores_for(rows_in_all(input)))
+        .only_moves()
         .buffer(3 * aligned_page_bytes(card, input) + aligned_page_bytes(card, index));
     return output;
 }
@@ -169,6 +170,7 @@ Tensor IndexedFill::plan(Planner& card) const {
     const auto add_program = [&](const Tensor& output) {
         const uint64_t pages = layout == Layout::TILE ? tiles_in_all(output) : rows_in_all(output);
         card.program("IndexedFillDeviceOperation", card.cores_for(pages))
+            .only_moves()
             .buffer(2 * round_up(aligned_page_bytes(card, output), 32U) + round_up(bytes_in_a_row(batch_id), 32U));
     };
     const int64_t axis = axis_of(kOp.name, dim, shape);

@@ -4,7 +4,9 @@
 #include "tilework/base/text.hpp"
 #include "tilework/memory/blocks.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/card.hpp"
 #include "tilework/ops/core/conversion.hpp"
+#include "tilework/ops/core/slice_programs.hpp"
 #include "tilework/ops/movement/positions.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/ops/reduction/card_steps.hpp"
@@ -49,7 +51,10 @@ struct SliceAtTensor {
 
     Tensor plan(Planner& card) const {
         Tensor part = results();
-        card.program("SliceDeviceOperation", card.cores_for(tiles_in_all(part))).tiles(3, input.dtype());
+        card.program("SliceDeviceOperation", card.cores_for(tiles_in_all(part)))
+            .tiles(3, input.dtype())
+            .maps({input}, part)
+            .does(traffic(input, part, 1));
         return part;
     }
 
@@ -168,13 +173,13 @@ Tensor SliceWrite::plan(Planner& card) const {
     if (const std::optional<ShardSpec>& shards = input_tensor.shard_spec()) {
         CARD_REQUIRES(std::ranges::all_of(step, [](int64_t one) { return one == 1; }),
                       "Step is not supported for sharded slice_write operation, but is [{}]", join(step));
-        card.program("SliceWriteDeviceOperation", shards->grid);
+        add_slice_write(card, shards->grid, input_tensor, output_tensor);
         return output_tensor;
     }
     const Tensor rows = ttnn::to_layout(input_tensor, Layout::ROW_MAJOR);
     const Tensor whole = ttnn::to_layout(output_tensor, Layout::ROW_MAJOR);
     const uint64_t row = round_up(bytes_in_a_row(rows), card.chip().dram_alignment);
-    card.program("SliceWriteDeviceOperation", card.cores_for(rows_in_all(rows)))
+    add_slice_write(card, card.cores_for(rows_in_all(rows)), rows, whole)
         .buffer(2 * row * std::clamp<uint64_t>(4096 / row, 1, 32))
         .keyed_by(rows, whole, start.empty() ? 0 : start.back(), step);
     ttnn::to_layout(whole, output_tensor.layout());

@@ -87,6 +87,25 @@ Tensor permuted_result(Planner& card, const Tensor& input, const Order& order, c
                  with_permuted_shards(card, input, order, memory));
 }
 
+/// Tiles whose last two axes go elsewhere are moved a face's row at a time, and rows are moved in blocks of 32.
+CardProgram& with_permuting_work(CardProgram& program, const Tensor& input, const Tensor& output, const Order& order) {
+    const size_t last = order.size() - 1;
+    Stream& written = program.work.streams.back();
+    if (order[last] != last) {
+        program.work.packed_bytes =
+            div_up(output.tensor_spec().compute_packed_buffer_size_bytes(), uint64_t{program.cores.num_cores()});
+    }
+    if (!has_tiles(input)) {
+        return order[last] != last ? in_batches(program, kTileSide, kTileSide) : program;
+    }
+    if (std::min(order[last], order[last - 1]) != last - 1 && written.transfers != 0) {
+        const uint64_t pieces = std::max(face_rows_in(input), face_rows_in(output));
+        written.batch = div_up(pieces, written.transfers);
+        written.transfers = pieces;
+    }
+    return program;
+}
+
 Tensor by_general_program(Planner& card, const Tensor& input, const Order& order, const MemoryConfig& memory,
                           double pad_value) {
     Tensor output = permuted_result(card, input, order, memory);
@@ -98,8 +117,10 @@ Tensor by_general_program(Planner& card, const Tensor& input, const Order& order
         bytes = 2 * round_up(uint64_t{input.logical_shape()[-1]} * input.element_size(),
                              page_alignment(card, input.memory_config()));
     }
-    moving_program(card, "PermuteDeviceOperation", card.cores_for(output.tensor_spec().page_grid().pages()), input,
-                   output, order, pad_value)
+    with_permuting_work(
+        moving_program(card, "PermuteDeviceOperation", card.cores_for(output.tensor_spec().page_grid().pages()), input,
+                       output, order, pad_value),
+        input, output, order)
         .buffer(bytes);
     return output;
 }
@@ -162,7 +183,8 @@ Tensor by_exchange(Planner& card, const Tensor& input, const Order& order, const
     const bool is_local = exchanges_locally(exchange, input, output);
     const CoreRangeSet cores =
         is_local ? shards_of(input).grid : card.cores_for(input.tensor_spec().page_grid().pages());
-    moving_program(card, "TransposeDeviceOperation", cores, input, output, order, pad_value)
+    with_permuting_work(moving_program(card, "TransposeDeviceOperation", cores, input, output, order, pad_value), input,
+                        output, order)
         .buffer(buffers_to_exchange(card, exchange, input, output, is_local));
     return output;
 }

@@ -109,6 +109,7 @@ Tensor roll_shards(Planner& card, const Tensor& input, const ShardSpec& shards, 
         const Tensor rolled = result_in(tensor, {shape, input.dtype(), input.layout()}, memory);
         card.program("RollDeviceOperation",
                      card.cores_for(shards.num_cores(), memory.is_l1() ? Cores(shards.grid) : std::nullopt))
+            .only_moves()
             .buffer(2 * (aligned_page_bytes(card, rolled) + 32))
             .keyed_by(rolled, axis, shift);
         tensor = rolled;
@@ -134,7 +135,9 @@ Tensor fold_by_transposes(Planner& card, const FoldPatches& op) {
             rows_spread_over(op.grid_size.value_or(CoreRange({0, 0}, {1, 1})), folded, shards->orientation));
     }
     Tensor output = result_in(op.input, {folded, regrouping_dtype(op.input.dtype()), Layout::ROW_MAJOR}, memory);
-    card.program("TransposeDeviceOperation", card.cores_for(rows_in_all(output))).tiles(4, op.input.dtype());
+    card.program("TransposeDeviceOperation", card.cores_for(rows_in_all(output)))
+        .only_moves()
+        .tiles(4, op.input.dtype());
     return output;
 }
 
@@ -181,6 +184,7 @@ Tensor RepeatInterleave::plan(Planner& card) const {
     const uint64_t depth = is_tiled ? 8 : std::bit_floor(std::clamp<uint64_t>(card.free_l1() / page, 2, 8));
     card.program("RepeatInterleaveCodegenDeviceOperation",
                  card.cores_for(is_tiled ? tiles_in_all(output) : rows_in_all(output)))
+        .only_moves()
         .buffer(depth * page);
     return output;
 }
@@ -246,7 +250,7 @@ Tensor FoldPatches::plan(Planner& card) const {
         memory = memory.with_shard_spec(shards);
     }
     const Tensor output = result_in(image, {folded, dtype, Layout::ROW_MAJOR}, memory);
-    CardProgram& program = card.program("Fold", card.cores_for(rows_in_all(output)));
+    CardProgram& program = card.program("Fold", card.cores_for(rows_in_all(output))).only_moves();
     if (!is_local) {
         program.buffer(image.layout() == Layout::TILE ? staged : 2 * aligned_page_bytes(card, output));
     }

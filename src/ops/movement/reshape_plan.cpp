@@ -92,8 +92,24 @@ Tensor reshaped_by_program(Planner& card, const Reshape& op, const Tensor& from,
                   "Can only work with bfloat16/float32 or int32/uint32 tensors, unless it is a view, but this {} is {}",
                   from.logical_shape(), from.dtype());
     Tensor to = place(card, op.shape, from.dtype(), from.layout(), memory, op.padded_shape);
-    moving_program(card, "ReshapeViewDeviceOperation", from, to, op.sub_core_grids)
-        .buffer(has_tiles(from) ? buffers_for_tiles(from, to) : buffers_for_rows(card, from, to));
+    Work& work = moving_program(card, "ReshapeViewDeviceOperation", from, to, op.sub_core_grids)
+                     .buffer(has_tiles(from) ? buffers_for_tiles(from, to) : buffers_for_rows(card, from, to))
+                     .work;
+    if (has_tiles(from)) {
+        // Each tile of the result fetches every tile that it has a piece of, and then copies the pieces.
+        const uint64_t pieces = std::max(face_rows_in(from), face_rows_in(to));
+        Stream& read = work.streams.front();
+        const bool keeps_rows = from.logical_shape().from_end(1) == to.logical_shape().from_end(1);
+        const uint64_t tiles =
+            keeps_rows ? std::max(read.transfers, work.streams.back().transfers) : div_up(pieces, uint64_t{2});
+        read = read.of(tiles * tile_bytes(from.dtype()), tiles);
+        work.streams.push_back({.memory = Stream::Memory::OwnL1,
+                                .writes = true,
+                                .bytes = to.logical_volume() * to.element_size(),
+                                .transfers = pieces,
+                                .batch = Stream::kAllAtOnce,
+                                .is_indexed = true});
+    }
     return to;
 }
 

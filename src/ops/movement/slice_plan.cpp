@@ -82,8 +82,9 @@ Tensor sliced_by_program(Planner& card, const Slice& op, const MemoryConfig& mem
     const Tensor from = goes_by_rows ? to_layout(input, Layout::ROW_MAJOR, std::nullopt, rows_memory) : input;
     const bool is_in_place = op.output_tensor && !goes_by_rows && op.output_tensor->layout() == from.layout();
     Tensor to = is_in_place ? *op.output_tensor : place(card, op.shape, from.dtype(), from.layout(), memory);
-    moving_program(card, "SliceDeviceOperation",
-                   card.cores_for(to.tensor_spec().page_grid().pages(), op.sub_core_grids), from, to, op.start, op.step)
+    by_indexed_rows(moving_program(card, "SliceDeviceOperation",
+                                   card.cores_for(to.tensor_spec().page_grid().pages(), op.sub_core_grids), from, to,
+                                   op.start, op.step))
         .buffer(buffers_to_slice(card, op, from, to));
     const auto is_cut_in_a_tile = [&](uint32_t n) {
         return op.shape.from_end(n) % kTileSide != 0 && op.shape.from_end(n) != input.logical_shape().from_end(n);
@@ -196,6 +197,7 @@ Tensors Split::plan(Planner& card) const {
     Tensors pieces(sizes.size());
     std::ranges::generate(pieces, [&] { return place(card, shape, input.dtype(), Layout::TILE, memory); });
     card.program("SplitDeviceOperation", card.cores_for(input.tensor_spec().page_grid().pages()))
+        .only_moves()
         .tiles(2, input.dtype());
     return pieces;
 }

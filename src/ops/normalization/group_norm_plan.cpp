@@ -118,7 +118,18 @@ Tensor group_result(const GroupNorm& op, Layout layout) {
 
 Work group_work(const GroupNorm& op, const GroupShare& share, uint64_t cores) {
     const uint64_t blocks = div_up(TileCount(op.input_tensor).rows * static_cast<uint64_t>(op.num_groups), cores);
-    return {.matrix_tiles = 10 * blocks * share.span, .fidelity = fidelity_of(op.compute_kernel_config)};
+    // For each group's mean and variance, one core fetches the sums of all that share it, one after another.
+    const uint64_t sharing =
+        div_up(TileCount(op.input_tensor).rows, std::max<uint64_t>(share.rows * op.input_tensor.padded_shape()[0], 1));
+    Work work{.packed_bytes = 12 * blocks * share.span * float_tile_bytes(false),
+              .stalls = 2 * share.groups * std::max<uint64_t>(sharing, 8)};
+    if (const Stream read = Stream::reading(op.input_tensor); read.transfers != 0) {
+        const uint64_t tiles = blocks * share.span * cores;
+        work.read_steps = work.write_steps = 1;
+        work.streams = {read.of(3 * tiles * share.tile, 3 * tiles),
+                        Stream::writing(op.input_tensor).of(tiles * share.tile, tiles)};
+    }
+    return work;
 }
 
 uint64_t sharded_group_bytes(const GroupNorm& op, const GroupShare& share, const ShardSpec& shard, Planner& card) {

@@ -149,8 +149,17 @@ uint64_t bytes_before_gather(const RowNormCall& call, const Planner& card, uint6
 Work RowNormCall::work_on(uint64_t tiles) const {
     const uint64_t sums = stage == NormStage::AfterGather ? 0 : stats_tiles() + 1;
     const uint64_t scalings = stage == NormStage::BeforeGather ? 0 : stats_tiles();
-    return {.matrix_tiles = tiles * (sums + scalings + (weight ? 1 : 0) + (bias ? 1 : 0) + (residual ? 1 : 0)),
-            .fidelity = fidelity_of(compute_config)};
+    const uint64_t passes = sums + scalings + (weight ? 1 : 0) + (bias ? 1 : 0) + (residual ? 1 : 0);
+    const uint64_t width = input.has_2d_shards() ? input.shard_spec()->shape[1] : input.padded_shape()[-1];
+    const uint64_t rows = div_up(tiles, std::max<uint64_t>(width / kTileSide, 1));
+    // Cores that share a row meet twice for each statistic.
+    const uint64_t meetings = width < input.padded_shape()[-1] ? 4 * stats_tiles() : 0;
+    return {.packed_bytes = tiles * passes * float_tile_bytes(is_wide()),
+            .stalls = rows * passes + meetings,
+            .filled_tiles = 1,
+            .read_steps = rows,
+            .write_steps = rows,
+            .batch = is_wide() ? 4U : 8U};
 }
 
 bool uses_welford(const OptionalNormConfig& config) {

@@ -6,6 +6,7 @@
 #include "tilework/ops/eltwise/binary.hpp"
 #include "tilework/ops/normalization/operands.hpp"
 #include "tilework/ops/normalization/softmax_op.hpp"
+#include "tilework/tile/sfpu_passes.hpp"
 
 namespace tilework {
 namespace {
@@ -79,10 +80,16 @@ void require_softmax_arguments(const Softmax& op) {
     }
 }
 
-Work softmax_work(const Softmax& op, uint64_t tiles) {
-    return {.matrix_tiles = tiles * (2 + (op.numeric_stable ? 2 : 0) + (op.mask ? 2 : 0)),
-            .vector_tiles = tiles,
-            .fidelity = fidelity_of(op.compute_kernel_config)};
+/// For a core that has so many lines, of that many tiles.
+Work softmax_work(const Softmax& op, uint64_t lines, uint64_t length) {
+    const uint64_t passes = 3 + (op.numeric_stable ? 2 : 0) + (op.mask ? 2 : 0);
+    return {.vector_tiles = lines * (length * sfpu_passes(UnaryOpType::EXP) + sfpu_passes(UnaryOpType::RECIP)),
+            .packed_bytes = lines * length * passes * float_tile_bytes(op.has_wide_dst()),
+            .stalls = lines * passes,
+            .filled_tiles = 2,
+            .read_steps = lines,
+            .write_steps = lines,
+            .batch = op.has_wide_dst() ? 4U : 8U};
 }
 
 /// The tiles that go through DST together: all that fit, or fewer if that takes no more steps.
@@ -142,7 +149,7 @@ void plan_interleaved_softmax(const Softmax& op, Planner& card) {
     const CoreRangeSet cores = card.cores_for(lines);
     card.program("SoftmaxDeviceOperation", cores)
         .buffer(op.uses_attention_kernel() ? attention_kernel_bytes(op, card) : general_kernel_bytes(op, length, card))
-        .does(softmax_work(op, div_up(lines, cores.num_cores()) * length));
+        .does(softmax_work(op, div_up(lines, cores.num_cores()), length));
 }
 
 void require_softmax_blocks(const Softmax& op, const SoftmaxBlocks& blocks, const ShardSpec& shard) {
@@ -180,7 +187,7 @@ void plan_sharded_softmax(const Softmax& op, const SoftmaxBlocks& blocks, Planne
     CardProgram& program = card.program("SoftmaxDeviceOperation", shard.grid)
                                .buffer(((op.numeric_stable ? 2 : 1) * (cols + 1) + 1) * sum)
                                .buffer(float_tile_bytes(op.input_tensor.dtype() == DataType::FLOAT32))
-                               .does(softmax_work(op, blocks.block_h * cols));
+                               .does(softmax_work(op, blocks.block_h, cols));
     if (op.mask) {
         const bool has_own_rows = op.is_causal_mask && op.kind != Softmax::Kind::SharedCausal;
         const uint64_t rows_of_own = op.mask->has_2d_shards() ? 0 : 2;

@@ -213,8 +213,16 @@ private:
         CardProgram& program =
             card_.program("Pool2D", split.cores)
                 .buffer(buffer_bytes(split))
-                .does({.matrix_tiles =
-                           uint64_t{shard[0]} * div_up(shard[1], kTileSide) * div_up(sweep.taps(), kTileSide)})
+                .maps({halo}, results.front())
+                .does(
+                    {.matrix_tiles = uint64_t{shard[0]} * div_up(shard[1], kTileSide) * div_up(sweep.taps(), kTileSide),
+                     .stalls = op_.return_indices ? 2 * uint64_t{shard[0]} : 0,
+                     .read_steps = shard[0],
+                     .streams = {{.memory = Stream::Memory::OwnL1,
+                                  .bytes = uint64_t{shard[0]} * sweep.taps() * shard[1] * halo.element_size(),
+                                  .transfers = uint64_t{shard[0]} * sweep.taps(),
+                                  .batch = Stream::kAllAtOnce,
+                                  .cores = 1}}})
                 .keyed_by(halo, results, sweep, op_.windows.kind, op_.windows.divisor, has_several_divisors(),
                           op_.compute_kernel_config, op_.config_tensor_in_dram);
         const uint64_t lines = sweep.lines_of(shard[0]);

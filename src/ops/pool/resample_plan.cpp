@@ -96,7 +96,12 @@ Tensor plan_upsample(Planner& card, const Tensor& input, const Shape& result, st
         const uint32_t more = keeps_places ? rows * static_cast<uint32_t>(scales[0] * scales[1])
                                            : split.shard(pixels_in(result), 1, {1, 1})[0];
         Tensor output = card.allocate(split.spec(result, {more, cols}, dtype, Layout::ROW_MAJOR));
-        CardProgram& program = card.program("UpsampleOperation", split.cores);
+        CardProgram& program = card.program("UpsampleOperation", split.cores)
+                                   .does({.streams = {{.memory = Stream::Memory::OwnL1,
+                                                       .bytes = uint64_t{more} * cols * output.element_size(),
+                                                       .transfers = more,
+                                                       .batch = Stream::kAllAtOnce,
+                                                       .cores = 1}}});
         if (keeps_places) {
             add_index_table(card, program, 16, false);
         } else {
@@ -110,7 +115,10 @@ Tensor plan_upsample(Planner& card, const Tensor& input, const Shape& result, st
     const uint64_t unit_bytes = is_tiled
                                     ? uint64_t{result[3] / kTileSide} * (tile_bytes(input.dtype()) + tile_bytes(dtype))
                                     : pixel_bytes(card, input);
-    card.program("UpsampleOperation", card.cores_for(units)).buffer(depth * unit_bytes);
+    card.program("UpsampleOperation", card.cores_for(units))
+        .buffer(depth * unit_bytes)
+        .does({.streams = {Stream::reading(input),
+                           Stream::writing(output, div_up(pixels_in(result), std::max<uint64_t>(units, 1)))}});
     return output;
 }
 
@@ -131,9 +139,14 @@ Tensor plan_grid_sample(Planner& card, const Tensor& input, const Tensor& grid, 
         const uint32_t each = result[2] / std::max(grid.logical_shape()[2], 1U);
         output = card.allocate(split.spec(result, {rows * each, result[3]}, input.dtype(), Layout::ROW_MAJOR));
     }
+    const uint64_t corners = is_bilinear ? 4 : 1;
+    const uint64_t samples = result.volume() / std::max(input.logical_shape()[-1], 1U);
     card.program("GridSampleOperation", split.cores)
         .buffer((is_bilinear ? blending_bytes(card, input) : 0) + pixel_bytes(card, grid))
-        .does({.matrix_tiles = is_bilinear ? result.volume() / kTileSide / split.cores.num_cores() : 0});
+        .does({.matrix_tiles = is_bilinear ? result.volume() / kTileSide / split.cores.num_cores() : 0,
+               .streams = {
+                   Stream::reading(input, corners).of(corners * samples * pixel_bytes(card, input), corners * samples),
+                   Stream::writing(output)}});
     return output;
 }
 

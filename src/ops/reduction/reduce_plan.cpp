@@ -172,8 +172,9 @@ private:
         const uint64_t tiles = div_up(lines, cores.num_cores()) * div_up(tiles_in_all(input), lines);
         CardProgram& program = card_.program("ReduceDeviceOperation", cores);
         program.tiles(1, input.dtype() == DataType::FLOAT32 ? DataType::FLOAT32 : DataType::BFLOAT16)
-            .does(uses_vector_unit(input) ? Work{.vector_tiles = tiles}
-                                          : Work{.matrix_tiles = tiles, .fidelity = config_.math_fidelity})
+            .does(uses_vector_unit(input)
+                      ? Work{.vector_tiles = tiles}
+                      : Work{.matrix_tiles = tiles, .fidelity = config_.math_fidelity, .filled_tiles = 1})
             .keyed_by(input, output, kind_, along, config_, op_.sub_core_grids, uses_vector_unit(input));
         if (own_cores) {
             program.tiles(2, input.dtype());

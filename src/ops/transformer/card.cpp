@@ -38,14 +38,6 @@ void require_page_table_rows(const Tensor& table) {
     require_index_rows("the page table", table, {table.has_2d_shards() ? DataType::UINT16 : DataType::INT32});
 }
 
-ShardSpec shards_of(const Tensor& tensor) {
-    const std::optional<ShardSpec>& shards = tensor.shard_spec();
-    if (!shards) {
-        CARD_REFUSES("{} must have a shard spec, but is in {}", tensor.logical_shape(), tensor.memory_config());
-    }
-    return *shards;
-}
-
 void require_whole_row_shards(std::string_view name, const Tensor& tensor, uint64_t rows) {
     if (!tensor.has_2d_shards()) {
         return;

@@ -2,6 +2,7 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/core/shards.hpp"
 
 // What the plans of the transformer ops share.
 
@@ -21,9 +22,6 @@ void require_movable_tiles(std::string_view name, const Tensor& tensor);
 void require_index_rows(std::string_view name, const Tensor& tensor,
                         std::initializer_list<DataType> dtypes = {DataType::INT32, DataType::UINT32});
 void require_page_table_rows(const Tensor& table);
-
-/// Of a tensor that is sharded.
-ShardSpec shards_of(const Tensor& tensor);
 
 /// If it is sharded, then in whole rows, as many of which divide `rows`.
 void require_whole_row_shards(std::string_view name, const Tensor& tensor, uint64_t rows);
@@ -48,8 +46,21 @@ inline uint64_t tile_rows_in(const Tensor& tensor) {
 
 /// Filling a cache moves the input twice, however large the cache is.
 inline Work copying_into_cache(const Tensor& input) {
-    return {.dram_bytes =
-                (input.memory_config().is_dram() ? 2 : 1) * input.tensor_spec().compute_packed_buffer_size_bytes()};
+    const Stream written{.writes = true,
+                         .bytes = input.tensor_spec().compute_packed_buffer_size_bytes(),
+                         .transfers = input.tensor_spec().page_grid().pages()};
+    return {.streams = {Stream::reading(input), written}};
+}
+
+/// Changing one position reads its row of tiles, untilizes it, tilizes it and writes it back.
+inline Work updating_cache(const Tensor& cache, uint64_t rows, uint64_t cores) {
+    const uint64_t across = cache.padded_shape()[-1] / kTileSide;
+    const uint64_t tiles = rows * across;
+    const uint64_t bytes = tiles * tile_bytes(cache.dtype());
+    return {
+        .packed_bytes = 2 * div_up(rows, cores) * across * tile_bytes(DataType::BFLOAT16),
+        .stalls = 2 * div_up(rows, cores),
+        .streams = {Stream::reading(cache, across).of(bytes, tiles), Stream::writing(cache, across).of(bytes, tiles)}};
 }
 
 inline bool has_wide_dst(const OptionalComputeConfig& config) { return config && config->fp32_dest_acc_en; }

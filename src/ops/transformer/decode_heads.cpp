@@ -70,6 +70,7 @@ struct SplitUsersHeads {
         const uint64_t alignment = card.chip().dram_alignment;
         const bool is_staged = input.memory_config().is_dram() && uint64_t{16} * input.element_size() < alignment;
         card.program("NLPCreateQKVHeadsDecodeDeviceOperation", cores_working_on(card, std::get<0>(made), users()))
+            .only_moves(Stream::kAllAtOnce)
             .buffer(is_staged ? 2 * alignment * (head_size() / kTileSide + 1) : 0)
             .buffer(batch_offset && input.has_2d_shards() ? kWideTileBytes : 0);
         return made;
@@ -146,7 +147,8 @@ struct JoinUsersHeads {
             "Subcoregrids must be provided unless the input's cores are one rectangle at the origin, but it is in {}",
             input.memory_config());
         Tensor made = results();
-        card.program("NLPConcatHeadsDecodeDeviceOperation", cores_working_on(card, made, heads));
+        card.program("NLPConcatHeadsDecodeDeviceOperation", cores_working_on(card, made, heads))
+            .only_moves(Stream::kAllAtOnce);
         return made;
     }
 

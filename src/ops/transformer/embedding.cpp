@@ -107,9 +107,9 @@ Tensor plan_look_up(Planner& card, const EmbedTokens& call, const Tensor& table,
     }
     const uint64_t rows_at_hand = type == EmbeddingsType::BINARY ? 2 : uint64_t{type == EmbeddingsType::PADDED};
     program.buffer(rows_at_hand * round_up(uint64_t{2} * width, 32))
-        .does({.matrix_tiles =
-                   layout == Layout::TILE ? div_up(tile_rows_in(output), cores.num_cores()) * tiles_across(output) : 0,
-               .dram_bytes = (uint64_t{table.memory_config().is_dram()} + uint64_t{memory.is_dram()}) * count * row});
+        .does({.packed_bytes =
+                   layout == Layout::TILE ? div_up(tile_rows_in(output), cores.num_cores()) * kTileSide * row : 0,
+               .streams = {Stream::reading(table, rows_at_once).of(count * row, count), Stream::writing(output)}});
     return output;
 }
 

@@ -114,7 +114,7 @@ QueryKeyValueTensors SplitHeads::plan(Planner& card) const {
         CARD_REQUIRES(heads <= card.chip().cores(), "Number of Q heads ({}) must be <= number of cores ({})", heads,
                       card.chip().cores());
         QueryKeyValueTensors made = results();
-        card.program("NlpCreateHeadsDeviceOperation", cores_working_on(card, std::get<0>(made), heads));
+        card.program("NlpCreateHeadsDeviceOperation", cores_working_on(card, std::get<0>(made), heads)).only_moves();
         return made;
     }
     require_blocks_of_heads(*this, asked);
@@ -163,6 +163,7 @@ Tensor JoinHeads::plan(Planner& card) const {
     }
     Tensor output = results();
     card.program("NLPConcatHeadsDeviceOperation", cores_working_on(card, source, tile_rows_in(source)))
+        .only_moves()
         .tiles(source.has_2d_shards() ? 0 : 2 * tiles_across(source) * shape[1], source.dtype());
     return output;
 }

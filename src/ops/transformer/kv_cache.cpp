@@ -92,8 +92,9 @@ Tensor UpdateCache::plan(Planner& card) const {
         .tiles(staged + rows * across, cache.dtype())
         .tiles(input.has_2d_shards() ? 0 : (is_exact ? 1 : 2) * across, input.dtype())
         .buffer((staged + (is_exact ? across : staged)) * row_tile)
-        .does({.matrix_tiles = 2 * across * users,
-               .dram_bytes = 2 * across * matrix_count(cache.logical_shape()) * tile_bytes(cache.dtype())});
+        .does(
+            updating_cache(cache, matrix_count(cache.logical_shape()),
+                           std::max<uint64_t>(matrix_count(cache.logical_shape()) / std::max<uint64_t>(users, 1), 1)));
     return cache;
 }
 

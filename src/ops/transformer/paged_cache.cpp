@@ -111,13 +111,12 @@ struct PagedUpdateCache {
                       "Input tensor shard grid must have num_cores ({}) equal to the number of users ({})",
                       shards.num_cores(), users);
         const uint64_t across = tiles_across(cache);
-        const uint64_t of_a_user = 2 * across * cache.logical_shape()[1];
         const bool is_wide = cache.dtype() == DataType::FLOAT32 || has_wide_dst(compute);
         card.program("PagedUpdateCacheDeviceOperation", shards.grid)
             .tiles((2 + users) * across, cache.dtype())
             .buffer(4 * across * (is_wide ? kWideTileBytes : kNarrowTileBytes))
             .buffer(index_bytes())
-            .does({.matrix_tiles = of_a_user, .dram_bytes = users * of_a_user * tile_bytes(cache.dtype())})
+            .does(updating_cache(cache, uint64_t{users} * cache.logical_shape()[1], shards.num_cores()))
             .keyed_by(cache, input, position_tensor, is_shared, page_table, compute, modulo);
         return cache;
     }

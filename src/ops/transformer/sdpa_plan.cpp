@@ -53,7 +53,8 @@ CoreRangeSet sdpa_cores(const Planner& card, const OptionalSdpaConfig& config) {
 Work attention_work(uint64_t count, uint64_t depth, const OptionalComputeConfig& compute) {
     return {.matrix_tiles = count * depth,
             .vector_tiles = count,
-            .fidelity = compute ? compute->math_fidelity : MathFidelity::HiFi2};
+            .fidelity = compute ? compute->math_fidelity : MathFidelity::HiFi2,
+            .batch = depth};
 }
 
 /// In positions.
@@ -293,6 +294,9 @@ uint64_t decode_chunk(const DecodeAttention& call, const OptionalSdpaConfig& con
 }
 
 /// All that decides a decode's buffers, but for its chunk and how many cores a head may have.
+/// Two products, a maximum, an exponential, a sum, and the corrections of the running ones.
+constexpr uint64_t kStepsOfAChunk = 8;
+
 struct DecodeSizes {
     uint64_t cores;
     uint64_t users;
@@ -485,9 +489,19 @@ Tensor DecodeAttention::plan(Planner& card) const {
         program.buffer(bytes);
     }
     const uint64_t heads_on_a_core = div_up(sizes.key_heads, sizes.cores / sizes.users);
-    program
-        .does(attention_work(heads_on_a_core * sizes.rows * div_up(positions(), sharing * kTileSide),
-                             sizes.depth + sizes.width, compute))
+    // Positions that are in a tensor are not known yet, so those count as the last.
+    const uint64_t known = fixed_positions.empty() ? positions() : std::ranges::max(fixed_positions) + uint64_t{1};
+    const uint64_t length =
+        div_up(std::min<uint64_t>({known, positions(), window != 0 ? window : known}), uint64_t{kTileSide});
+    Work work =
+        attention_work(heads_on_a_core * sizes.rows * div_up(length, sharing), sizes.depth + sizes.width, compute);
+    const uint64_t rows = sizes.users * sizes.key_heads * length;
+    work.stalls =
+        heads_on_a_core * kStepsOfAChunk * (div_up(length * kTileSide, sharing * chunk) + std::bit_width(sharing - 1));
+    work.streams = {Stream::reading(k, chunk / kTileSide * sizes.depth)
+                        .of(rows * (sizes.depth * sizes.tile[1] + sizes.width * sizes.tile[2]),
+                            rows * (sizes.depth + sizes.width))};
+    program.does(std::move(work))
         .shrinks_with({"k_chunk_size", chunk,
                        [=](uint64_t value) {
                            return value >= kTileSide && std::has_single_bit(value)

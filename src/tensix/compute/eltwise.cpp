@@ -57,6 +57,7 @@ void transpose_in_place(uint32_t modes, Lane* tile) {
 
 TW_CALL void tw_copy_tile(const char* call, uint32_t cb, uint32_t tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
+    engine.log_maths(0, cb);
     const DstTile out = engine.dst.overwrite(dst);
     const Operand& in = engine.operand(cb);
     engine.check<&Configuration::expect_copy>(call, in);
@@ -67,6 +68,7 @@ TW_CALL void tw_copy_tile(const char* call, uint32_t cb, uint32_t tile, uint32_t
 
 TW_CALL void tw_broadcast_tile(const char* call, TwBroadcast broadcast, uint32_t cb, uint32_t tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
+    engine.log_maths(0, cb);
     const DstTile out = engine.dst.overwrite(dst);
     const Operand& in = engine.operand(cb);
     engine.check<&Configuration::expect_broadcast>(call, broadcast, in);
@@ -77,6 +79,7 @@ TW_CALL void tw_broadcast_tile(const char* call, TwBroadcast broadcast, uint32_t
 
 TW_CALL void tw_transpose_tile(const char* call, uint32_t cb, uint32_t tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
+    engine.log_maths(0, cb);
     const DstTile out = engine.dst.overwrite(dst);
     const Operand& in = engine.operand(cb);
     engine.check<&Configuration::expect_transpose>(call, in);
@@ -97,6 +100,7 @@ TW_CALL void tw_transpose_dst(const char* call, uint32_t dst, uint32_t modes) {
 TW_CALL void tw_binary_tiles(const char* call, TwBinaryOp op, TwBroadcast broadcast, uint32_t row, uint32_t cb_a,
                              uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
+    engine.log_maths(op == TW_BINARY_MUL ? 1 : 0, cb_a, 1, cb_b, 1);
     engine.processor.count(Counter::MatrixTiles);
     const Operand& a = engine.operand(cb_a);
     const Operand& b = engine.operand(cb_b);
@@ -140,6 +144,7 @@ TW_CALL void tw_binary_tiles(const char* call, TwBinaryOp op, TwBroadcast broadc
 TW_CALL void tw_binary_with_dst(const char* call, TwBinaryOp op, uint32_t dst_is_first, uint32_t cb, uint32_t tile,
                                 uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
+    engine.log_maths(op == TW_BINARY_MUL ? 1 : 0, cb);
     engine.processor.count(Counter::MatrixTiles);
     const Operand& operand = engine.operand(cb);
     engine.check<&Configuration::expect_binary_with_dst>(call, op, dst_is_first != 0, operand);

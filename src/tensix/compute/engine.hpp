@@ -37,6 +37,16 @@ struct Engine final : ProcessorExtension {
 
     const Operand& operand(uint32_t cb) { return operands[cb]; }
 
+    /// For the launch's log: so many products, for which tiles of one or two buffers are unpacked.
+    void log_maths(uint32_t product_count, uint32_t cb, uint32_t tiles = 1, uint32_t other_cb = 0,
+                   uint32_t other_tiles = 0) {
+        if (processor.log() != nullptr) [[unlikely]] {
+            const uint32_t other_bytes = other_tiles != 0 ? other_tiles * operand(other_cb).stored_bytes() : 0;
+            processor.log_event(KernelEvent::Kind::Matrix, product_count, 0,
+                                tiles * operand(cb).stored_bytes() + other_bytes);
+        }
+    }
+
     /// Calls a member of the configuration, if one is kept.
     template <auto Member, class... Args>
     void check(const Args&... args) {

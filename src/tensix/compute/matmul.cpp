@@ -38,6 +38,7 @@ CardMath tuned(CardMath math, TwMatmulTuning tuning) {
                                                   uint32_t cols, uint32_t rows, uint32_t a_row_stride,
                                                   TwMatmulTuning tuning) {
     engine.processor.count(Counter::MatrixTiles, uint64_t{rows} * cols);
+    engine.log_maths(rows * cols, cb_a, rows, cb_b, cols);
     const Operand& a = engine.operand(cb_a);
     const Operand& b = engine.operand(cb_b);
     if (uint64_t{rows} * cols > engine.dst.capacity()) {

@@ -26,6 +26,8 @@ public:
 
     bool is_full_tile() const { return rows() == kTileSide && cols() == kTileSide; }
 
+    uint32_t stored_bytes() const { return full_tile_bytes_ * rows() * cols() / kTileLanes; }
+
     /// How a card computes with its values. Null for integers too, which are exact.
     const CardMath* card() const { return card_; }
     /// The bits of a value that a card's source register holds.

@@ -123,6 +123,7 @@ std::string Packer::blockage() {
 
 void Packer::pack_now(const PackTarget& target, const PackerSettings& settings, TileView packed) {
     const Operand& out = operands_[target.cb];
+    processor_.log_event(KernelEvent::Kind::Pack, out.stored_bytes());
     TwCbCursors& cursors = processor_.visible().cbs[target.cb];
     uint64_t place = uint64_t{target.page} * cursors.fifo_page_size;
     if (target.page == TW_AFTER_LAST_PACK) {

@@ -200,6 +200,7 @@ TW_CALL void tw_reduce_tile(const char* call, TwPool pool, TwReduce dim, uint32_
                             uint32_t scaler_tile, uint32_t dst) {
     Engine& engine = TILEWORK_ENGINE;
     engine.processor.count(Counter::MatrixTiles);
+    engine.log_maths(1, cb);
     const Operand in = float_operand(engine, cb);
     const Operand scaler = float_operand(engine, scaler_cb);
     engine.check<&Configuration::expect_reduction>(call, pool, dim, in, scaler);

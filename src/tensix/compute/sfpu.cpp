@@ -9,6 +9,7 @@
 #include "tilework/tile/card_sfpu.hpp"
 #include "tilework/tile/casts.hpp"
 #include "tilework/tile/elementwise.hpp"
+#include "tilework/tile/sfpu_passes.hpp"
 
 namespace tilework::compute {
 namespace {
@@ -91,9 +92,17 @@ struct FunctionArguments {
     bool for_float32 = false;
 };
 
+/// The first pass is counted with the tile.
+inline void log_further_passes(Engine& engine, UnaryOpType op) {
+    if (engine.processor.log() != nullptr) [[unlikely]] {
+        engine.processor.log_event(KernelEvent::Kind::Vector, static_cast<uint32_t>(sfpu_passes(op) - 1) * kTileSide);
+    }
+}
+
 [[gnu::always_inline]] inline void apply_function(Engine& engine, TwUnaryOp op, TwLanes lanes, uint32_t dst,
                                                   uint32_t faces, FunctionArguments given) {
     engine.processor.count(Counter::VectorRows, kTileSide);
+    log_further_passes(engine, static_cast<UnaryOpType>(op));
     const UnaryRoutine routine = defined_routine(engine, unary_routine, op, lanes);
     Lane* tile = engine.dst.input(dst).lanes;
     if (std::optional<CardSfpu> sfpu = sfpu_of(engine, lanes)) {
@@ -147,6 +156,9 @@ TW_CALL void tw_sfpu_function(TwUnaryOp op, TwApproximation approximation, uint3
 TW_CALL void tw_sfpu_exp(uint32_t dst, float scale, uint32_t rough, uint32_t clamped, uint32_t faces) {
     Engine& engine = TILEWORK_ENGINE;
     engine.processor.count(Counter::VectorRows, kTileSide);
+    if (rough == 0) {
+        log_further_passes(engine, UnaryOpType::EXP);
+    }
     const std::optional<CardSfpu> sfpu = sfpu_of(engine);
     const UnaryRoutine accurate = unary_routine(UnaryOpType::EXP, LaneKind::Float);
     Lane* tile = engine.dst.input(dst).lanes;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tilework/base/atomic_file.hpp"
+#include "tilework/base/dry_run.hpp"
 #include "tilework/base/math.hpp"
 
 namespace tilework {
@@ -101,7 +102,9 @@ void write_safetensors(const std::filesystem::path& file, const Safetensors& con
     header.resize(length, ' ');
     parts[0] = std::as_bytes(std::span(&length, 1));
     parts[1] = std::as_bytes(std::span(header));
-    replace_file(file, parts);
+    if (!skips_saving(file)) {
+        replace_file(file, parts);
+    }
 }
 
 SafetensorsFile::SafetensorsFile(const std::filesystem::path& file) {

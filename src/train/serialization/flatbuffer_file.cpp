@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tilework/base/atomic_file.hpp"
+#include "tilework/base/dry_run.hpp"
 #include "tilework/tensor/serialization.hpp"
 #include "tilework/train/core/scoped.hpp"
 
@@ -118,6 +119,9 @@ ttnn::Tensor FlatBufferFile::get_tensor(std::string_view key) const {
 
 void FlatBufferFile::serialize(std::string_view folder) const {
     namespace fs = std::filesystem;
+    if (tilework::skips_saving(folder)) {
+        return;
+    }
     tilework::Builder builder;
     std::vector<flatbuffers::Offset<tilework::metadata::Entry>> entries;
     const auto add = [&](const std::string& key, const Value& value) {

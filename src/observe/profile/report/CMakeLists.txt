@@ -1,6 +1,6 @@
 # Only the command writes reports, so programs never load SQLite.
 
-foreach(part style.css common.js ops.js timeline.js cores.js memory.js main.js)
+foreach(part style.css common.js ops.js timeline.js card.js cores.js memory.js main.js)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${part})
     file(READ page/${part} text)
     if(part MATCHES "css$")

@@ -8,6 +8,7 @@
 #include "tilework/base/process.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/jit/source_text.hpp"
+#include "tilework/observe/profile/report/card_page.hpp"
 #include "tilework/observe/profile/report/report.hpp"
 #include "tilework/observe/profile/report/text.hpp"
 
@@ -69,6 +70,7 @@ public:
                   {"findings", std::move(findings)},
                   {"ops", ops()},
                   {"lanes", lanes()},
+                  {"card", card_data_of(run_, row_of_op_, kMostBars)},
                   {"programs", programs()}};
         if (run_.launches.size() > kMostLaunchesInDatabase) {
             notes_.push_back(fmt::format("db.sqlite holds the first {} launches.", kMostLaunchesInDatabase));

@@ -156,6 +156,14 @@ private:
         if (level.l1 > lane.l1.bytes || (level.l1 == lane.l1.bytes && lane.l1.program == kNone && program != kNone)) {
             lane.l1 = {level.l1, step_, time, program};
         }
+        note_buffers(lane_id, program != kNone ? intern_.names(program_name(run_.programs[program])) : kNone,
+                     level.l1 - state_of(lane_id).level.l1);
+    }
+
+    void note_buffers(Id lane, Id op, uint64_t bytes) {
+        if (const uint64_t used = state_of(lane).level.l1 + bytes; used > run_.lanes[lane].l1_with_ops.bytes) {
+            run_.lanes[lane].l1_with_ops = {.bytes = used, .step = step_, .op = op, .buffer_bytes = bytes};
+        }
         ++step_;
     }
 
@@ -314,6 +322,27 @@ private:
         run_.spans_dropped += ran.spans_dropped;
     }
 
+    void take(record::CardTime& time) {
+        card_times_.push_back(next_id(run_.card_times));
+        run_.card_times.push_back(std::move(time.programs));
+    }
+
+    void take(const record::Timed& timed) {
+        Id& known = launch(timed.launch).card_time;
+        const Id next = card_times_.at(timed.card_time);
+        const auto ns = [&](Id id) { return estimate::summed(run_.card_times[id]).ns; };
+        known = known == kNone || ns(next) >= ns(known) ? next : known;
+    }
+
+    void take(const record::PlacedBuffers& placed) {
+        // What does not fit was refused, and so never held.
+        const Id lane = meshes_.at(placed.mesh);
+        if (const auto& mesh = run_.lanes[lane].mesh;
+            mesh && mesh->l1_base + state_of(lane).level.l1 + placed.bytes <= mesh->l1_bytes) {
+            note_buffers(lane, names_.at(placed.name), placed.bytes);
+        }
+    }
+
     void take(const record::Finding& finding) {
         const auto same = std::ranges::find(run_.findings, finding.identity,
                                             [](const Found& found) { return found.finding.identity; });
@@ -358,6 +387,7 @@ private:
     std::vector<Id> specs_;
     std::vector<std::pair<Id, Id>> programs_;  // and their names
     std::vector<Id> zones_;
+    std::vector<Id> card_times_;
     std::vector<Id> findings_;
     std::unordered_map<uint64_t, Id> live_;
     std::unordered_map<uint64_t, Id> ever_;

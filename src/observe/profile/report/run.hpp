@@ -15,7 +15,7 @@ namespace tilework::profile {
 struct Line {
     std::string file;
     uint32_t line;  // zero if only the file is known
-    TILEWORK_FIELDS(file, line)
+    TILEWORK_TIED(file, line)
 };
 
 struct Spec {
@@ -23,7 +23,7 @@ struct Spec {
     std::vector<uint32_t> shape;
     DataFormat format;
     bool is_tiled;
-    TILEWORK_FIELDS(spread, shape, format, is_tiled)
+    TILEWORK_TIED(spread, shape, format, is_tiled)
 
     bool is_tensor() const { return format != DataFormat::Invalid; }
     bool is_in_l1() const { return tilework::is_in_l1(spread.type); }
@@ -38,7 +38,7 @@ struct Op {
     Id program;
     std::vector<Id> inputs;
     std::vector<Id> outputs;
-    TILEWORK_FIELDS(name, kind, line, detail, program, inputs, outputs)
+    TILEWORK_TIED(name, kind, line, detail, program, inputs, outputs)
 };
 
 struct Operand {
@@ -59,6 +59,7 @@ struct Launch {
     End how = End::Unfinished;
     bool is_replayed = false;
     std::vector<Operand> operands{};
+    Id card_time = kNone;
 
     Time time() const { return end - begin + resumed_for; }
 };
@@ -96,6 +97,9 @@ struct Peak {
     Step step = 0;
     Time time = 0;
     Id program = kNone;  // whose circular buffers are part of it
+    // The same by name, which a built-in op has too.
+    Id op = kNone;
+    uint64_t buffer_bytes = 0;
 };
 
 /// Where launches ran one after another: a mesh, which may have been closed and opened again, or else the host.
@@ -105,6 +109,7 @@ struct Lane {
     std::vector<Level> levels{};
     Peak dram{};
     Peak l1{};
+    Peak l1_with_ops{};  // with built-in ops' circular buffers, in a dry run
 };
 
 struct CoreTotal {
@@ -148,6 +153,12 @@ struct Outcome {
     int signal;  // that ended it, or zero
 };
 
+struct NameTotal {
+    uint64_t count = 0;
+    uint64_t amount = 0;  // of nanoseconds, or of bytes
+};
+using TotalsByName = std::map<std::string, NameTotal>;
+
 struct Run {
     Outcome outcome;
     std::vector<record::Process> processes{};
@@ -157,6 +168,7 @@ struct Run {
     std::vector<record::Program> programs{};
     std::vector<record::Zone> zones{};
     std::vector<Op> ops{};
+    std::vector<estimate::Programs> card_times{};
     std::vector<Lane> lanes{};
     std::vector<Launch> launches{};  // process after process
     std::vector<Resumption> resumptions{};
@@ -165,6 +177,8 @@ struct Run {
     std::vector<Spans> spans{};
     uint64_t spans_dropped = 0;
     std::vector<Found> findings{};
+    /// An earlier profile's card times, to compare with.
+    std::optional<TotalsByName> baseline{};
     /// What is missing from the records, and why.
     std::vector<std::string> gaps{};
 };

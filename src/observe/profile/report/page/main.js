@@ -18,6 +18,10 @@ function showSummary() {
       figure("In launches", showTime(time)),
       figure("Launches", showCount(sum(ops, op => op.count)), "with transfers"),
     );
+  if (cardRows.length > 0) {
+    find("#figures"
+    ).append(figure("On a card", showTime(run.card.ns), run.card.unmodelled.length > 0 ? "or more" : "estimated"));
+  }
   if (largest) {
     find("#figures")
       .append(
@@ -62,11 +66,19 @@ function showFindings() {
 showSummary();
 showFindings();
 if (ops.length > 0) {
-  const followers = [showTimeline(), showCores()];
+  const hostsGaps = "Gaps are the host's own work, such as running Python or compiling kernels.";
+  const followers = [showTimeline("#timeline", run.lanes, hostsGaps), showCores()];
+  if (cardRows.length > 0) {
+    showCardTime();
+    followers.push(showTimeline("#card-timeline", run.card.lanes, "Gaps are for dispatch, which a trace shortens."));
+  }
   showOps(chosen => followers.forEach(follow => follow(chosen)));
 } else {
   for (const id of ["#ops", "#timeline", "#cores"]) find(id).hidden = true;
 }
+for (const id of ["#card", "#card-timeline"]) find(id).hidden = cardRows.length === 0;
+showChanges();
+showRoofline();
 showMemory();
 find("nav").append(
   ...[...document.querySelectorAll("section:not([hidden])")].map(

@@ -1,6 +1,6 @@
 // Each column of pixels shows how its stretch of time was shared among the ops, so any number of launches reads well.
 
-function showTimeline() {
+function showTimeline(section, givenLanes, note) {
   const AXIS = 20, TITLE = 20, BARS = 44, LEVELS = 26, GAP = 3;
 
   // Triples whose times are differences become a list of objects.
@@ -14,7 +14,7 @@ function showTimeline() {
   }
 
   let height = AXIS;
-  const lanes = run.lanes.filter(lane => lane.bars.length > 0).map(lane => {
+  const lanes = givenLanes.filter(lane => lane.bars.length > 0).map(lane => {
     const bars = unpack(lane.bars, 1, (time, op, _, length) => ({time, end: time + length, op}));
     const levels = unpack(lane.levels, 0, (time, _, dram, l1) => ({time, dram, l1}));
     const memories = ["dram", "l1"].filter(memory => lane[memory]?.bytes > 0);
@@ -208,7 +208,7 @@ function showTimeline() {
   };
 
   const button = (text, ariaLabel, onclick) => make("button", {ariaLabel, onclick}, text);
-  find("#timeline .bar")
+  find(`${section} .bar`)
     .append(
       make("span", {className: "soft"}, "Double-click or Ctrl-scroll to zoom, drag to move"),
       make(
@@ -220,16 +220,15 @@ function showTimeline() {
       ),
     );
   const legend = [...colouredNames, ...(colours.includes(COLOURS - 1) ? ["others"] : [])];
-  find("#timeline")
-    .append(
-      canvas,
-      make(
-        "div",
-        {className: "legend"},
-        legend.map((name, colour) => make("span", {}, swatch(colour), name)),
-      ),
-      aside("Gaps are the host's own work, such as running Python or compiling kernels."),
-    );
+  find(section).append(
+    canvas,
+    make(
+      "div",
+      {className: "legend"},
+      legend.map((name, colour) => make("span", {}, swatch(colour), name)),
+    ),
+    aside(note),
+  );
   new ResizeObserver(draw).observe(canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   return picked => {

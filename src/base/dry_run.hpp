@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+// Under `tilework run --dry`, devices plan, allocate and refuse, and compute nothing.
+
+namespace tilework {
+
+inline constexpr const char* kDryRunVariable = "TILEWORK_DRY_RUN";
+
+bool is_dry_run();
+
+/// True in a dry run, whose zeros must not take the place of real values in a file. It says so the first time.
+bool skips_saving(const std::filesystem::path& file);
+
+}  // namespace tilework

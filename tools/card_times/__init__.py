@@ -1,0 +1,1 @@
+"""Compares estimates with times that were measured on cards. docs/estimates.md has the commands."""

@@ -5,7 +5,7 @@
 
 int main() {
     const auto device = MeshDevice::create_unit_mesh(0);
-    const Matmul matmul(*device, /*mt=*/8, /*kt=*/6, /*nt=*/6);
+    const Matmul matmul(*device, /*mt=*/14, /*kt=*/8, /*nt=*/16);
     const Blocks blocks{.rows = 2, .cols = 2, .depth = 2};
 
     Program program;

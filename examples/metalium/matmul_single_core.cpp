@@ -4,7 +4,7 @@
 
 int main() {
     const auto device = MeshDevice::create_unit_mesh(0);
-    const Matmul matmul(*device, /*mt=*/3, /*kt=*/4, /*nt=*/5);
+    const Matmul matmul(*device, /*mt=*/14, /*kt=*/8, /*nt=*/16);
     const uint32_t output_tiles = matmul.mt * matmul.nt;
 
     Program program;

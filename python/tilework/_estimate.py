@@ -48,6 +48,11 @@ def _with_path(fields: dict[str, Any]) -> dict[str, Any]:
     return dict(fields, critical_path=[PathStep(*step) for step in fields["critical_path"]])
 
 
+def _op_time(fields: dict[str, Any]) -> OpTime:
+    fields["programs"] = [ProgramTime(**_with_path(program)) for program in fields["programs"]]
+    return OpTime(**_with_path(fields))
+
+
 class Estimate:
     """The ops that have run so far in an `estimate` block. Printing it gives the slowest lines."""
 
@@ -59,10 +64,7 @@ class Estimate:
     def ops(self) -> list[OpTime]:
         if self._final_ops is not None:
             return self._final_ops
-        return [
-            OpTime(**_with_path(op) | {"programs": [ProgramTime(**_with_path(one)) for one in op["programs"]]})
-            for op in self._native.ops()
-        ]
+        return [_op_time(fields) for fields in self._native.ops()]
 
     @property
     def total_ns(self) -> int:
@@ -93,7 +95,8 @@ class Estimate:
             by_line[op.name, op.file, op.line].append(op)
         lines = [
             f"{'At least ' if self.is_lower_bound else ''}{self.total_ns / 1e3:,.1f} us of kernels on a card, and gaps "
-            f"of {self.gaps_with_trace_ns / 1e3:,.1f} us with a trace or {self.gaps_without_trace_ns / 1e3:,.1f} without"
+            f"of {self.gaps_with_trace_ns / 1e3:,.1f} us with a trace "
+            f"or {self.gaps_without_trace_ns / 1e3:,.1f} without"
         ]
         for group in sorted(by_line.values(), key=lambda ops: -sum(op.ns for op in ops))[:10]:
             op = max(group, key=lambda one: one.ns)

@@ -43,7 +43,9 @@ assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 2**21
 
 
 def test_it_refuses_what_would_not_fit_and_says_what_held_the_memory(tmp_path):
-    script = write_script(tmp_path, "device = ttnn.open_device(0)\nkept = [ones(device, 32768, 32768) for _ in range(7)]\n")
+    script = write_script(
+        tmp_path, "device = ttnn.open_device(0)\nkept = [ones(device, 32768, 32768) for _ in range(7)]\n"
+    )
     result = dry(script, check=False)
     assert result.returncode == 1
     assert "Out of Memory" in result.stderr
@@ -84,7 +86,11 @@ def test_a_profile_has_upstreams_columns_and_the_same_times_when_dry(tmp_path):
             tables.append([{**row, "HOST START TS": ""} for row in csv.DictReader(file)])
     assert tables[0] == tables[1]
     row = tables[0][-1]
-    assert (row["OP CODE"], row["ESTIMATED"], row["DEVICE ARCH"]) == ("MatmulDeviceOperation", "by Tilework", "wormhole_b0")
+    assert (row["OP CODE"], row["ESTIMATED"], row["DEVICE ARCH"]) == (
+        "MatmulDeviceOperation",
+        "by Tilework",
+        "wormhole_b0",
+    )
     assert (row["INPUT_0_Y_PAD[LOGICAL]"], row["INPUT_1_MEMORY"]) == ("256[250]", "DEV_0_DRAM_INTERLEAVED")
     assert int(row["DEVICE KERNEL DURATION [ns]"]) > 1024 * 768 * 2 / 288
 
@@ -101,7 +107,9 @@ def test_a_profile_is_compared_with_the_one_that_it_replaces(tmp_path):
 def test_nothing_runs_if_there_is_no_profile_to_compare_with(tmp_path, text):
     if text is not None:
         (tmp_path / "estimate.json").write_text(text)
-    result = run(TILEWORK, "profile", "--out", tmp_path / "out", "--compare", tmp_path, "--", "echo", "ran", check=False)
+    result = run(
+        TILEWORK, "profile", "--out", tmp_path / "out", "--compare", tmp_path, "--", "echo", "ran", check=False
+    )
     assert (result.returncode, result.stdout) == (2, "")
     assert "--compare" in result.stderr
     assert "estimate.json" in result.stderr

@@ -33,7 +33,8 @@ def test_reads_take_what_upstream_measured(device, tmp_path, count, size, publis
 
 
 def test_a_barrier_for_each_page_is_slower_and_its_read_is_named(device, tmp_path):
-    reads = "for (uint32_t i = 0; i < 64; ++i) {{\nnoc_async_read_page(i, in, get_write_ptr(0));\n{}\n}}\nnoc_async_read_barrier();"
+    reads = "for (uint32_t i = 0; i < 64; ++i) {{\nnoc_async_read_page(i, in, get_write_ptr(0));\n{}\n}}\n"
+    reads += "noc_async_read_barrier();"
     batched = timed(device, tmp_path, reader=reads.format(""))
     waiting = timed(device, tmp_path, reader=reads.format("noc_async_read_barrier();"))
     assert waiting.ns > 4 * batched.ns
@@ -56,7 +57,9 @@ if (x != 3) noc_semaphore_inc(on(x + 1, get_semaphore(0)), 1);
 noc_async_atomic_barrier();"""
 
 
-@pytest.mark.parametrize("wait", ["noc_semaphore_wait(flag, 1)", "noc_semaphore_wait_min(flag, 1)", "while (*flag == 0) {}"])
+@pytest.mark.parametrize(
+    "wait", ["noc_semaphore_wait(flag, 1)", "noc_semaphore_wait_min(flag, 1)", "while (*flag == 0) {}"]
+)
 def test_cores_that_wait_for_each_other_add_up(device, tmp_path, wait):
     together = timed(device, tmp_path, cores=4, reader=RELAY.replace("WAIT", ""))
     in_turn = timed(device, tmp_path, cores=4, reader=RELAY.replace("WAIT", wait))

@@ -57,16 +57,33 @@ def test_shards_in_l1_are_faster_than_dram(device):
 @pytest.mark.parametrize(("fidelity", "published_us"), [("LoFi", 124), ("HiFi2", 176)])
 def test_a_tuned_product_takes_what_upstream_publishes(device, fidelity, published_us):
     shards = ttnn.create_sharded_memory_config([2048, 2048], ttnn.CoreGrid(x=8, y=8), ttnn.ShardStrategy.BLOCK)
-    a, b = tiles(device, 2048, 2048, dtype=ttnn.bfloat8_b, memory=shards), tiles(device, 2048, 2048, dtype=ttnn.bfloat8_b)
-    config = ttnn.MatmulMultiCoreReuseMultiCastProgramConfig(compute_with_storage_grid_size=(8, 8), in0_block_w=8, out_subblock_h=1, out_subblock_w=8, per_core_M=8, per_core_N=8, transpose_mcast=False)
-    op = only_op(lambda: ttnn.matmul(a, b, program_config=config, memory_config=shards, compute_kernel_config=at(fidelity)))
+    a, b = (
+        tiles(device, 2048, 2048, dtype=ttnn.bfloat8_b, memory=shards),
+        tiles(device, 2048, 2048, dtype=ttnn.bfloat8_b),
+    )
+    config = ttnn.MatmulMultiCoreReuseMultiCastProgramConfig(
+        compute_with_storage_grid_size=(8, 8),
+        in0_block_w=8,
+        out_subblock_h=1,
+        out_subblock_w=8,
+        per_core_M=8,
+        per_core_N=8,
+        transpose_mcast=False,
+    )
+    op = only_op(
+        lambda: ttnn.matmul(a, b, program_config=config, memory_config=shards, compute_kernel_config=at(fidelity))
+    )
     assert op.ns == pytest.approx(1000 * published_us, rel=0.15)
 
 
 def test_fewer_cores_and_more_phases_are_slower_and_advised_against(device):
     a = tiles(device, 512, 512)
     ops = {
-        (side, fidelity): only_op(lambda side=side, fidelity=fidelity: ttnn.matmul(a, a, core_grid=ttnn.CoreGrid(x=side, y=side), compute_kernel_config=at(fidelity)))
+        (side, fidelity): only_op(
+            lambda side=side, fidelity=fidelity: ttnn.matmul(
+                a, a, core_grid=ttnn.CoreGrid(x=side, y=side), compute_kernel_config=at(fidelity)
+            )
+        )
         for side, fidelity in [(8, "HiFi4"), (1, "LoFi"), (1, "HiFi4")]
     }
     assert ops[8, "HiFi4"].ns < ops[1, "LoFi"].ns < ops[1, "HiFi4"].ns

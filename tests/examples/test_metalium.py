@@ -34,12 +34,12 @@ def test_example_raises_no_alarm(built, name):
 
 
 def test_the_matmuls_are_estimated_in_upstreams_order(built, tmp_path):
-    rates = []
+    times = []
     for name in ("matmul_single_core", "matmul_multi_core", "matmul_multicast"):
-        said = run(TILEWORK, "profile", "--out", tmp_path, "--", built / name).stdout
+        run(TILEWORK, "profile", "--out", tmp_path, "--", built / name)
         [time] = json.loads((tmp_path / "estimate.json").read_text())["estimated_card_ns"].values()
-        rates.append(int(said.split()[2]) / time["ns"])
-    assert rates == sorted(set(rates))
+        times.append(time["ns"])
+    assert times[0] > times[1] > times[2]
 
 
 def test_multicast_crosses_blackholes_coordinates(built):

@@ -70,7 +70,15 @@ def tip_of(page, selector, across=0.5, down=0.5):
 def test_it_needs_no_other_file_and_says_whose_times_they_are(page, report):
     assert [request["request"]["url"] for request in page.heard("Network.requestWillBeSent")] == [report.page.as_uri()]
     assert "A card's times are estimates. Other times are the host's" in page.evaluate("document.body.innerText")
-    assert each(page, "nav a") == ["Time on a card", "Card timeline", "Ops", "Host timeline", "Cores", "Memory"]
+    assert each(page, "nav a") == [
+        "Time on a card",
+        "Card timeline",
+        "Roofline",
+        "Ops",
+        "Host timeline",
+        "Cores",
+        "Memory",
+    ]
 
 
 def test_the_table_groups_filters_and_sorts(page, report):
@@ -218,7 +226,9 @@ ttnn.matmul(a, a, core_grid=ttnn.CoreGrid(x=side, y=side))  # the product
 """,
     )
     run(TILEWORK, "profile", "--out", tmp_path / "old", "--", sys.executable, script, "8")
-    run(TILEWORK, "profile", "--out", tmp_path / "new", "--compare", tmp_path / "old", "--", sys.executable, script, "1")
+    run(
+        TILEWORK, "profile", "--out", tmp_path / "new", "--compare", tmp_path / "old", "--", sys.executable, script, "1"
+    )
     browser.open(tmp_path / "new/index.html")
     name, count, *_, cores, bound, advice, line = rows(browser, "#card")[0]
     assert (name, count, cores, bound) == ("matmul", "1", "1", "maths")

@@ -24,7 +24,7 @@ def time_with(device: ttnn.MeshDevice, cells: list[str], step_parts: int, block_
     block = height // block_parts, width // block_parts
     subblock = next((h, w) for h, w in SUBBLOCKS if block[0] % h == block[1] % w == 0 and (h == 1 or not gives_shards))
     config = ttnn.MatmulMultiCoreReuseMultiCastProgramConfig(
-        compute_with_storage_grid_size=(columns, rows),
+        compute_with_storage_grid_size=ttnn.CoreCoord(columns, rows),
         in0_block_w=k // columns // 32 // step_parts,
         out_subblock_h=subblock[0],
         out_subblock_w=subblock[1],

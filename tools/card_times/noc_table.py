@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-import yaml
+import yaml  # type: ignore[import-untyped]
 
 import tilework
 import ttnn
@@ -27,8 +27,8 @@ void kernel_main() {
     const uint32_t in_dram = argument(4), with_sender = argument(5), peers = argument(6), dram = argument(7);
     const uint32_t local = get_write_ptr(0), remote = local + 8192;
     if (mechanism != 0) {
-        const uint32_t last = 8 + 2 * (peers - 1);
-        const uint64_t to = get_noc_multicast_addr(argument(8), argument(9), argument(last), argument(last + 1), remote);
+        const uint32_t end = 8 + 2 * (peers - 1);
+        const uint64_t to = get_noc_multicast_addr(argument(8), argument(9), argument(end), argument(end + 1), remote);
         for (uint32_t i = 0; i < count; ++i) {
             const bool is_linked = mechanism == 2 && i + 1 < count;
             with_sender ? noc_async_write_multicast_loopback_src(local, to, bytes, peers, is_linked)
@@ -64,7 +64,7 @@ def places_of(key: dict[str, Any], columns: int, rows: int) -> tuple[list[Core],
 
 
 def launch_ns(device: ttnn.MeshDevice, cores: list[Core], arguments: list[int], is_read: bool) -> int:
-    grid = ttnn.CoreRangeSet([ttnn.CoreRange(cores[0], cores[-1])])
+    grid = ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(*cores[0]), ttnn.CoreCoord(*cores[-1]))])
     scratch = ttnn.empty([32 * 64, 32], ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
     # Upstream writes to DRAM on the second NoC, and does all else on the first.
     config = ttnn.WriterConfigDescriptor() if arguments[4] and not is_read else ttnn.ReaderConfigDescriptor()

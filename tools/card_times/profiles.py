@@ -127,7 +127,8 @@ def conv(op: RecordedOp) -> None:
 
 def pool(op: RecordedOp, layout: str = "ROW_MAJOR", dtype: str = "BFLOAT16") -> None:
     channels, (height, width) = op.fields["inputs"][0]["shape"][-1], op.numbers("input_hw")
-    given = windows(op, channels, layout, dtype) | {"input_h": height, "input_w": width, "channels": channels}
+    given = windows(op, channels, layout, dtype)
+    given |= {"input_h": height, "input_w": width, "channels": channels}
     if op.find("(AVG_POOL2D)"):
         del given["dilation"]
         ttnn.avg_pool2d(**given, deallocate_input=True)
@@ -197,7 +198,10 @@ def padded_slice(op: RecordedOp) -> None:
 
 
 def into_some_shards(op: RecordedOp) -> None:
-    grid, shape = op.numbers("grid_size"), [int(side) for side in op.find(r"shape=\{(.*?)\}").split(";")]
+    grid, shape = (
+        ttnn.CoreCoord(*op.numbers("grid_size")),
+        [int(side) for side in op.find(r"shape=\{(.*?)\}").split(";")],
+    )
     kind = getattr(ttnn.TensorMemoryLayout, op.result["memory"].removeprefix("L1_"))
     ttnn.interleaved_to_sharded_partial(
         op.input(), grid, shape, op.numbers("num_slices")[0], 0, kind, ttnn.ShardOrientation.ROW_MAJOR

@@ -10,7 +10,7 @@ SHARDS = r"ShardSpec\(grid=\{(.*?)\};shape=\{(\d+); (\d+)\};orientation=ShardOri
 
 
 def cores_in(text: str) -> ttnn.CoreRangeSet:
-    corners = [(int(x), int(y)) for x, y in re.findall(r"x=(\d+);y=(\d+)", text)]
+    corners = [ttnn.CoreCoord(int(x), int(y)) for x, y in re.findall(r"x=(\d+);y=(\d+)", text)]
     return ttnn.CoreRangeSet([ttnn.CoreRange(*corners[i : i + 2]) for i in range(0, len(corners), 2)])
 
 
@@ -53,7 +53,7 @@ class RecordedOp:
         if kind == "BLOCK_SHARDED":
             box = grid.bounding_box().grid_size() if named else ttnn.CoreCoord(min(whole.x, 8), min(whole.y, 8))
             down, across = (box.x, box.y) if by_columns else (box.y, box.x)
-            grid = ttnn.CoreRangeSet([ttnn.CoreRange((0, 0), (box.x - 1, box.y - 1))])
+            grid = ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(box.x - 1, box.y - 1))])
         units = (32, 32) if tensor["layout"] == "TILE" else (1, 8)
         shape = [rounded_up(height / down, units[0]), rounded_up(width / across, units[1])]
         if named and tensor["padded"] == self.result["padded"] and int(named[2]) * down >= height:
@@ -77,7 +77,7 @@ class RecordedOp:
 
     @property
     def dtype(self) -> ttnn.DataType:
-        return getattr(ttnn.DataType, self.result["dtype"])
+        return ttnn.DataType[self.result["dtype"]]
 
     @property
     def compute(self) -> Any:

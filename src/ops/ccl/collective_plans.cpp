@@ -124,6 +124,7 @@ Tensor AllReduce::plan(Planner& card) const {
     plan_on_fabric(card, input, route, first);
     if (scatters) {
         FabricUse second = gathering(input);
+        second.sent_bytes /= chips;
         second.goes_axis_by_axis = true;
         plan_on_fabric(card, input, route, second);
     }

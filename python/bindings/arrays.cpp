@@ -106,7 +106,7 @@ DataType dtype_to_import(const std::string& op, const ElementRow& row, OptionalD
 }
 
 Tensor import_meta_tensor(const std::string& op, nb::handle given, Destination to) {
-    TT_FATAL(is_dry_run(), "{}: a tensor on meta has no values, so it needs `tilework run --dry`", op);
+    TT_FATAL(is_dry_run(), "{}: a tensor on meta has no values in memory, so it needs `tilework run --dry`", op);
     const auto element = nb::cast<std::string>(given.attr("dtype").attr("__str__")().attr("removeprefix")("torch."));
     const auto* row = std::ranges::find(kElements, element, &ElementRow::name);
     TT_FATAL(row != kElements.end(), "{}: needs a tensor of real numbers, but got one with dtype {}", op, element);

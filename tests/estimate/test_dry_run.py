@@ -70,7 +70,7 @@ ttnn.as_tensor(torch.empty(4, 4, device="meta"), ttnn.bfloat16, cache_file_name=
 
 
 def test_a_meta_tensor_needs_a_dry_run():
-    with pytest.raises(RuntimeError, match="on meta has no values, so it needs `tilework run --dry`"):
+    with pytest.raises(RuntimeError, match="on meta has no values in memory, so it needs `tilework run --dry`"):
         ttnn.from_torch(torch.empty(2, device="meta"))
 
 

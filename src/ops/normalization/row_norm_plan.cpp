@@ -5,6 +5,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/card/work_split.hpp"
 #include "tilework/ops/core/conversion.hpp"
+#include "tilework/ops/core/shards.hpp"
 
 namespace tilework {
 namespace {
@@ -150,7 +151,7 @@ Work RowNormCall::work_on(uint64_t tiles) const {
     const uint64_t sums = stage == NormStage::AfterGather ? 0 : stats_tiles() + 1;
     const uint64_t scalings = stage == NormStage::BeforeGather ? 0 : stats_tiles();
     const uint64_t passes = sums + scalings + (weight ? 1 : 0) + (bias ? 1 : 0) + (residual ? 1 : 0);
-    const uint64_t width = input.has_2d_shards() ? input.shard_spec()->shape[1] : input.padded_shape()[-1];
+    const uint64_t width = input.has_2d_shards() ? shards_of(input).shape[1] : input.padded_shape()[-1];
     const uint64_t rows = div_up(tiles, std::max<uint64_t>(width / kTileSide, 1));
     // Cores that share a row meet twice for each statistic.
     const uint64_t meetings = width < input.padded_shape()[-1] ? 4 * stats_tiles() : 0;

@@ -237,7 +237,7 @@ void Emitter::define(const Value* value, TileNode node) {
         for (const Tile& operand : node.operands) {
             node.cost = std::max(node.cost, operand->cost + 1);
         }
-        Tile formula = std::make_shared<const TileNode>(std::move(node));
+        const Tile formula = std::make_shared<const TileNode>(std::move(node));
         tiles_[value] = formula->cost > kLargestFormula ? copy_of(formula, value) : formula;
         return;
     }

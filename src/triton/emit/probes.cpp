@@ -19,6 +19,10 @@ Position corner_of(const Tile& tile) { return Position(bits_in(tile->type.size()
 /// As a literal, so that steps which differ only in it are still alike.
 std::string site_literal(uint32_t site) { return literal(Type(), site); }
 
+std::string bytes_at(const Tile& storage) {
+    return storage ? (storage->kind == TileNode::Kind::Array ? "(u8*)" : "(u8*)&") + storage->text : kNothing;
+}
+
 }  // namespace
 
 /// Its tiles are turned if that makes the addresses run along the rows. Those that it lacks are null.
@@ -56,9 +60,6 @@ void Emitter::emit_checked(const Operation& op, const Probes::Access& probe) {
         values = stored(laid(op.operands[1]));
     }
     const Tile unwritten = probe.unwritten != nullptr ? new_storage(shape.with_element(Type::integer(1))) : nullptr;
-    const auto address_of = [](const Tile& storage) {
-        return storage ? (storage->kind == Kind::Array ? "(u8*)" : "(u8*)&") + storage->text : kNothing;
-    };
     {
         std::optional<Code::Scope> otherwise;
         if (is_load && !shape.is_tensor() && op.integer("isVolatile") == 0 && !may_wait(op) && !unwritten &&
@@ -71,7 +72,7 @@ void Emitter::emit_checked(const Operation& op, const Probes::Access& probe) {
             otherwise.emplace(code_, "else");
         }
         code_.line("*{} = {{{}, {}, {}, {}, {}, {}, {}}};", access.record, site_literal(probe.site), shape.size(),
-                   uint64_t{1} << row_bits(shape), is_turned, phase_, address_of(values), address_of(unwritten));
+                   uint64_t{1} << row_bits(shape), is_turned, phase_, bytes_at(values), bytes_at(unwritten));
         const Tile addresses = describe(access, !is_atomic);
         const std::string call = fmt::format("tw_triton_access(program, {})", access.record);
         code_.line("{}{};", probe.begins_marks ? has_marks_ + " |= " : "", call);

@@ -275,10 +275,11 @@ private:
         const ValueType& type = *types_[0];
         std::string name = name_;
         for (const std::string& modifier : std::vector(modifiers_)) {
-            const auto longer = formulas().lower_bound(name + '.' + modifier);
-            if (longer != formulas().end() &&
-                (std::string(longer->first) + '.').starts_with(name + '.' + modifier + '.') && take(modifier)) {
-                name += '.' + modifier;
+            const std::string modified = fmt::format("{}.{}", name, modifier);
+            const auto longer = formulas().lower_bound(modified);
+            if (longer != formulas().end() && (std::string(longer->first) + '.').starts_with(modified + '.') &&
+                take(modifier)) {
+                name = modified;
             }
         }
         const auto found = formulas().find(name);
@@ -310,6 +311,19 @@ private:
         return join(halves, " | ");
     }
 
+    static std::string as_integer(const std::string& value, const ValueType& from, bool saturates) {
+        return from.is_real() ? fmt::format("to_integer<T>({})", value)
+               : saturates    ? fmt::format("saturated<T>({})", value)
+                              : value;
+    }
+
+    static std::string before_narrowing(const std::string& value, const ValueType& from, const ValueType& to,
+                                        bool is_finite) {
+        const std::string wide = from.is_real() ? value : fmt::format("({}64){}", from.computed[0], value);
+        const char* largest = to.narrow == "F16" ? "65504.0F" : "0x1.FEp127F";
+        return is_finite ? fmt::format("clamped({0}, -{1}, {1})", wide, largest) : wide;
+    }
+
     std::string converted() {
         const ValueType& to = *types_[0];
         const ValueType& from = *types_[1];
@@ -333,18 +347,14 @@ private:
                 value = fmt::format("__builtin_elementwise_{}({})", kWays.at(*to_whole), value);
             }
             if (!to.is_real()) {
-                value = from.is_real() ? fmt::format("to_integer<T>({})", value)
-                        : saturates    ? fmt::format("saturated<T>({})", value)
-                                       : value;
+                value = as_integer(value, from, saturates);
             } else if (to.name == "tf32") {
                 value = rounding != 0 ? fmt::format("as_tf32({})", value)
                                       : fmt::format("round_to_tf32({}, {})", value, ties_away);
             } else if (to.narrow.empty()) {
                 value = under(rounding, from.name == "u64" ? "from_unsigned<T>({0})" : "(T){0}", {value});
             } else {
-                value = from.is_real() ? value : fmt::format("({}64){}", from.computed[0], value);
-                const char* largest = to.narrow == "F16" ? "65504.0F" : "0x1.FEp127F";
-                value = is_finite ? fmt::format("clamped({0}, -{1}, {1})", value, largest) : value;
+                value = before_narrowing(value, from, to, is_finite);
             }
             halves.push_back(fmt::format(
                 "{} << {}", packed(to, to.is_real() ? ending.of(to, value) : value, rounding == 1), which * to.bits));

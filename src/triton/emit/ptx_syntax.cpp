@@ -181,7 +181,8 @@ private:
                 scopes_.back()[is_family ? fmt::format("{}{}", name, i) : std::string(name)] = program_.registers++;
             }
             if (!take(',')) {
-                return expect(';');
+                expect(';');
+                return;
             }
         }
     }
@@ -193,12 +194,14 @@ private:
         }
         std::string_view spelling = word();
         if (spelling.starts_with(".reg")) {
-            return declare();
+            declare();
+            return;
         }
         instruction.spelling = spelling;
         instruction.name = spelling.substr(0, spelling.find('.'));
         if (has_no_effect(instruction.name) || spelling == "bar.sync") {
-            return skip_to(";");
+            skip_to(";");
+            return;
         }
         while (spelling.find('.') != std::string_view::npos) {
             spelling.remove_prefix(spelling.find('.') + 1);

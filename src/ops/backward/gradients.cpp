@@ -204,7 +204,7 @@ Tensors ProductGradient::compose() const {
 
 Tensors ProductGradient::plan(Planner& card) const {
     Tensors results = fused_results(card, *this, memory_config.value_or(input_tensor.memory_config()));
-    card.program("BinaryNgDeviceOperation", card.all_cores()).tiles(8, input_tensor.dtype());
+    card.program("BinaryNgDeviceOperation", card.all_cores()).only_moves().tiles(8, input_tensor.dtype());
     return results;
 }
 
@@ -288,7 +288,7 @@ Tensors ComplexGradients::compose() const {
 
 Tensors ComplexGradients::plan(Planner& card) const {
     Tensors results = fused_results(card, *this, memory_config.value_or(a[0].memory_config()));
-    card.program("BinaryNgDeviceOperation", card.all_cores()).tiles(6, grad[0].dtype());
+    card.program("BinaryNgDeviceOperation", card.all_cores()).only_moves().tiles(6, grad[0].dtype());
     return results;
 }
 

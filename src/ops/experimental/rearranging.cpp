@@ -51,6 +51,7 @@ Tensor BertHeads::plan(Planner& card) const {
     require_interleaved_tiles("the input", input_tensor, {DataType::BFLOAT16, DataType::BFLOAT8_B});
     Tensor result = fused_results(card, *this, memory_config.value_or(input_tensor.memory_config()));
     card.program("ConcatenateHeadsDeviceOperation", CoreRange({0, 0}, {11, input_tensor.logical_shape()[0] - 1}))
+        .only_moves()
         .tiles(64, input_tensor.dtype());
     return result;
 }

@@ -53,6 +53,7 @@ Tensor SeededDropout::plan(Planner& card) const {
     require_dtype_among("the input", input_tensor, {DataType::BFLOAT16});
     Tensor output = results();
     card.program("DropoutDeviceOperation", cores_for_pages(card, output))
+        .does({.vector_tiles = div_up(output.physical_volume(), uint64_t{constants::TILE_HW} * card.chip().cores())})
         .tiles(4, output.dtype())
         .keyed_by(input_tensor, output, probability, scale, use_per_device_seed);
     return output;

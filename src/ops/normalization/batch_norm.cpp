@@ -147,6 +147,7 @@ Tensor BatchNorm::plan(Planner& card) const {
         const Tensor unbiased =
             running_var ? ttnn::multiply(statistics[1], 1.0F, std::nullopt, memory_config) : statistics[1];
         card.program("RunningStatistics", card.cores_for(TileCount(unbiased).rows))
+            .does({.vector_tiles = 6 * div_up<uint64_t>(TileCount(unbiased).rows, card.chip().cores())})
             .buffer(2 * (3 * in + 2UL * tile_bytes(parameters) + 4 * std::max<uint64_t>(in, tile_bytes(parameters))));
     }
     return result;

@@ -80,7 +80,7 @@ function showRoofline() {
   const points = cardRows.filter(row => row.flops > 0 && row.ns > 0), {roofs, dramRate} = run.card;
   find("#roofline").hidden = points.length === 0 || roofs.length === 0;
   if (find("#roofline").hidden) return;
-  const [WIDTH, HEIGHT, LEFT, BOTTOM] = [1200, 300, 70, 36], [LEAST_X, MOST_X] = [1, 1e5],
+  const [WIDTH, HEIGHT, LEFT, BOTTOM] = [1200, 300, 88, 36], [LEAST_X, MOST_X] = [1, 1e5],
                               [LEAST_Y, MOST_Y] = [10, 2e6];
   const place = (value, least, most) =>
     Math.log(Math.min(Math.max(value, least), most) / least) / Math.log(most / least);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tilework/tile/card_math.hpp"
+
 namespace tilework {
 namespace {
 
@@ -21,7 +23,7 @@ ProcessorLog::ProcessorLog(LaunchLog& launch, uint32_t on_chip, uint32_t on_core
     : chip(on_chip),
       core(on_core),
       kind(source.kind),
-      phases(std::max<uint8_t>(source.compute.math_fidelity, 1)),
+      phases(phases_of(static_cast<tt::tt_metal::MathFidelity>(source.compute.math_fidelity))),
       image(std::move(its_image)),
       launch_(launch) {}
 

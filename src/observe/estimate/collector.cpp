@@ -13,18 +13,14 @@ size_t Estimate::add(TimedOp op) {
 
 void Estimate::note_replay(size_t place, ProgramTime time) {
     const std::scoped_lock lock(mutex_);
-    keep_slowest(ops_.at(place).programs, std::move(time));
+    if (Programs& programs = ops_.at(place).programs; programs.empty() || time.ns >= programs.back().ns) {
+        programs = {std::move(time)};
+    }
 }
 
 std::vector<TimedOp> Estimate::ops() const {
     const std::scoped_lock lock(mutex_);
     return ops_;
-}
-
-void keep_slowest(Programs& programs, ProgramTime replayed) {
-    if (programs.empty() || replayed.ns >= programs.back().ns) {
-        programs = {std::move(replayed)};
-    }
 }
 
 Programs times_before_running(const Command& command, const ChipSpec& chip) {

@@ -30,9 +30,6 @@ private:
     std::vector<TimedOp> ops_;
 };
 
-/// The same rule for any list of programs.
-void keep_slowest(Programs& programs, ProgramTime replayed);
-
 /// What is known of a command before it runs. None if it runs no program.
 Programs times_before_running(const Command& command, const ChipSpec& chip);
 

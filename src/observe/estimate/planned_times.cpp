@@ -8,6 +8,7 @@
 #include "tilework/card/rates.hpp"
 #include "tilework/observe/estimate/program_time.hpp"
 #include "tilework/op/plan.hpp"
+#include "tilework/tile/card_math.hpp"
 
 namespace tilework::estimate {
 namespace {
@@ -24,8 +25,6 @@ Stage overlapped(const Stage& one, const Stage& other, uint64_t steps) {
     both.cycles += std::min(one.cycles, other.cycles) / static_cast<double>(std::max<uint64_t>(steps, 1));
     return both;
 }
-
-uint8_t phases_of(MathFidelity fidelity) { return std::max<uint8_t>(static_cast<uint8_t>(fidelity), 1); }
 
 class WorkTimer {
 public:

@@ -12,6 +12,7 @@
 namespace tilework::estimate {
 namespace {
 
+constexpr const char* kUsersProgram = "GenericOpDeviceOperation";
 constexpr uint32_t kNoSegment = UINT32_MAX;
 constexpr size_t kMostPathSteps = 8;
 /// For a processor to update a circular buffer's counts, or to test them.
@@ -300,7 +301,7 @@ private:
 
 /// Its cores, maths and traffic, on the first of its chips.
 ProgramTime counts_of(const LaunchLog& log) {
-    ProgramTime time{"GenericOpDeviceOperation"};
+    ProgramTime time{kUsersProgram};
     const uint32_t chip = std::ranges::min_element(log.processors, {}, &ProcessorLog::chip)->chip;
     std::set<uint32_t> cores;
     for (const ProcessorLog& processor : log.processors) {
@@ -322,7 +323,7 @@ ProgramTime counts_of(const LaunchLog& log) {
 
 ProgramTime replayed_time(const LaunchLog& log) {
     if (log.processors.empty()) {
-        return {.name = "GenericOpDeviceOperation", .is_modelled = true};
+        return {.name = kUsersProgram, .is_modelled = true};
     }
     ProgramTime time = counts_of(log);
     const CardRates* rates = rates_of(log.chip.arch);

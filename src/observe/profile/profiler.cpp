@@ -157,10 +157,7 @@ void Profiler::program_placed(const CardProgram& program, int /*device*/) {
     if (!is_dry_run()) {
         return;
     }
-    uint64_t top = chip_.l1_unreserved_base;
-    for (size_t i = 0; i < program.buffers.size(); ++i) {
-        top = std::max(top, program.placed.addresses[i] + program.buffers[i].bytes);
-    }
+    const uint64_t top = std::max<uint64_t>(program.placed.end, chip_.l1_unreserved_base);
     recorder_.add(
         record::PlacedBuffers{mesh_, recorder_.intern(record::Name{program.name}), top - chip_.l1_unreserved_base});
 }

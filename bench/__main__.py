@@ -7,8 +7,10 @@ import ttnn
 from bench import (
     checks,
     dry_run,
+    elementwise,
     kernels,
     meshes,
+    model_ops,
     models,
     mutants,
     numerics,
@@ -26,7 +28,20 @@ from ttnn import _native
 
 
 def main() -> None:
-    others = ["weights", "kernels", "numerics", "checks", "training", "open", "meshes", "triton", "profile", "dry"]
+    others = [
+        "ops",
+        "elementwise",
+        "weights",
+        "kernels",
+        "numerics",
+        "checks",
+        "training",
+        "open",
+        "meshes",
+        "triton",
+        "profile",
+        "dry",
+    ]
     others += ["scaling", "soak"]
     groups = [*ops.NAMES, *models.NAMES, *others]
     known = [*groups, "mutants"]  # that one takes minutes, so it runs only by name
@@ -42,6 +57,11 @@ def main() -> None:
     torch.set_num_threads(threads)
     torch.manual_seed(0)
     print(f"Tilework {ttnn.__version__} ({_native._simd_target()}), PyTorch {torch.__version__}, {threads} threads")
+    with ttnn.create_mesh_device(ttnn.MeshShape(1, 1), l1_small_size=32768) as device:
+        if "ops" in wanted:
+            model_ops.run(device)
+        if "elementwise" in wanted:
+            elementwise.run(device)
     with ttnn.manage_device(0) as device, torch.inference_mode():
         if set(wanted) & set(ops.NAMES):
             ops.run(device, wanted)

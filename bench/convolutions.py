@@ -1,4 +1,4 @@
-"""3x3 convolutions of bfloat16 tiles with prepared weights, beside PyTorch's best dtype and memory format."""
+"""Convolutions of bfloat16 tiles with prepared weights, beside PyTorch's best dtype and memory format."""
 
 from functools import partial
 from typing import Any
@@ -13,8 +13,19 @@ from bench.timing import Work
 CASES = [(4, 56, 64, 64), (4, 28, 128, 128), (4, 14, 256, 256), (1, 75, 100, 90)]
 
 
-def contenders(batch: int, side: int, inputs: int, outputs: int, device: ttnn.MeshDevice) -> list[Work]:
-    x, weight, bias = torch.randn(batch, inputs, side, side), torch.randn(outputs, inputs, 3, 3), torch.randn(outputs)
+def contenders(
+    batch: int,
+    side: int,
+    inputs: int,
+    outputs: int,
+    device: ttnn.MeshDevice,
+    *,
+    size: int = 3,
+    stride: int = 1,
+    groups: int = 1,
+) -> list[Work]:
+    x, bias = torch.randn(batch, inputs, side, side), torch.randn(outputs)
+    weight = torch.randn(outputs, inputs // groups, size, size)
     pixels = x.permute(0, 2, 3, 1).reshape(1, 1, -1, inputs)
     convolve: Any = partial(
         ttnn.conv2d,
@@ -25,8 +36,10 @@ def contenders(batch: int, side: int, inputs: int, outputs: int, device: ttnn.Me
         batch_size=batch,
         input_height=side,
         input_width=side,
-        kernel_size=(3, 3),
-        padding=(1, 1),
+        kernel_size=(size, size),
+        stride=(stride, stride),
+        padding=(size // 2, size // 2),
+        groups=groups,
         conv_config=ttnn.Conv2dConfig(config_tensors_in_dram=True),
     )
     _, prepared = convolve(
@@ -38,5 +51,5 @@ def contenders(batch: int, side: int, inputs: int, outputs: int, device: ttnn.Me
     for dtype in (torch.float32, torch.bfloat16):
         for order in (torch.contiguous_format, torch.channels_last):
             operands = (t.to(dtype).contiguous(memory_format=order) for t in (x, weight))
-            found.append(partial(F.conv2d, *operands, bias.to(dtype), padding=1))
+            found.append(partial(F.conv2d, *operands, bias.to(dtype), stride, size // 2, groups=groups))
     return found

@@ -19,7 +19,7 @@ def seconds_each(work: Work, repeats: int) -> float:
     return (time.perf_counter() - started) / repeats
 
 
-def race(contenders: Sequence[Work]) -> list[float]:
+def race(contenders: Sequence[Work], rounds: int = ROUNDS, seconds_a_sample: float = SECONDS_A_SAMPLE) -> list[float]:
     """Each contender's median time, over rounds in which they take turns."""
     first = []
     for work in contenders:
@@ -27,13 +27,13 @@ def race(contenders: Sequence[Work]) -> list[float]:
         time.sleep(SECONDS_TO_SETTLE)
         first.append(min(seconds_each(work, 1) for _ in range(2)))
     samples: list[list[float]] = [[] for _ in contenders]
-    for round_number in range(ROUNDS):
+    for round_number in range(rounds):
         for work, estimate, taken in zip(contenders, first, samples, strict=True):
             hopeless = round_number > 0 and estimate > 0.1 and estimate > 4 * min(first)
             if not hopeless:
                 time.sleep(SECONDS_TO_SETTLE)
                 work()
-                taken.append(seconds_each(work, max(1, round(SECONDS_A_SAMPLE / estimate))))
+                taken.append(seconds_each(work, max(1, round(seconds_a_sample / estimate))))
     return [statistics.median(taken) for taken in samples]
 
 

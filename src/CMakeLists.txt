@@ -8,6 +8,8 @@ tilework_compile_in_groups(tilework)
 target_include_directories(tilework PUBLIC ${TILEWORK_INCLUDE_DIR} ${TILEWORK_INCLUDE_DIR}/tilework/upstream)
 target_link_libraries(tilework PUBLIC fmt::fmt PRIVATE hwy::hwy Boost::context nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS} tilework_warnings)
 target_compile_options(tilework PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+# At -O2, GCC vectorises only loops of known length.
+target_compile_options(tilework PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 # The workers outlive any dlclose.
 target_link_options(tilework PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_property(SOURCE base/process.cpp PROPERTY COMPILE_DEFINITIONS TILEWORK_VERSION="${PROJECT_VERSION}")
@@ -37,7 +39,8 @@ endif()
 
 # Contraction would make a result depend on how a loop was unrolled.
 file(GLOB tile_sources CONFIGURE_DEPENDS tile/*.cpp)
-set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno)
+set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math
+                                                             -fopenmp-simd)
 
 if(TILEWORK_SANITIZE)
     # Instrumenting its unrolled loops takes GCC many minutes.

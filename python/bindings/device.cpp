@@ -117,6 +117,11 @@ void bind_device(nb::module_& module) {
     });
     module.def("_version", &version);
     module.def("_worker_count", &worker_count);
+    module.def("_seconds_saved_by_workers", [](const nb::callable& work) {
+        IdealWorkers model;
+        work();
+        return model.seconds_saved();
+    });
     module.def("_simd_target", &simd_target);
     module.def("_use_simd_target", &use_simd_target);
     module.def("_run_multiply_adds", [](size_t rounds) {

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <exception>
 #include <mutex>
+#include <numeric>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -152,13 +153,33 @@ private:
     std::exception_ptr failure_;
 };
 
+std::atomic<IdealWorkers*> ideal_workers = nullptr;
+
 }  // namespace
+
+IdealWorkers::IdealWorkers() { ideal_workers = this; }
+IdealWorkers::~IdealWorkers() { ideal_workers = nullptr; }
+
+void IdealWorkers::run(size_t count, FunctionRef<void(size_t)> task) {
+    const bool is_nested = std::exchange(is_in_a_task_, true);
+    std::vector<double> busy(is_nested ? 1 : worker_count());
+    for (size_t i = 0; i < count; ++i) {
+        const auto start = std::chrono::steady_clock::now();
+        task(i);
+        *std::ranges::min_element(busy) +=
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    is_in_a_task_ = is_nested;
+    seconds_saved_ += std::reduce(busy.begin(), busy.end()) - std::ranges::max(busy);
+}
 
 uint32_t worker_count() { return per_process<WorkerPool>().size(); }
 
 void run_tasks(size_t count, FunctionRef<void(size_t)> task) {
     const bool shareable = count > 1 && std::in_range<int32_t>(count) && worker_count() > 1;
-    if (!shareable || !per_process<WorkerPool>().try_run(count, task)) {
+    if (IdealWorkers* model = ideal_workers.load(std::memory_order_relaxed); model != nullptr && shareable) {
+        model->run(count, task);
+    } else if (!shareable || !per_process<WorkerPool>().try_run(count, task)) {
         for (size_t i = 0; i < count; ++i) {
             task(i);
         }

@@ -26,7 +26,8 @@ BlockGrid BlockGrid::of_about(size_t lanes, const Shape& shape, bool any_tiled) 
 
 BlockGrid BlockGrid::of_rows(const Shape& shape, size_t lanes) {
     // Visiting each tile for a single row costs more than leaving the cache does.
-    const size_t least = std::clamp<size_t>(matrix_count(shape) * shape.from_end(2) / 16, 1, 8);
+    const size_t least =
+        std::clamp<size_t>(matrix_count(shape) * shape.from_end(2) / (size_t{2} * worker_count()), 1, 8);
     const size_t rows = std::clamp<size_t>(lanes / std::max(shape.from_end(1), 1U), least, kTileSide);
     BlockGrid grid(shape, static_cast<uint32_t>(std::bit_floor(rows)), shape.from_end(1));
     grid.stride_ |= kLaneGroup;  // an odd number of cache lines, so that rows do not share sets

@@ -223,37 +223,29 @@ void Pages::prefetch(Block block) const {
     });
 }
 
-bool Pages::copy(const Block& to, const Pages& source, const Block& from) const {
-    if (format() != source.format() || tiled() != source.tiled() || card_ != nullptr ||
-        layout_->small_tile_height + source.layout_->small_tile_height != 0) {
+bool Pages::may_write_padding() const {
+    const Shape& padded = layout_->padded;
+    const uint64_t volume = shape_->volume();
+    if (volume == padded.volume()) {
+        return volume != 0;
+    }
+    return tiled() && padding_filler.load() == 0 && 2 * volume >= padded.volume() &&
+           matrix_count(padded) == matrix_count(*shape_) && padded.from_end(2) - height() < kTileSide &&
+           padded.from_end(1) - width() < kTileSide;
+}
+
+bool Pages::copy_tiles(const Block& to, const Pages& source, const Block& from) const {
+    if (format() != source.format() || !tiled() || !source.tiled() || card_ != nullptr ||
+        (to.row | to.col | to.cols | from.row | from.col) % kTileSide != 0 ||
+        (to.rows % kTileSide != 0 && (to.row + to.rows != height() || !may_write_padding()))) {
         return false;
     }
     const size_t page_bytes = layout_->placement.grid().page_bytes;
-    if (!tiled()) {
-        if (to.col + to.cols > layout_->page_width) {
-            return false;
-        }
-        const size_t value_bytes = page_bytes / layout_->page_width;
-        for (uint32_t row = 0; row < to.rows; ++row) {
-            std::byte* first = page(first_row(to.matrix) + to.row + row, 0) + to.col * value_bytes;
-            source.for_each_run({from.matrix, from.row + row, from.col, 1, from.cols}, 0,
-                                [&](const std::byte* values, size_t count, size_t lane, const std::byte*) {
-                                    std::byte* place = first + lane * value_bytes;
-                                    // Rows are mostly written in order, and so is each bank.
-                                    move_bytes(place, values, count * value_bytes,
-                                               place + layout_->placement.page_stride(), values);
-                                });
-        }
-        return true;
-    }
-    if ((to.row | to.col | to.rows | to.cols | from.row | from.col) % kTileSide != 0) {
-        return false;
-    }
     auto& [written, read] = per_thread<std::array<std::vector<std::byte*>, 2>, struct CopiedTiles>();
     list_tiles(to, Onward::Across, written);
     source.list_tiles(from, Onward::Across, read);
-    copy_tiles(written.data(), read.data(), written.size() - kUpcomingTiles, page_bytes,
-               layout_->placement.grid().pages() * page_bytes >= kLeastUncachedCopy);
+    tilework::copy_tiles(written.data(), read.data(), written.size() - kUpcomingTiles, page_bytes,
+                         layout_->placement.grid().pages() * page_bytes >= kLeastUncachedCopy);
     return true;
 }
 
@@ -287,7 +279,7 @@ void Pages::store(const Block& block, const Lane* from, size_t stride) const {
         } else {
             alignas(64) std::array<Lane, constants::TILE_HW> whole;
             const bool shares_exponents = format() == DataFormat::Bfp8_b || format() == DataFormat::Bfp4_b;
-            std::fill_n(whole.data(), part.rows * kTileSide, shares_exponents ? 0 : padding_filler.load());
+            fill_lanes(whole.data(), 0, 1, size_t{part.rows} * kTileSide, shares_exponents ? 0 : padding_filler.load());
             copy_lanes(from + part.lane(stride), stride, whole.data(), kTileSide, part.rows, part.cols);
             codec_->pack_tile(part.tile, part.row, part.rows, whole.data(), kTileSide, part.upcoming);
         }

@@ -47,6 +47,17 @@ public:
     LaneKind kind() const { return codec_->kind; }
     bool tiled() const { return layout_->tiled; }
 
+    /// For code that moves stored bytes itself.
+    const PageLayout& layout() const { return *layout_; }
+    std::byte* memory() const { return memory_; }
+    const Codec& codec() const { return *codec_; }
+    /// Zero for block floats.
+    size_t value_bytes() const { return codec_->value_bytes; }
+    /// Among the rows of all the matrices, with their padding.
+    uint64_t first_row(uint64_t matrix) const;
+    /// Whether to write tiles whole, as a card does: most of them is values, and the sanitizer keeps no garbage there.
+    bool may_write_padding() const;
+
     /// The same memory with its padding in view.
     Pages with_padding() const;
     /// The same memory, for writing values that were read from `source` and only moved since.
@@ -66,8 +77,8 @@ public:
     /// Starts to bring a block into the cache. What lies below the matrix is left out.
     void prefetch(Block block) const;
 
-    /// Copies a block of `source`, if that takes only moving whole tiles or parts of rows. False if it does not.
-    bool copy(const Block& to, const Pages& source, const Block& from) const;
+    /// Copies a block of `source`, if that takes only moving whole tiles. False if it does not.
+    bool copy_tiles(const Block& to, const Pages& source, const Block& from) const;
 
     /// In tiles, a block starts at a tile's left edge, and the columns from its end to the next edge become filler.
     /// So a block float's shared exponent never comes from stale memory.
@@ -83,7 +94,6 @@ private:
     void store(const Block& block, const Lane* from, size_t stride) const;
     void read_small_tiles(const Block& block, Lane* to, size_t stride) const;
     void store_small_tiles(const Block& block, const Lane* from, size_t stride) const;
-    uint64_t first_row(uint64_t matrix) const;
     std::byte* page(uint64_t row, uint64_t col) const { return memory_ + layout_->placement.offset(row, col); }
 
     template <class Visit>

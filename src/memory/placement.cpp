@@ -57,7 +57,8 @@ Placement::Placement(const PageGrid& grid, const ChipSpec& chip, BufferType type
     : grid_(grid),
       page_stride_(round_up(grid.page_bytes, is_in_l1(type) ? kL1Alignment : chip.dram_alignment)),
       bank_stride_(BankedMemory::stride_for(is_in_l1(type) ? chip.l1_bytes : chip.dram_bank_bytes)),
-      banks_(is_in_l1(type) ? chip.cores() : chip.dram_banks) {
+      banks_(is_in_l1(type) ? chip.cores() : chip.dram_banks),
+      by_banks_(banks_) {
     if (!sharding) {
         return;
     }
@@ -84,6 +85,9 @@ Placement::Placement(const PageGrid& grid, const ChipSpec& chip, BufferType type
         shards_across_ = 1;
         down = std::min<uint64_t>(shards, banks_);
     }
+    by_banks_ = Divisor(banks_);
+    by_shard_rows_ = Divisor(shard_rows_);
+    by_shard_cols_ = Divisor(shard_cols_);
     for (const CoreCoord& core : shard_cores(*sharding, down, shards_across_)) {
         shard_banks_.push_back(static_cast<uint32_t>(core.y * banks.x + core.x));
     }
@@ -109,6 +113,20 @@ std::pair<uint64_t, uint64_t> place_in_shards(const Shape& whole, const Shape& s
 Placement::Slot Placement::slot_in_nd(uint64_t page) const {
     const auto [shard, within] = place_in_shards(sharding_->whole, sharding_->shard, page);
     return {shard_banks_[shard % banks_], (shard / banks_ * sharding_->page_rows + within) * page_stride_};
+}
+
+bool Placement::has_slots_of(const Placement& other) const {
+    const bool has_full_shards = shard_banks_.size() * shard_rows_ * shard_cols_ == grid_.pages();
+    return !is_nd_ && !other.is_nd_ && banks_ == other.banks_ && grid_.rows == other.grid_.rows &&
+           grid_.cols == other.grid_.cols && shard_banks_ == other.shard_banks_ && shard_rows_ == other.shard_rows_ &&
+           shard_cols_ == other.shard_cols_ && (shard_banks_.empty() || has_full_shards);
+}
+
+uint64_t Placement::pages_in_bank(uint32_t n) const {
+    if (shard_banks_.empty()) {
+        return by_banks_.quotient(grid_.pages() + banks_ - 1 - n);
+    }
+    return n < shard_banks_.size() ? shard_rows_ * shard_cols_ : 0;
 }
 
 uint64_t Placement::bytes_per_bank() const {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "tilework/base/per_thread.hpp"
+#include "tilework/base/workers.hpp"
 #include "tilework/device/l1_room.hpp"
 #include "tilework/device/mesh_state.hpp"
 #include "tilework/op/running.hpp"
@@ -41,6 +42,19 @@ public:
                 return device_.state().memory(on, places_[place].first).at(0, places_[place].second);
             });
         }
+    }
+
+    bool runs_chips_at_once() const override {
+        constexpr uint64_t kBytesAWorker = 64 << 10;  // with less, sharing a chip's work leaves workers idle
+        const OpInfo& info = plan_->op->info();
+        if (info.is_users_kernel || info.has_collectives || info.reads_peers_results) {
+            return false;
+        }
+        uint64_t bytes = 0;
+        for (const OpPlan::Operand& operand : plan_->operands) {
+            bytes += operand.spec.logical_shape().volume() * 2;
+        }
+        return chips().count % worker_count() == 0 || bytes < kBytesAWorker * worker_count();
     }
 
     std::shared_ptr<const OpPlan> plan() const override { return plan_; }

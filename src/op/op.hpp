@@ -44,7 +44,8 @@ struct OpInfo {
     bool runs_on_host = false;
     bool is_users_kernel = false;  // it runs even if it writes nothing, and its tensors may overlap
     bool takes_small_tiles = false;
-    bool has_collectives = false;  // of a composed op: its parts run on all the chips before the next one starts
+    bool has_collectives = false;      // of a composed op: its parts run on all the chips before the next one starts
+    bool reads_peers_results = false;  // so its chips take turns
 };
 
 /// Lists every member, in order; the build fails if one is missing.

@@ -109,6 +109,8 @@ public:
 
     /// Called with the queue held and the device open.
     virtual void run(uint32_t chip) = 0;
+    /// Whether it is safe, and quicker, to give each chip to one worker than to share each among all.
+    virtual bool runs_chips_at_once() const { return false; }
 
     /// A copy that owns all it needs and works on today's addresses, to run later. Null if the caller needs it
     /// to be over.

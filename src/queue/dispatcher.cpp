@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "tilework/base/workers.hpp"
 #include "tilework/jit/host_site.hpp"
 
 namespace tilework {
@@ -261,8 +262,12 @@ void Dispatcher::run(Command& command, Queue& queue) {
     try {
         const ChipRange chips = command.chips();
         const bool is_skipped = std::ranges::any_of(listeners_, [&](const auto& one) { return one->skips(command); });
-        for (uint32_t chip = chips.first; chip < chips.first + chips.count && !is_skipped; ++chip) {
-            command.run(chip);
+        if (listeners_.empty() && chips.count > 1 && command.runs_chips_at_once()) {
+            run_tasks(chips.count, [&](size_t i) { command.run(chips.first + static_cast<uint32_t>(i)); });
+        } else {
+            for (uint32_t chip = chips.first; chip < chips.first + chips.count && !is_skipped; ++chip) {
+                command.run(chip);
+            }
         }
     } catch (...) {
         command.stalled.clear();

@@ -1,11 +1,14 @@
 #include "tilework/tensor/copy.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 #include <deque>
 #include <ranges>
 
 #include "tilework/base/math.hpp"
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/row_copies.hpp"
+#include "tilework/memory/storage_order.hpp"
 #include "tilework/tensor/values.hpp"
 #include "tilework/tile/casts.hpp"
 
@@ -49,15 +52,42 @@ std::optional<uint64_t> matrix_seen(const Window& window, const Shape& source, c
     return matrix_at(source, position);
 }
 
-/// False unless the window shows the whole block, and it can be copied as it is stored.
-bool copy_stored(const Pages& source, const Window& window, const Pages& out, const Block& block) {
-    const Overlap rows = overlap_of(window, source.shape(), 2, block.row, block.rows);
-    const Overlap cols = overlap_of(window, source.shape(), 1, block.col, block.cols);
-    if (rows.count != block.rows || cols.count != block.cols || rows.step != 1 || cols.step != 1) {
-        return false;
+/// The part of a block of the result that a window shows, and where that starts in the source.
+struct Shown {
+    Block part;
+    Block source;
+    uint32_t row_step;
+    uint32_t col_step;
+};
+
+std::optional<Shown> shown_part(const Shape& source, const Window& window, const Shape& result, const Block& block) {
+    const Overlap rows = overlap_of(window, source, 2, block.row, block.rows);
+    const Overlap cols = overlap_of(window, source, 1, block.col, block.cols);
+    const std::optional<uint64_t> matrix = matrix_seen(window, source, result, block.matrix);
+    if (rows.count == 0 || cols.count == 0 || !matrix) {
+        return std::nullopt;
     }
-    const std::optional<uint64_t> matrix = matrix_seen(window, source.shape(), out.shape(), block.matrix);
-    return matrix && out.copy(block, source, {*matrix, rows.source_start, cols.source_start, block.rows, block.cols});
+    return Shown{{block.matrix, block.row + rows.skipped, block.col + cols.skipped, rows.count, cols.count},
+                 {*matrix, rows.source_start, cols.source_start, rows.count, cols.count},
+                 rows.step,
+                 cols.step};
+}
+
+/// Whether the part can be written by itself, and as rows of the source.
+bool is_copied_by_rows(const Shown& shown, const Pages& out) {
+    const uint32_t end = shown.part.col + shown.part.cols;
+    return shown.col_step == 1 && ((!out.tiled() && out.layout().small_tile_height == 0) ||
+                                   (shown.part.col % kTileSide == 0 && (end % kTileSide == 0 || end == out.width())));
+}
+
+/// Writes a value to the rows of a block that `shown` does not fill.
+void fill_around(const Block& shown, const Block& block, const Pages& out, Lane value, Lane* lanes) {
+    fill_lanes(lanes, 0, 1, block.cols, value);
+    const bool fills_rows = shown.cols == block.cols;
+    const uint32_t above = fills_rows ? shown.row - block.row : block.rows;
+    const uint32_t next = above + (fills_rows ? shown.rows : 0);
+    out.write({block.matrix, block.row, block.col, above, block.cols}, lanes, 0);
+    out.write({block.matrix, block.row + next, block.col, block.rows - next, block.cols}, lanes, 0);
 }
 
 /// An axis along which the windows follow one another without overlap, as in a concat.
@@ -117,16 +147,15 @@ void read_stepped(const Pages& source, const Block& first, uint32_t step, Lane* 
 
 void read_window(const Pages& source, const Window& window, const Shape& result, const Block& block, Lane* lanes,
                  size_t stride) {
-    const Overlap rows = overlap_of(window, source.shape(), 2, block.row, block.rows);
-    const Overlap cols = overlap_of(window, source.shape(), 1, block.col, block.cols);
-    const std::optional<uint64_t> matrix = matrix_seen(window, source.shape(), result, block.matrix);
-    if (rows.count == 0 || cols.count == 0 || !matrix) {
+    const std::optional<Shown> shown = shown_part(source.shape(), window, result, block);
+    if (!shown) {
         return;
     }
-    const uint32_t together = rows.step == 1 ? rows.count : 1;
-    for (uint32_t row = 0; row < rows.count; row += together) {
-        read_stepped(source, {*matrix, rows.source_start + row * rows.step, cols.source_start, together, cols.count},
-                     cols.step, lanes + (rows.skipped + row) * stride + cols.skipped, stride);
+    lanes += (shown->part.row - block.row) * stride + (shown->part.col - block.col);
+    Block rows = shown->source;
+    rows.rows = shown->row_step == 1 ? rows.rows : 1;
+    for (uint32_t row = 0; row < shown->part.rows; row += rows.rows, rows.row += shown->row_step) {
+        read_stepped(source, rows, shown->col_step, lanes + row * stride, stride);
     }
 }
 
@@ -156,6 +185,17 @@ void convert_pages(const Pages& from, const Pages& to, std::optional<Lane> pad, 
     const bool casts =
         from.format() != to.format() && !(from.kind() == LaneKind::Float && to.kind() == LaneKind::Float);
     const auto cast = casts_as_host ? cast_lanes_on_host : cast_lanes;
+    const Pages copying = to.copying_from(from);
+    if ((!pad || to.shape() == to.layout().padded) && lie_alike({&from, 1}, copying)) {
+        if (from.format() == to.format()) {
+            copy_in_storage_order(from, to);
+        } else {
+            map_in_storage_order(std::array{&from}, to, [&](Lane* lanes, size_t count) {
+                cast(lanes, casts ? count : 0, from.kind(), to.format());
+            });
+        }
+        return;
+    }
     produce_copy(from, to, pad, [&](const Block& block, Lane* lanes, size_t stride) {
         from.read(block, lanes, stride);
         for (size_t row = 0; row < block.rows && casts; ++row) {
@@ -176,20 +216,32 @@ void copy_through_windows(std::span<const Pages> sources, std::span<const Window
             read_window(source(i), windows[i], to.shape(), block, lanes, stride);
         }
     };
-    if (background) {
+    if (background && to.shape() != to.layout().padded) {
         produce_copy(sources[0], to, background, read);
         return;
     }
     const Pages copying = to.copying_from(sources[0]);
     const auto grid = BlockGrid::of_about(kCopiedLanes, to.shape(), to.tiled() || sources[0].tiled());
     grid.for_each(1, [&](const Block& block, Lane* lanes) {
+        boost::container::small_vector<std::pair<size_t, Shown>, 4> parts;
         for (const size_t i : windows_near(block, to.shape(), windows, stacking)) {
-            if (copy_stored(source(i), windows[i], copying, block)) {
-                return;
+            if (const auto shown = shown_part(source(i).shape(), windows[i], to.shape(), block)) {
+                parts.emplace_back(i, *shown);
             }
         }
-        read(block, lanes, grid.stride());
-        copying.write(block, lanes, grid.stride());
+        if (!std::ranges::all_of(parts, [&](const auto& part) {
+                return sources[part.first].format() == sources[0].format() && is_copied_by_rows(part.second, to);
+            })) {
+            read(block, lanes, grid.stride());
+            copying.write(block, lanes, grid.stride());
+            return;
+        }
+        if (background) {
+            fill_around(parts.size() == 1 ? parts[0].second.part : Block{}, block, copying, *background, lanes);
+        }
+        for (const auto& [i, shown] : parts) {
+            copy_block(source(i), shown.source, to, shown.part, shown.row_step);
+        }
     });
 }
 

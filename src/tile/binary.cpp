@@ -1,5 +1,6 @@
 #include "tilework/tile/elementwise.hpp"
 #include "tilework/tile/forms.hpp"
+#include "tilework/tile/stored_arithmetic.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tilework/tile/binary.cpp"
@@ -7,6 +8,7 @@
 #include <hwy/highway.h>
 
 #include "tilework/tile/maths-inl.hpp"
+#include "tilework/tile/stored-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilework::HWY_NAMESPACE {
@@ -27,21 +29,38 @@ namespace {
 
 HWY_INLINE FloatMask is_true(Floats x) { return hn::Not(x == splat(0)); }
 
-float floored_remainder(float a, float b) {
-    const float rest = std::fmod(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+#define TILEWORK_IN_DOUBLES(function) \
+    in_doubles([](wide::Doubles x, wide::Doubles y) HWY_ATTR { return function(x, y); }, a, b)
+
+HWY_INLINE wide::Doubles floored_remainder(wide::Doubles a, wide::Doubles b) {
+    const wide::Doubles rest = wide::fmod(a, b);
+    return (rest < 0 && b > 0) || (rest > 0 && b < 0) ? rest + b : rest;
 }
 
-/// floor(a / b) without the rounding of the quotient, which would give 10 for 1 / 0.1F.
-float floored_quotient(float a, float b) {
-    return b == 0 ? a / b : static_cast<float>(std::nearbyint((double{a} - floored_remainder(a, b)) / b));
+/// Two floats' quotient is never so near a whole number below 2^28 that a double rounds up to it. A float would, and
+/// give 10 for 1 / 0.1F. Infinities are as in Python.
+HWY_INLINE wide::Doubles floored_quotient(wide::Doubles a, wide::Doubles b) {
+    const wide::Doubles by_infinity = -wide::one_if(a * b < 0);
+    const wide::Doubles quotient = wide::abs(b) == wide::kInf && a != 0 ? by_infinity + a / b : wide::floor(a / b);
+    return wide::abs(a) == wide::kInf && b != 0 ? wide::all(wide::kNan) : quotient;
+}
+
+HWY_INLINE FloatMask is_two_or_three(Floats b) { return hn::Or(b == splat(2), b == splat(3)); }
+HWY_INLINE Floats square_or_cube(Floats a, Floats b) { return hn::IfThenElse(b == splat(2), a * a, a * a * a); }
+
+/// A lane's result does not depend on its neighbours' exponents.
+HWY_NOINLINE Floats any_power(Floats a, Floats b) {
+    const FloatMask is_root = hn::And(hn::Abs(b) == splat(0.5F), a > splat(0));
+    const auto root = [&]() HWY_ATTR { return hn::IfThenElse(b > splat(0), hn::Sqrt(a), splat(1) / hn::Sqrt(a)); };
+    if (hn::AllTrue(FloatTag(), is_root)) {
+        return root();
+    }
+    const Floats other = hn::IfThenElse(is_two_or_three(b), square_or_cube(a, b), TILEWORK_IN_DOUBLES(wide::pow));
+    return hn::AllFalse(FloatTag(), is_root) ? other : hn::IfThenElse(is_root, root(), other);
 }
 
 HWY_INLINE Floats power(Floats a, Floats b) {
-    if (hn::AllTrue(FloatTag(), b == splat(2))) {
-        return a * a;
-    }
-    return each_lane(::powf, a, b);
+    return hn::AllTrue(FloatTag(), is_two_or_three(b)) ? square_or_cube(a, b) : any_power(a, b);
 }
 
 // Division by zero gives what RISC-V gives: a quotient of all ones, and the dividend as the remainder.
@@ -63,14 +82,14 @@ HWY_INLINE uint32_t integer_power(int64_t a, int64_t b) {
 }
 
 TILEWORK_FLOAT_FORM(add, a + b);
-TILEWORK_FLOAT_FORM(atan2, each_lane(::atan2f, a, b));
+TILEWORK_FLOAT_FORM(atan2, TILEWORK_IN_DOUBLES(wide::atan2));
 TILEWORK_FLOAT_FORM(divide, a / b);
 TILEWORK_FLOAT_FORM(eq, one_if(a == b));
-TILEWORK_FLOAT_FORM(floor_div, each_lane(floored_quotient, a, b));
-TILEWORK_FLOAT_FORM(fmod, each_lane(::fmodf, a, b));
+TILEWORK_FLOAT_FORM(floor_div, TILEWORK_IN_DOUBLES(floored_quotient));
+TILEWORK_FLOAT_FORM(fmod, TILEWORK_IN_DOUBLES(wide::fmod));
 TILEWORK_FLOAT_FORM(ge, one_if(a >= b));
 TILEWORK_FLOAT_FORM(gt, one_if(a > b));
-TILEWORK_FLOAT_FORM(hypot, each_lane(::hypotf, a, b));
+TILEWORK_FLOAT_FORM(hypot, TILEWORK_IN_DOUBLES(wide::hypot));
 TILEWORK_FLOAT_FORM(le, one_if(a <= b));
 TILEWORK_FLOAT_FORM(logical_and, one_if(hn::And(is_true(a), is_true(b))));
 TILEWORK_FLOAT_FORM(logical_or, one_if(hn::Or(is_true(a), is_true(b))));
@@ -81,7 +100,7 @@ TILEWORK_FLOAT_FORM(minimum, hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b)));
 TILEWORK_FLOAT_FORM(multiply, hn::Mul(a, b));
 TILEWORK_FLOAT_FORM(ne, one_if(hn::Not(a == b)));
 TILEWORK_FLOAT_FORM(pow, power(a, b));
-TILEWORK_FLOAT_FORM(remainder, each_lane(floored_remainder, a, b));
+TILEWORK_FLOAT_FORM(remainder, TILEWORK_IN_DOUBLES(floored_remainder));
 TILEWORK_FLOAT_FORM(rsub, b - a);
 TILEWORK_FLOAT_FORM(squared_difference, hn::Mul(a - b, a - b));
 TILEWORK_FLOAT_FORM(subtract, a - b);
@@ -127,11 +146,37 @@ struct Loops {
 
     template <class Form, class T>
     static void over_integers(const Lane* a, const Lane* b, Lane* out, size_t count) {
+#pragma omp simd
         for (size_t i = 0; i < count; ++i) {
             out[i] = lane_from_bits(Form::of(std::bit_cast<T>(a[i]), std::bit_cast<T>(b[i])));
         }
     }
 };
+
+TILEWORK_FLOAT_FORM(absorbing, absorbing_times(a, b));
+
+template <class Form>
+void over_stored(const std::byte* a, const std::byte* b, float number, std::byte* out, size_t count) {
+    for (size_t at = 0; at < count * sizeof(uint16_t); at += kStoredVectorBytes) {
+        __builtin_prefetch(a + at + kBytesFetchedAhead);
+        __builtin_prefetch(out + at + kBytesFetchedAhead);
+        if (b == nullptr) {
+            map_stored([=](Floats x) HWY_ATTR { return Form::of(x, splat(number)); }, out + at, load_stored(a + at));
+        } else {
+            __builtin_prefetch(b + at + kBytesFetchedAhead);
+            map_stored([](Floats x, Floats y) HWY_ATTR { return Form::of(x, y); }, out + at, load_stored(a + at),
+                       load_stored(b + at));
+        }
+    }
+}
+
+template <class Form>
+StoredBinary stored_form() {
+    if constexpr (requires { sizeof(Form); }) {
+        return over_stored<Form>;
+    }
+    return nullptr;
+}
 
 #define TILEWORK_DECLARE_FORMS(name, ...) \
     struct name##_floats;                 \
@@ -149,6 +194,18 @@ BinaryRoutine find_binary_routine(BinaryOpType op, LaneKind kind) {
     return nullptr;
 }
 
+#undef TILEWORK_CASE
+
+StoredBinary find_stored_binary(BinaryOpType op) {
+    if (op == BinaryOpType::MUL) {
+        return binary::over_stored<binary::absorbing_floats>;
+    }
+#define TILEWORK_CASE(name, TYPE, ...) \
+    case BinaryOpType::TYPE: return binary::stored_form<binary::name##_floats>();
+    switch (op) { TILEWORK_BINARY_OPS(TILEWORK_CASE) }
+    return nullptr;
+}
+
 void select_by_bits(Lane* conditions, uint32_t tested_bits, const Lane* if_true, const Lane* if_false, size_t count) {
     const hn::RebindToUnsigned<FloatTag> du;
     for (size_t i = 0; i < count; i += kVectorLanes) {
@@ -162,6 +219,7 @@ void select_by_bits(Lane* conditions, uint32_t tested_bits, const Lane* if_true,
 #undef TILEWORK_DECLARE_FORMS
 #undef TILEWORK_FLOAT_FORM
 #undef TILEWORK_INTEGER_FORM
+#undef TILEWORK_IN_DOUBLES
 
 }  // namespace tilework::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -170,7 +228,10 @@ HWY_AFTER_NAMESPACE();
 namespace tilework {
 
 HWY_EXPORT(find_binary_routine);
+HWY_EXPORT(find_stored_binary);
 HWY_EXPORT(select_by_bits);
+
+StoredBinary stored_binary_routine(BinaryOpType op) { return HWY_DYNAMIC_DISPATCH(find_stored_binary)(op); }
 
 BinaryRoutine binary_routine(BinaryOpType op, LaneKind kind) {
     return HWY_DYNAMIC_DISPATCH(find_binary_routine)(op, kind);

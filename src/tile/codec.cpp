@@ -36,7 +36,6 @@ HWY_INLINE void for_groups(size_t first, size_t count, Lanes* lanes, size_t stri
 #pragma GCC unroll 2
         for (; group + 2 <= first + count; group += 2, lanes += 2 * stride) {
             prefetch(group);
-            prefetch(group + 1);
             move.two(group, lanes, lanes + stride);
         }
         if (group < first + count) {
@@ -104,7 +103,10 @@ template <class Format>
 void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte* upcoming) {
     const size_t whole = count / kFaceSide;
     for_groups<Format>(0, whole, to, kFaceSide, upcoming != nullptr ? upcoming : values, Unpacking<Format>{values});
-    if (const size_t rest = count % kFaceSide; rest != 0) {
+    if (const size_t rest = count % kFaceSide; rest != 0 && whole != 0) {
+        // The last group overlaps the one before.
+        unpack_group<Format>(values + (count - kFaceSide) * Format::kGroupBytes / kFaceSide, 0, to + count - kFaceSide);
+    } else if (rest != 0) {
         alignas(64) std::array<std::byte, Format::kGroupBytes> stored{};
         std::array<Lane, kFaceSide> lanes;
         std::memcpy(stored.data(), values + whole * Format::kGroupBytes, rest * Format::kGroupBytes / kFaceSide);
@@ -117,7 +119,9 @@ template <class Format>
 void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte* upcoming) {
     const size_t whole = count / kFaceSide;
     for_groups<Format>(0, whole, from, kFaceSide, upcoming != nullptr ? upcoming : values, Packing<Format>{values});
-    if (const size_t rest = count % kFaceSide; rest != 0) {
+    if (const size_t rest = count % kFaceSide; rest != 0 && whole != 0) {
+        Format::store(values + (count - kFaceSide) * Format::kGroupBytes / kFaceSide, 0, from + count - kFaceSide);
+    } else if (rest != 0) {
         alignas(64) std::array<std::byte, Format::kGroupBytes> stored;
         std::array<Lane, kFaceSide> lanes{};
         std::memcpy(lanes.data(), from + whole * kFaceSide, rest * sizeof(Lane));
@@ -127,7 +131,12 @@ void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte
 }
 
 template <class Format, LaneKind Kind>
-constexpr Codec kPlainCodec{Kind, unpack_tile<Format>, pack_tile<Format>, unpack_run<Format>, pack_run<Format>};
+constexpr Codec kPlainCodec{Kind,
+                            unpack_tile<Format>,
+                            pack_tile<Format>,
+                            unpack_run<Format>,
+                            pack_run<Format>,
+                            Format::kGroupBytes / kFaceSide};
 
 template <class Format>
 constexpr Codec kBlockCodec{LaneKind::Float, unpack_tile<Format>, pack_tile<Format>, nullptr, nullptr};

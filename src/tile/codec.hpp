@@ -19,6 +19,8 @@ struct Codec {
     /// Consecutive values. Null for block floats.
     void (*unpack_run)(const std::byte* values, size_t count, Lane* to, const std::byte* upcoming);
     void (*pack_run)(std::byte* values, size_t count, const Lane* from, const std::byte* upcoming);
+    /// Zero for block floats.
+    size_t value_bytes = 0;
 };
 
 /// Throws for a format that has none.

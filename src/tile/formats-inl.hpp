@@ -183,8 +183,44 @@ struct BlockFloatFormat {
         return units;
     }();
 
+#if HWY_TARGET == HWY_AVX3
+    /// What each 4-bit code is worth under each exponent. A tensor uses only a few of the rows.
+    alignas(64) static constexpr std::array<std::array<float, 16>, 256> kValues = [] {
+        std::array<std::array<float, 16>, 256> values{};
+        for (size_t exponent = 0; exponent < values.size(); ++exponent) {
+            for (size_t code = 0; code < 8; ++code) {
+                const double size = static_cast<double>(code) * kUnits[exponent];
+                values[exponent][code] = size < 0x1p128 ? static_cast<float>(size) : __builtin_inff();
+                values[exponent][code + 8] = -values[exponent][code];
+            }
+        }
+        return values;
+    }();
+
+    static HWY_INLINE hn::Vec512<float> look_up(__m512i codes, std::byte exponent) {
+        return {
+            _mm512_maskz_permutexvar_ps(0xFFFF, codes, _mm512_load_ps(kValues[static_cast<uint8_t>(exponent)].data()))};
+    }
+
+    /// As `load` with one step fewer, but the lanes hold the values 0, 8, 1, 9 and so on.
+    static HWY_INLINE hn::Vec512<float> load_interleaved(const std::byte* base, size_t group)
+        requires(kCodeBits == 4)
+    {
+        int64_t codes = 0;
+        hwy::CopyBytes<kGroupBytes>(base + kHeaderBytes + group * kGroupBytes, &codes);
+        const __m512i shifts = _mm512_setr_epi32(0, 0, 4, 4, 8, 8, 12, 12, 16, 16, 20, 20, 24, 24, 28, 28);
+        return look_up(_mm512_maskz_srlv_epi32(0xFFFF, _mm512_set1_epi64(codes), shifts), base[group]);
+    }
+#endif
+
     template <class D>
     static HWY_INLINE hn::Vec<D> load(D d, const std::byte* base, size_t group, size_t lane) {
+#if HWY_TARGET == HWY_AVX3
+        if constexpr (kCodeBits == 4 && !AsCard) {
+            const auto codes = load_codes(d, base + kHeaderBytes + group * kGroupBytes, lane);
+            return look_up(codes.raw, base[group]);
+        }
+#endif
         const hn::RebindToSigned<D> di;
         const auto codes = load_codes(d, base + kHeaderBytes + group * kGroupBytes, lane);
         const auto magnitude = hn::ConvertTo(d, hn::And(codes, hn::Set(di, kLargest)));

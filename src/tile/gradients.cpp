@@ -34,6 +34,15 @@ void apply_silu_slope(const Lane* x, Lane* grad, size_t count) {
     }
 }
 
+/// Of `scale * sigmoid(scale * x)`, which for a scale of 2 is that of tanh.
+void apply_sigmoid_slope(const Lane* x, Lane* grad, size_t count, float scale) {
+    for (size_t i = 0; i < count; i += kVectorLanes) {
+        const Floats decayed = decaying_exponential(hn::Abs(load(x + i)) * splat(-scale));
+        const Floats sum = decayed + splat(1);
+        store(load(grad + i) * (decayed * splat(scale * scale) / (sum * sum)), grad + i);
+    }
+}
+
 void apply_factor(Lane* lanes, size_t count, float factor) {
     for (size_t i = 0; i < count; i += kVectorLanes) {
         store(load(lanes + i) * splat(factor), lanes + i);
@@ -67,12 +76,19 @@ namespace tilework {
 HWY_EXPORT(apply_relu_slope);
 HWY_EXPORT(apply_gelu_slope);
 HWY_EXPORT(apply_silu_slope);
+HWY_EXPORT(apply_sigmoid_slope);
 HWY_EXPORT(apply_factor);
 HWY_EXPORT(apply_dropout);
 
 void relu_backward(const Lane* x, Lane* grad, size_t count) { HWY_DYNAMIC_DISPATCH(apply_relu_slope)(x, grad, count); }
 void gelu_backward(const Lane* x, Lane* grad, size_t count) { HWY_DYNAMIC_DISPATCH(apply_gelu_slope)(x, grad, count); }
 void silu_backward(const Lane* x, Lane* grad, size_t count) { HWY_DYNAMIC_DISPATCH(apply_silu_slope)(x, grad, count); }
+void sigmoid_backward(const Lane* x, Lane* grad, size_t count) {
+    HWY_DYNAMIC_DISPATCH(apply_sigmoid_slope)(x, grad, count, 1);
+}
+void tanh_backward(const Lane* x, Lane* grad, size_t count) {
+    HWY_DYNAMIC_DISPATCH(apply_sigmoid_slope)(x, grad, count, 2);
+}
 
 void scale_lanes(Lane* lanes, size_t count, float factor) { HWY_DYNAMIC_DISPATCH(apply_factor)(lanes, count, factor); }
 

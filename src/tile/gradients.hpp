@@ -10,6 +10,8 @@ namespace tilework {
 void relu_backward(const Lane* x, Lane* grad, size_t count);
 void gelu_backward(const Lane* x, Lane* grad, size_t count);
 void silu_backward(const Lane* x, Lane* grad, size_t count);
+void sigmoid_backward(const Lane* x, Lane* grad, size_t count);
+void tanh_backward(const Lane* x, Lane* grad, size_t count);
 
 void scale_lanes(Lane* lanes, size_t count, float factor);
 

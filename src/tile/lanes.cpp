@@ -21,7 +21,13 @@ void fill_block(Lane* block, size_t stride, size_t rows, size_t cols, Lane value
         for (size_t col = 0; col < whole; col += hn::Lanes(d)) {
             hn::StoreU(hn::Set(d, value), d, row + col);
         }
+#if HWY_MEM_OPS_MIGHT_FAULT
         std::fill(row + whole, row + cols, value);
+#else
+        if (whole != cols) {
+            hn::BlendedStore(hn::Set(d, value), hn::FirstN(d, cols - whole), d, row + whole);
+        }
+#endif
     }
 }
 
@@ -30,7 +36,11 @@ void copy_block(const Lane* from, size_t from_stride, Lane* to, size_t to_stride
     const size_t width = hn::Lanes(d);
     for (; rows > 0; --rows, from += from_stride, to += to_stride) {
         if (cols < width) {
+#if HWY_MEM_OPS_MIGHT_FAULT
             std::memcpy(to, from, cols * sizeof(Lane));
+#else
+            hn::BlendedStore(hn::MaskedLoad(hn::FirstN(d, cols), d, from), hn::FirstN(d, cols), d, to);
+#endif
             continue;
         }
         // The last vector may overlap the one before. Rows are short, so this beats a call for each.
@@ -98,12 +108,19 @@ void transpose_block(const Lane* from, size_t from_stride, Lane* to, size_t to_s
 template <class Integer>
 HWY_INLINE Lane saturated_integer(float value) {
     using Limits = std::numeric_limits<Integer>;
-    const double clamped = std::isnan(value) ? 0.0 : std::clamp<double>(value, Limits::min(), Limits::max());
-    return std::bit_cast<Lane>(static_cast<Integer>(clamped));
+    constexpr auto kBeyond = static_cast<float>(Limits::max());  // which rounds up
+    constexpr auto kLeast = static_cast<float>(Limits::min());
+    const float held = value >= kLeast ? (value < kBeyond ? value : 0) : (value < kLeast ? kLeast : 0);
+    return std::bit_cast<Lane>(value >= kBeyond ? Limits::max() : static_cast<Integer>(held));
 }
 
 void convert_block(Lane* lanes, size_t count, LaneKind from, LaneKind to) {
-    const auto each = [&](auto convert) HWY_ATTR { std::transform(lanes, lanes + count, lanes, convert); };
+    const auto each = [&](auto convert) HWY_ATTR {
+#pragma omp simd
+        for (size_t i = 0; i < count; ++i) {
+            lanes[i] = convert(lanes[i]);
+        }
+    };
     if (from == LaneKind::Signed && to == LaneKind::Float) {
         each([](Lane lane) { return static_cast<float>(std::bit_cast<int32_t>(lane)); });
     } else if (from == LaneKind::Unsigned && to == LaneKind::Float) {

@@ -17,6 +17,7 @@
 #include <limits>
 #include <numbers>
 
+#include "tilework/tile/doubles-inl.hpp"
 #include "tilework/tile/lanes.hpp"
 #include "tilework/tile/normal_tail.hpp"
 
@@ -58,21 +59,24 @@ HWY_INLINE Floats polynomial(Floats x, float leading, Rest... rest) {
     return sum;
 }
 
-/// Runs a scalar function on each lane, for functions too rare to earn a vector form.
-template <class Function>
-HWY_INLINE Floats each_lane(Function function, Floats x, Floats y) {
-    std::array<float, kVectorLanes> left;
-    std::array<float, kVectorLanes> right;
-    store(x, left.data());
-    store(y, right.data());
-    for (size_t lane = 0; lane < kVectorLanes; ++lane) {
-        left[lane] = function(left[lane], right[lane]);
+/// Runs a function of doubles-inl.hpp on a vector of floats, or on two.
+template <class Function, class... Vectors>
+HWY_INLINE Floats in_doubles(Function function, Vectors... operands) {
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
+    const auto stored = [](Floats x) HWY_ATTR { return __builtin_bit_cast(std::array<float, kVectorLanes>, x); };
+    std::array<float, kVectorLanes> results;
+    for (size_t lane = 0; lane < kVectorLanes; lane += wide::kLanes) {
+        wide::store(function(wide::load(stored(operands).data() + lane)...), results.data() + lane);
     }
-    return load(left.data());
-}
-
-HWY_INLINE Floats each_lane(float (*function)(float), Floats x) {
-    return each_lane([function](float value, float /*unused*/) { return function(value); }, x, x);
+    return load(results.data());
+#else
+    const hn::Half<FloatTag> half;
+    const auto of = [&](auto... halves) HWY_ATTR __attribute__((always_inline)) {
+        return hn::DemoteTo(half,
+                            wide::to_highway(function(wide::from_highway(hn::PromoteTo(wide::Tag(), halves))...)));
+    };
+    return hn::Combine(FloatTag(), of(hn::UpperHalf(half, operands)...), of(hn::LowerHalf(half, operands)...));
+#endif
 }
 
 /// Adding this rounds to a whole number and leaves it in the low bits.
@@ -112,6 +116,20 @@ HWY_INLINE Floats exponential(Floats x) {
     const auto half = hn::ShiftRight<1>(parts.power);
     return parts.fraction * power_of_two(half) * power_of_two(parts.power - half);
 #endif
+}
+
+HWY_INLINE Floats binary_exponential(Floats x) {
+    const hn::RebindToSigned<FloatTag> di;
+    const Floats held = clamped(x, -151.0F, 129.0F);
+    const Floats shifter = splat(kRoundingShifter);
+    const Floats shifted = held + shifter;
+    const Floats whole = shifted - shifter;
+    // 2^r for |r| <= 1 / 2.
+    const Floats fraction = polynomial(held - whole, 0.000154531629F, 0.00133908634F, 0.00961808256F, 0.0555035711F,
+                                       0.240226508F, 0.693147188F, 1.0F);
+    const auto power = hn::BitCast(di, shifted) - hn::BitCast(di, shifter);
+    const auto half = hn::ShiftRight<1>(power);
+    return fraction * power_of_two(half) * power_of_two(power - half);
 }
 
 /// Cheaper, for x <= 0 or NaN; what would be a denormal is zero.
@@ -185,11 +203,14 @@ HWY_INLINE Floats normal_cdf(Floats x) {
     return hn::IfThenElse(x < splat(0), tail, splat(1) - tail);
 }
 
-/// Highway's functions are accurate on a stated range only; a vector that leaves it goes to the C library.
-template <class Fast>
-HWY_INLINE Floats within(float low, float high, Floats x, Fast fast, float (*exact)(float)) {
-    const bool inside = hn::AllTrue(FloatTag(), hn::And(x >= splat(low), x <= splat(high)));
-    return HWY_LIKELY(inside) ? fast(FloatTag(), x) : each_lane(exact, x);
+/// Highway's functions are accurate on a stated range only; lanes that leave it are computed in doubles.
+template <class Fast, class Wide>
+HWY_INLINE Floats within(float low, float high, Floats x, Fast fast, Wide anywhere) {
+    const FloatMask inside = hn::And(x >= splat(low), x <= splat(high));
+    if (HWY_LIKELY(hn::AllTrue(FloatTag(), inside))) {
+        return fast(FloatTag(), x);
+    }
+    return hn::IfThenElse(inside, fast(FloatTag(), hn::IfThenElse(inside, x, splat(1))), in_doubles(anywhere, x));
 }
 
 }  // namespace tilework::HWY_NAMESPACE

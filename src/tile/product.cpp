@@ -15,26 +15,28 @@ namespace {
 using ProductTag = hn::CappedTag<float, kFaceSide>;
 using ProductVector = hn::Vec<ProductTag>;
 constexpr size_t kWidth = hn::MaxLanes(ProductTag());
-constexpr size_t kVectorsPerRow = kTileSide / kWidth;
 
 /// As many rows of sums as leave registers for the operands.
 constexpr size_t kRowsInRegisters = kWidth == 16 ? 8 : kWidth == 8 ? 3 : 1;
 
-template <bool Paired>
+template <bool Paired, size_t Columns = kTileSide>
 struct PanelOperand {
+    static constexpr size_t kColumns = Columns;
     static constexpr bool kIsPaired = Paired;
     static constexpr bool kIsStored = false;
 
     const Lane* panel;
+    const Lane* second = nullptr;
 
     HWY_INLINE void prefetch(size_t /*row*/) const {}
     HWY_INLINE ProductVector load(size_t row, size_t col) const {
-        return hn::LoadU(ProductTag(), panel + row * kTileSide + col);
+        return hn::LoadU(ProductTag(), (col < kTileSide ? panel : second) + row * kTileSide + col % kTileSide);
     }
 };
 
 template <class Format>
 struct TileOperand {
+    static constexpr size_t kColumns = kTileSide;
     static constexpr bool kIsPaired = false;
     static constexpr bool kIsStored = true;
     static constexpr size_t kBytes = Format::kHeaderBytes + 2 * kTileSide * Format::kGroupBytes;
@@ -53,8 +55,32 @@ struct TileOperand {
     }
 };
 
+#if HWY_TARGET == HWY_AVX3
+/// Its columns come interleaved, so the sums are too while they are in registers.
+struct FourBitOperand : TileOperand<BlockFloatFormat<3>> {
+    HWY_INLINE ProductVector load(size_t row, size_t col) const {
+        return BlockFloatFormat<3>::load_interleaved(tile, row + (row & kFaceSide) + col);
+    }
+    static HWY_INLINE ProductVector interleaved(ProductVector sums) {
+        return {_mm512_maskz_permutexvar_ps(
+            0xFFFF, _mm512_setr_epi32(0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15), sums.raw)};
+    }
+    static HWY_INLINE ProductVector in_order(ProductVector sums) {
+        return {_mm512_maskz_permutexvar_ps(
+            0xFFFF, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15), sums.raw)};
+    }
+};
+
+template <class Format>
+using OperandOf = std::conditional_t<std::is_same_v<Format, BlockFloatFormat<3>>, FourBitOperand, TileOperand<Format>>;
+#else
+template <class Format>
+using OperandOf = TileOperand<Format>;
+#endif
+
 template <size_t Rows, class Operand>
 HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand right) {
+    constexpr size_t kVectorsPerRow = Operand::kColumns / kWidth;
     const ProductTag d;
     const size_t left_stride = product.left_stride;
     const size_t sums_stride = product.sums_stride;
@@ -76,6 +102,9 @@ HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand 
     std::array<ProductVector, Rows * kVectorsPerRow> sums;
     for_each_row([&](size_t i, const Lane* lanes, bool starts_line) HWY_ATTR __attribute__((always_inline)) {
         sums[i] = hn::LoadU(d, lanes);
+        if constexpr (requires { &Operand::interleaved; }) {
+            sums[i] = Operand::interleaved(sums[i]);
+        }
         if (starts_line) {
             __builtin_prefetch(lanes + Rows * sums_stride);
         }
@@ -110,8 +139,12 @@ HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand 
             add_term(k);
         }
     }
-    for_each_row([&](size_t i, Lane* lanes, bool) HWY_ATTR
-                 __attribute__((always_inline)) { hn::StoreU(sums[i], d, lanes); });
+    for_each_row([&](size_t i, Lane* lanes, bool) HWY_ATTR __attribute__((always_inline)) {
+        if constexpr (requires { &Operand::in_order; }) {
+            sums[i] = Operand::in_order(sums[i]);
+        }
+        hn::StoreU(sums[i], d, lanes);
+    });
 }
 
 template <size_t Rows, class Operand>
@@ -143,7 +176,7 @@ HWY_INLINE void multiply_evenly(const Product& product, Operand right, std::inde
 template <class Format>
 void multiply_by_tile(const Product& product, TileList tiles) {
     // Decoding needs registers too.
-    multiply_evenly(product, TileOperand<Format>{*tiles, tiles + 1},
+    multiply_evenly(product, OperandOf<Format>{TileOperand<Format>{*tiles, tiles + 1}},
                     std::make_index_sequence<(kRowsInRegisters + 1) / 2>());
 }
 
@@ -196,6 +229,25 @@ void paired_product([[maybe_unused]] const Product& product, [[maybe_unused]] co
 #endif
 }
 
+void panels_product(const Product& product, const Lane* panels, bool is_paired, uint32_t columns) {
+    const Lane* second = panels + size_t{product.depth} * kTileSide;
+#if HWY_TARGET == HWY_AVX3
+    const auto in_blocks = [&]<size_t kColumns, size_t kRows>() HWY_ATTR {
+        constexpr std::make_index_sequence<kRows> kHeights;
+        is_paired ? multiply_evenly(product, PanelOperand<true, kColumns>{panels, second}, kHeights)
+                  : multiply_evenly(product, PanelOperand<false, kColumns>{panels, second}, kHeights);
+    };
+    if (columns != kTileSide) {
+        columns < kTileSide ? in_blocks.operator()<kFaceSide, 8>() : in_blocks.operator()<2 * kTileSide, 6>();
+        return;
+    }
+#endif
+    Product part = product;
+    for (uint32_t col = 0; col < columns; col += kTileSide, part.sums += kTileSide) {
+        (is_paired ? paired_product : panel_product)(part, col == 0 ? panels : second);
+    }
+}
+
 TileProduct find_tile_product(DataFormat format) {
     return for_float_format(format, []<class Format>(Format) -> TileProduct { return multiply_by_tile<Format>; });
 }
@@ -234,6 +286,7 @@ namespace tilework {
 
 HWY_EXPORT(panel_product);
 HWY_EXPORT(paired_product);
+HWY_EXPORT(panels_product);
 HWY_EXPORT(find_tile_product);
 HWY_EXPORT(find_tile_sum);
 HWY_EXPORT(multiply_adds);
@@ -243,6 +296,10 @@ void multiply_by_panel(const Product& product, const Lane* panel) {
 }
 
 void multiply_pairs(const Product& product, const Lane* panel) { HWY_DYNAMIC_DISPATCH(paired_product)(product, panel); }
+
+void multiply_by_panels(const Product& product, const Lane* panels, bool is_paired, uint32_t columns) {
+    HWY_DYNAMIC_DISPATCH(panels_product)(product, panels, is_paired, columns);
+}
 
 TileSum tile_sum_for(DataFormat format) { return HWY_DYNAMIC_DISPATCH(find_tile_sum)(format); }
 

@@ -23,6 +23,10 @@ void multiply_by_panel(const Product& product, const Lane* panel);
 /// The same of operands that are paired as in pairs.hpp, with the depth counted in pairs.
 void multiply_pairs(const Product& product, const Lane* panel);
 
+/// As either of those, for 16, 32 or 64 columns of sums. Panels follow one another. With AVX-512, two at once need a
+/// third fewer loads. Elsewhere, 16 columns are taken as 32.
+void multiply_by_panels(const Product& product, const Lane* panels, bool is_paired, uint32_t columns);
+
 /// The right operand is the first `depth` rows of the first of the tiles, read in place.
 using TileProduct = void (*)(const Product& product, TileList tiles);
 TileProduct tile_product_for(DataFormat format);

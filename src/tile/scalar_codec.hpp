@@ -44,7 +44,7 @@ struct ScalarCodec {
         }
     }
 
-    static constexpr Codec kCodec{Format::kKind, unpack_tile, pack_tile, unpack_run, pack_run};
+    static constexpr Codec kCodec{Format::kKind, unpack_tile, pack_tile, unpack_run, pack_run, sizeof(Stored)};
 };
 
 /// Four bits of exponent and three of fraction, with no infinity. What is too large becomes 448.

@@ -1,6 +1,7 @@
 #include "tilework/tile/stored_arithmetic.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "tilework/tile/absorbing_product.hpp"
 
@@ -9,7 +10,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "tilework/tile/formats-inl.hpp"
+#include "tilework/tile/stored-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilework::HWY_NAMESPACE {
@@ -18,57 +19,64 @@ namespace {
 constexpr size_t kStoredLine = 64;  // two rows of a face
 constexpr size_t kLinesInFace = 8;
 
-template <class V>
-HWY_INLINE V absorbing_times(V a, V b) {
-    const V zero = hn::Zero(hn::DFromV<V>());
-    return hn::IfThenZeroElse(hn::Or(a == zero, b == zero), a * b);
-}
-
-/// Each 32-bit lane holds two values, which are taken in turn without moving them to other lanes.
-template <BinaryOpType Op>
+/// With `RepeatsRow`, `right` is one row of a face.
+template <BinaryOpType Op, bool RepeatsRow>
 HWY_INLINE void combine_line(const std::byte* left, const std::byte* right, std::byte* out) {
-    const StoreTag d;
-    const hn::RebindToFloat<StoreTag> df;
-    const auto upper_half = hn::Set(d, 0xFFFF0000);
-    const auto combine = [&](auto a_bits, auto b_bits) HWY_ATTR {
-        const auto a = hn::BitCast(df, a_bits);
-        const auto b = hn::BitCast(df, b_bits);
-        return rounded_for_bfloat16(hn::BitCast(d, Op == BinaryOpType::ADD   ? a + b
-                                                   : Op == BinaryOpType::SUB ? a - b
-                                                                             : absorbing_times(a, b)));
+    const auto combine = [](auto a, auto b) HWY_ATTR {
+        return Op == BinaryOpType::ADD ? a + b : Op == BinaryOpType::SUB ? a - b : absorbing_times(a, b);
     };
 #pragma GCC unroll 4
-    for (size_t at = 0; at < kStoredLine; at += hn::Lanes(d) * sizeof(uint32_t)) {
-        const auto a = hn::LoadU(d, reinterpret_cast<const uint32_t*>(left + at));
-        const auto b = hn::LoadU(d, reinterpret_cast<const uint32_t*>(right + at));
-        const auto upper = combine(hn::And(a, upper_half), hn::And(b, upper_half));
-        const auto lower = combine(hn::ShiftLeft<16>(a), hn::ShiftLeft<16>(b));
-        hn::StoreU(hn::OrAnd(hn::ShiftRight<16>(lower), upper, upper_half), d, reinterpret_cast<uint32_t*>(out + at));
+    for (size_t at = 0; at < kStoredLine; at += kStoredVectorBytes) {
+#if HWY_TARGET == HWY_AVX3
+        const hn::Vec<StoreTag> b =
+            RepeatsRow ? hn::Vec<StoreTag>{_mm512_maskz_broadcast_i64x4(0xFF, _mm256_loadu_epi32(right))}
+                       : load_stored(right);
+#else
+        const auto b = load_stored(right + (RepeatsRow ? at % (kStoredLine / 2) : at));
+#endif
+        map_stored(combine, out + at, load_stored(left + at), b);
+    }
+}
+
+/// Fills each row of a tile, or only its first, with the first value of the same row of another.
+HWY_INLINE void spread_first_column(const std::byte* tile, bool only_first_row, uint16_t* to) {
+    const hn::CappedTag<uint16_t, kFaceSide> d;
+    for (uint32_t row = 0; row < (only_first_row ? 1 : kTileSide); ++row) {
+        uint16_t value = 0;
+        std::memcpy(&value, tile + face_row_index(row, 0) * kStoredLine / 2, sizeof(value));
+        for (size_t col = 0; col < kFaceSide; col += hn::Lanes(d)) {
+            hn::StoreU(hn::Set(d, value), d, to + face_row_index(row, 0) * kFaceSide + col);
+            hn::StoreU(hn::Set(d, value), d, to + face_row_index(row, 1) * kFaceSide + col);
+        }
     }
 }
 
 template <BinaryOpType Op>
-void combine_stored_tiles(TileList left, TileList right, std::byte* const* out, size_t count, bool repeats_row) {
+void combine_stored_tiles(TileList left, TileList right, std::byte* const* out, size_t count, Repeats repeats) {
+    alignas(kStoredLine) std::array<uint16_t, constants::TILE_HW> spread;
+    const std::byte* spread_from = nullptr;
     for (; count > 0; --count, ++left, ++right, ++out) {
         const std::byte* a = *left;
         const std::byte* b = *right;
         std::byte* to = *out;
-        for (size_t face = 0; face < 4; ++face) {
-            alignas(kStoredLine) std::array<std::byte, kStoredLine> repeated;
-            for (size_t row = 0; repeats_row && row < 2; ++row) {
-                std::memcpy(&repeated[row * kStoredLine / 2], b + face % 2 * kLinesInFace * kStoredLine,
-                            kStoredLine / 2);
+        if (repeats.col) {
+            if (std::exchange(spread_from, b) != b) {
+                spread_first_column(b, repeats.row, spread.data());
             }
+            b = reinterpret_cast<const std::byte*>(spread.data());
+        }
+        for (size_t face = 0; face < 4; ++face) {
 #pragma GCC unroll 8
             for (size_t i = 0; i < kLinesInFace; ++i) {
                 const size_t line = face * kLinesInFace + i;
                 __builtin_prefetch(upcoming_piece(left + 1, line, kStoredLine));
                 __builtin_prefetch(upcoming_piece(out + 1, line, kStoredLine));
-                if (!repeats_row) {
+                if (!repeats.row && !repeats.col) {
                     __builtin_prefetch(upcoming_piece(right + 1, line, kStoredLine));
                 }
                 const size_t at = line * kStoredLine;
-                combine_line<Op>(a + at, repeats_row ? repeated.data() : b + at, to + at);
+                repeats.row ? combine_line<Op, true>(a + at, b + face % 2 * kLinesInFace * kStoredLine, to + at)
+                            : combine_line<Op, false>(a + at, b + at, to + at);
             }
         }
     }

@@ -6,6 +6,7 @@
 #include "tilework/memory/blocks.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
+#include "tilework/ops/eltwise/unary.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/ops/movement/windows.hpp"
 #include "tilework/ops/operands.hpp"
@@ -17,10 +18,13 @@ namespace {
 
 using VectorSlope = void (*)(const Lane* x, Lane* grad, size_t count);
 
-/// Training spends its time in these, so they have routines, which are exact enough for bfloat16.
+/// Training spends its time in these, so they have routines in floats, which are exact enough for bfloat16.
 VectorSlope vector_slope_of(const Gradients& op) {
-    if (op.name() == "gelu_bw") {
+    if (op.name() == "gelu_bw" || op.name() == "bias_gelu_bw") {
         return op.parameters[1] == 0 ? gelu_backward : nullptr;
+    }
+    if (op.name() == "sigmoid_bw" || op.name() == "tanh_bw") {
+        return op.name() == "tanh_bw" ? tanh_backward : sigmoid_backward;
     }
     if (op.name() == "relu_bw") {
         return relu_backward;
@@ -29,18 +33,32 @@ VectorSlope vector_slope_of(const Gradients& op) {
 }
 
 Tensor gradient_by(const Gradients& op, const GradientRule::Part& part, DataType dtype, const OptionalTensor& output) {
-    if (const VectorSlope slope = vector_slope_of(op); slope != nullptr && dtype != DataType::FLOAT32) {
-        return map_lanes(op.name(), {op.grad, op.a}, dtype, op.memory_config, output,
-                         [slope](Lane* lanes, size_t pitch, size_t count) { slope(lanes + pitch, lanes, count); });
-    }
-    // Numbers go in the closure, since an operand's would be rounded to the tensors' dtype.
-    const auto closure = [formula = part.formula, given = op.parameters, b_number = static_cast<float>(op.b.number()),
-                          c_number = static_cast<float>(op.c.number())](double g, double a, double b, double c) {
-        return formula({g, a, b + b_number, c + c_number, given[0], given[1]});
+    const auto mapped = [&](std::vector<Operand> operands, const LaneMap& map) {
+        return map_lanes(op.name(), std::move(operands), dtype, op.memory_config, output, map);
     };
-    const auto or_zero = [](const Operand& operand) { return operand.tensor() != nullptr ? operand : Operand(-0.0); };
-    return map_values<4>(op.name(), {op.grad, op.a, or_zero(op.b), or_zero(op.c)}, dtype, op.memory_config, output,
-                         closure);
+    if (const VectorSlope slope = vector_slope_of(op); slope != nullptr && dtype != DataType::FLOAT32) {
+        if (op.name() != "bias_gelu_bw") {
+            return mapped({op.grad, op.a},
+                          [slope](Lane* lanes, size_t pitch, size_t count) { slope(lanes + pitch, lanes, count); });
+        }
+        return mapped({op.grad, op.a, op.b}, [](Lane* lanes, size_t pitch, size_t count) {
+            binary_routine(BinaryOpType::ADD, LaneKind::Float)(lanes + pitch, lanes + 2 * pitch, lanes + pitch, count);
+            gelu_backward(lanes + pitch, lanes, count);
+        });
+    }
+    const std::vector<Operand> operands{op.grad, op.a, op.b, op.c};
+    if (part.routine != nullptr) {
+        return map_formula(op.name(), operands, dtype, op.memory_config, output, part.routine,
+                           {op.parameters[0], op.parameters[1]});
+    }
+    if (broadcast_shape(operands) == op.grad.logical_shape() && dtype == op.grad.dtype()) {
+        const FusableOp only = part.sign == 0 ? FusableOp::FILL : part.sign < 0 ? FusableOp::NEG : FusableOp::IDENTITY;
+        return ttnn::unary_chain(op.grad, {part.sign == 0 ? UnaryWithParam(only, 0.0) : UnaryWithParam(only)},
+                                 op.memory_config, output);
+    }
+    return mapped(operands, [sign = static_cast<float>(part.sign)](Lane* lanes, size_t /*pitch*/, size_t count) {
+        sign == 0 ? fill_lanes(lanes, 0, 1, count, 0) : scale_lanes(lanes, count, sign);
+    });
 }
 
 /// The operand of a product that a gradient is for, if it was broadcast.
@@ -124,6 +142,8 @@ Tensors Gradients::compose() const {
             const Tensor sum = summed_to(gradient_by(*this, rule->parts[i], DataType::FLOAT32, std::nullopt),
                                          factor->logical_shape(), memory_config);
             made.push_back(ttnn::typecast(sum, dtype, memory_config, supplied[i]));
+        } else if (name() == "bias_gelu_bw" && !made.empty() && made[0].dtype() == dtype) {
+            made.push_back(ttnn::identity(made[0], memory_config, supplied[i]));
         } else {
             made.push_back(is_handed_on(*this, i) ? grad : gradient_by(*this, rule->parts[i], dtype, supplied[i]));
         }

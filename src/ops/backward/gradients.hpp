@@ -3,38 +3,11 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/eltwise/binary.hpp"
 #include "tilework/ops/eltwise/complex.hpp"
+#include "tilework/tile/gradient_table.hpp"
 
 // The `_bw` ops: from the gradient of an op's result, the gradients of its operands.
 
 namespace tilework {
-
-/// One element's values: the result's gradient, up to three operands, and up to two parameters.
-struct GradientPoint {
-    double g, a, b, c, p, q;
-};
-
-struct GradientRule {
-    /// The largest of the programs that a card makes one gradient of.
-    enum class Step : uint8_t {
-        Same,  // none: it is the result's own gradient
-        Copy,
-        Unary,
-        Scale,
-        Product,
-        Choice,
-    };
-    struct Part {
-        Step step;
-        double (*formula)(GradientPoint);
-    };
-
-    std::string_view name;
-    std::vector<Part> parts;
-    bool preallocates = false;  // a card then refuses row-major operands
-};
-
-/// Throws for a name that has none.
-const GradientRule& gradient_rule(std::string_view name);
 
 /// Every element-wise one.
 struct Gradients {

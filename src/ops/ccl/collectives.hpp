@@ -8,7 +8,7 @@
 namespace tilework {
 
 struct AllGather {
-    static constexpr OpInfo kOp{.name = "all_gather"};
+    static constexpr OpInfo kOp{.name = "all_gather", .reads_peers_results = true};
     Tensor input;
     int32_t dim;
     Route route;
@@ -40,7 +40,7 @@ struct ReduceScatter {
 };
 
 struct AllReduce {
-    static constexpr OpInfo kOp{.name = "all_reduce"};
+    static constexpr OpInfo kOp{.name = "all_reduce", .reads_peers_results = true};
     Tensor input;
     Route route;
     OptionalMemoryConfig memory_config{};

@@ -147,7 +147,7 @@ private:
                     patch.for_each_run(line, first_column + done, [&](const Patch::Run& run) {
                         panels_.multiply({run.lanes, run.stride, sums.lanes + run.pixel * sums.stride + col,
                                           run.pixel_step * sums.stride, run.pixels, columns * lanes},
-                                         panel.data());
+                                         panel.data(), std::min(kTileSide, sums.channels - col));
                     });
                 }
             }

@@ -2,6 +2,7 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/storage_order.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/eltwise/unary.hpp"
 #include "tilework/tensor/access.hpp"
@@ -23,6 +24,10 @@ Tensor new_tensor_like(std::string_view op, const Tensor& tensor, const Optional
 }
 
 void fill_pages(const Pages& pages, Lane value) {
+    if ((bits_of(value) == 0 || pages.shape() == pages.layout().padded) && lie_alike({}, pages)) {
+        fill_in_storage_order(pages, value);
+        return;
+    }
     produce_padded(pages, false, 0, [&](const Block& block, Lane* lanes, size_t stride) {
         fill_lanes(lanes, stride, block.rows, block.cols, value);
     });

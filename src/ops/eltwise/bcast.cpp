@@ -9,7 +9,8 @@ namespace tilework {
 namespace {
 
 /// On the matrix engine zero absorbs infinities and NaN, whatever the floats' dtypes.
-const BinaryFormula kMatrixEngineProduct{"bcast", absorbing_product};
+const BinaryFormula kMatrixEngineProduct{
+    "bcast", [](LaneKind kind) -> BinaryRoutine { return kind == LaneKind::Float ? absorbing_product : nullptr; }};
 
 struct Bcast {
     static constexpr OpInfo kOp{.name = "bcast"};

@@ -1,9 +1,9 @@
-#include "tilework/base/math.hpp"
-#include "tilework/base/per_thread.hpp"
+#include "tilework/memory/storage_order.hpp"
 #include "tilework/ops/eltwise/binary_op.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/card.hpp"
 #include "tilework/ops/eltwise/ranges.hpp"
+#include "tilework/ops/eltwise/stored_binary.hpp"
 #include "tilework/tensor/values.hpp"
 #include "tilework/tile/absorbing_product.hpp"
 #include "tilework/tile/casts.hpp"
@@ -11,8 +11,6 @@
 
 namespace tilework {
 namespace {
-
-constexpr uint32_t kStoredBlockLanes = 16 * kBlockLanes;
 
 bool is_routine(const BinaryFunction& function, std::initializer_list<BinaryOpType> types) {
     return function.formula == nullptr && std::ranges::find(types, function.type) != types.end();
@@ -34,12 +32,17 @@ bool zero_absorbs(const Binary& op, DataType computed) {
            (is_block_float(dtypes[0]) || is_block_float(dtypes[1]) || std::ranges::none_of(dtypes, is_wide));
 }
 
+/// Models spend their time in this, and floats are exact enough for bfloat16.
+void narrow_bias_gelu(const Lane* a, const Lane* b, Lane* out, size_t count) {
+    binary_routine(BinaryOpType::ADD, LaneKind::Float)(a, b, out, count);
+    unary_routine(UnaryOpType::GELU, LaneKind::Float)(out, count, 0, 0);
+}
+
 /// Null if the op is not defined on the dtype.
 BinaryRoutine routine_of(const Binary& op, DataType computed) {
     if (const BinaryFormula* formula = op.function.formula) {
-        return is_floating_point(computed)   ? formula->floats
-               : computed == DataType::INT32 ? formula->signed_integers
-                                             : formula->unsigned_integers;
+        const bool is_narrow = is_floating_point(computed) && op.dtype_of_result() != DataType::FLOAT32;
+        return formula == &formulas::bias_gelu && is_narrow ? narrow_bias_gelu : formula->routine(lane_kind(computed));
     }
     return op.function.type == BinaryOpType::MUL && zero_absorbs(op, computed)
                ? absorbing_product
@@ -55,36 +58,35 @@ Lane number_lane(const Binary& op, const Operand& operand, DataType computed) {
                                           : lane_of(op.name(), operand.number(), computed);
 }
 
-/// Whether both operands' stored tiles line up with the result's, or the second is one row.
-bool combines_as_stored(std::span<const Pages> inputs, const Pages& out) {
-    const auto suits = [&](const Pages& pages, bool may_be_a_row) {
-        return pages.tiled() && pages.format() == DataFormat::Float16_b && pages.width() == out.width() &&
-               (pages.height() == out.height() || (may_be_a_row && pages.height() == 1));
-    };
-    return inputs.size() == 2 && out.card() == nullptr && out.shape().volume() >= kStoredBlockLanes &&
-           suits(out, false) && suits(inputs[0], false) && suits(inputs[1], true);
-}
-
-/// Does the block's whole tiles, and gives what is left of it.
-Block combine_stored(StoredArithmetic arithmetic, std::span<const Pages> inputs, const Pages& out, Block block) {
-    const uint32_t cols = block.rows % kTileSide == 0 ? round_down(block.cols, kTileSide) : 0;
-    if (cols != 0) {
-        auto& tiles = per_thread<std::array<std::vector<std::byte*>, 3>, struct OperandTiles>();
-        const bool repeats_row = inputs[1].height() != out.height();
-        for (size_t i = 0; i < tiles.size(); ++i) {
-            const Pages& pages = i < inputs.size() ? inputs[i] : out;
-            pages.list_tiles({broadcast_matrix(pages.shape(), out.shape(), block.matrix),
-                              i == 1 && repeats_row ? 0 : block.row, block.col, kTileSide, cols},
-                             Pages::Onward::Across, tiles[i]);
-        }
-        arithmetic(tiles[0].data(), tiles[1].data(), tiles[2].data(), cols / kTileSide, repeats_row);
+/// For most plain ops, unpacking and packing would be nearly all the work.
+bool runs_as_stored(const Binary& op, DataType computed, const OperandPages& sources, const Pages& out) {
+    const std::span<const Pages> inputs = sources.inputs();
+    if (computed == DataType::FLOAT32 || is_32_bit_integer(computed)) {
+        const BinaryRoutine routine = routine_of(op, computed);
+        const auto combine = [routine](const std::byte* a, const std::byte* b, std::byte* to, size_t count) {
+            routine(reinterpret_cast<const Lane*>(a), reinterpret_cast<const Lane*>(b), reinterpret_cast<Lane*>(to),
+                    count);
+        };
+        return inputs.size() == 2 && visit_in_storage_order(inputs, out, row_of(computed).format, combine);
     }
-    block.col += cols;
-    block.cols -= cols;
-    return block;
+    if (computed != DataType::BFLOAT16 || op.function.formula != nullptr || op.a.tensor() == nullptr) {
+        return false;
+    }
+    const auto combine = [routine = stored_binary_routine(op.function.type), number = sources[1].scalar](
+                             const std::byte* a, const std::byte* b, std::byte* to, size_t count) {
+        routine(a, b, number, to, count);
+    };
+    return visit_in_storage_order(inputs, out, DataFormat::Float16_b, combine) ||
+           combine_stored(op.function.type, inputs, out);
 }
 
 }  // namespace
+
+#define TILEWORK_DEFINE(name, ...) \
+    const BinaryFormula formulas::name{#name, [](LaneKind kind) { return binary_routine(PairFormula::name, kind); }};
+TILEWORK_BINARY_FLOAT_FORMULAS(TILEWORK_DEFINE)
+TILEWORK_BINARY_INTEGER_FORMULAS(TILEWORK_DEFINE)
+#undef TILEWORK_DEFINE
 
 DataType Binary::computed_dtype() const {
     using enum BinaryOpType;
@@ -132,6 +134,9 @@ void Binary::run(const Run& run) const {
     OperandPages sources;
     sources.add(run, a, number_lane(*this, a, computed));
     sources.add(run, b, number_lane(*this, b, computed));
+    if (!has_activations(options) && runs_as_stored(*this, computed, sources, run.result())) {
+        return;
+    }
     RangeWatch watch(run);
     const DataType second = b.tensor() != nullptr ? b.tensor()->dtype() : computed;
     const auto sfpu = sfpu_of(run.result().card(), computed, {second, dtype_of_result()});
@@ -142,39 +147,23 @@ void Binary::run(const Run& run) const {
     const std::array chains{chain_of(options.a_activations), chain_of(options.b_activations),
                             chain_of(options.activations)};
 
-    const std::span<const Pages> inputs = sources.inputs();
     const Pages& out = run.result();
     const bool casts = out.format() != row_of(computed).format;
-    const StoredArithmetic stored =
-        function.formula == nullptr && !has_activations(options) && combines_as_stored(inputs, out)
-            ? stored_arithmetic_for(function.type)
-            : nullptr;
-    const BlockGrid grid = stored != nullptr ? BlockGrid(out.shape(), kTileSide, kStoredBlockLanes / kTileSide)
-                                             : broadcast_grid(inputs, out);
-    grid.for_each(2, [&](const Block& whole, Lane* scratch) {
-        const Block block = stored != nullptr ? combine_stored(stored, inputs, out, whole) : whole;
-        if (block.cols == 0) {
-            return;
-        }
-        const size_t stride = round_up(block.cols, kLaneGroup);
-        const size_t count = block.rows * stride;
-        for (size_t i = 0; i < 2; ++i) {
-            Lane* lanes = scratch + i * grid.lanes();
-            sources[i].load_as(kind, inputs, out.shape(), block, lanes, stride);
-            chains[i](lanes, block.rows, block.cols, stride);
-        }
+    const bool is_watched = std::ranges::any_of(chains, &UnaryChain::is_watched);
+    sources.map_into(out, kind, is_watched, [&](Lane* lanes, size_t pitch, size_t count, const Block* block) {
+        chains[0](lanes, count, block);
+        chains[1](lanes + pitch, count, block);
         if (!raises_on_card) {
-            routine(scratch, scratch + grid.lanes(), scratch, count);
+            routine(lanes, lanes + pitch, lanes, count);
         } else if (b.tensor() != nullptr) {
-            sfpu->combine(BinaryOpType::POWER, scratch, scratch + grid.lanes(), scratch, count);
+            sfpu->combine(BinaryOpType::POWER, lanes, lanes + pitch, lanes, count);
         } else {
-            sfpu->combine_with_number(BinaryOpType::POWER, scratch, scratch + grid.lanes(), scratch, count, false);
+            sfpu->combine_with_number(BinaryOpType::POWER, lanes, lanes + pitch, lanes, count, false);
         }
-        chains[2](scratch, block.rows, block.cols, stride);
+        chains[2](lanes, count, block);
         if (casts) {
-            cast_lanes(scratch, count, kind, out.format());
+            cast_lanes(lanes, count, kind, out.format());
         }
-        out.write(block, scratch, stride);
     });
     watch.report();
 }

@@ -47,12 +47,10 @@ struct BinaryOptions {
     }
 };
 
-/// A binary row of the formula table. It has no routine for a kind of lane that it is not defined on.
+/// A binary row of the formula table. It gives no routine for a kind of lane that it is not defined on.
 struct BinaryFormula {
     const char* name;
-    BinaryRoutine floats = nullptr;
-    BinaryRoutine signed_integers = nullptr;
-    BinaryRoutine unsigned_integers = nullptr;
+    BinaryRoutine (*routine)(LaneKind kind);
 };
 
 namespace formulas {

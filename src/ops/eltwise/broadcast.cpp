@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tilework/base/math.hpp"
+#include "tilework/memory/storage_order.hpp"
 #include "tilework/ops/movement/reshape.hpp"
 #include "tilework/tensor/values.hpp"
 
@@ -43,17 +44,26 @@ struct LaneMapping {
     void run(const Run& run) const {
         const OperandPages sources(run, operands, DataType::FLOAT32);
         const Pages& out = run.result();
-        const BlockGrid grid = broadcast_grid(sources.inputs(), out);
-        grid.for_each(operands.size(), [&](const Block& block, Lane* lanes) {
-            for (size_t i = 0; i < operands.size(); ++i) {
-                sources[i].load_as(LaneKind::Float, sources.inputs(), out.shape(), block, lanes + i * grid.lanes(),
-                                   grid.stride());
-            }
-            const size_t count = block.rows * grid.stride();
-            map(lanes, grid.lanes(), count);
+        sources.map_into(out, LaneKind::Float, false, [&](Lane* lanes, size_t pitch, size_t count, const Block*) {
+            map(lanes, pitch, count);
             convert_lanes(lanes, count, LaneKind::Float, out.kind());
-            out.write(block, lanes, grid.stride());
         });
+    }
+};
+
+/// It has no padding, whose bytes would tell equal plans apart.
+struct FormulaCall {
+    FormulaRoutine routine;
+    std::array<double, 2> parameters;
+    std::array<float, 4> numbers{};
+    std::array<int16_t, 4> places{-1, -1, -1, -1};  // among the tensors
+
+    void operator()(Lane* lanes, size_t pitch, size_t count) const {
+        FormulaArguments arguments{{}, numbers, parameters};
+        for (size_t i = 0; i < places.size(); ++i) {
+            arguments.lanes[i] = places[i] < 0 ? nullptr : lanes + places[i] * pitch;
+        }
+        routine(arguments, lanes, count);
     }
 };
 
@@ -71,18 +81,14 @@ void OperandSource::load(std::span<const Pages> inputs, const Shape& result, con
     const Block part{broadcast_matrix(pages.shape(), result, block.matrix), one_row ? 0 : block.row,
                      one_col ? 0 : block.col, one_row ? 1 : block.rows, one_col ? 1 : block.cols};
     pages.read(part, lanes, stride);
+    if (one_row && one_col) {
+        fill_lanes(lanes, 0, 1, block.rows * stride, lanes[0]);
+        return;
+    }
     for (size_t row = 0; row < part.rows && part.cols != block.cols; ++row) {
         fill_lanes(lanes + row * stride, stride, 1, stride, lanes[row * stride]);
     }
     copy_lanes(lanes, 0, lanes + stride, stride, block.rows - part.rows, block.cols);
-}
-
-void OperandSource::load_as(LaneKind kind, std::span<const Pages> inputs, const Shape& result, const Block& block,
-                            Lane* lanes, size_t stride) const {
-    load(inputs, result, block, lanes, stride);
-    if (input >= 0) {
-        convert_lanes(lanes, block.rows * stride, inputs[input].kind(), kind);
-    }
 }
 
 OperandPages::OperandPages(const Run& run, std::span<const Operand> operands, DataType dtype) {
@@ -96,6 +102,42 @@ void OperandPages::add(const Run& run, const Operand& operand, Lane if_number) {
     if (operand.tensor() != nullptr) {
         inputs_.push_back(run[*operand.tensor()]);
     }
+}
+
+void OperandPages::map_into(const Pages& out, std::optional<LaneKind> kind, bool needs_blocks, Map map) const {
+    const auto convert = [&](Lane* lanes, size_t pitch, size_t count) {
+        for (size_t i = 0; kind && i < sources_.size(); ++i) {
+            if (sources_[i].input >= 0 && inputs_[sources_[i].input].kind() != *kind) {
+                convert_lanes(lanes + i * pitch, count, inputs_[sources_[i].input].kind(), *kind);
+            }
+        }
+    };
+    if (!needs_blocks && lie_alike(inputs(), out)) {
+        std::array<const Pages*, kMost> operands{};
+        for (size_t i = 0; i < sources_.size(); ++i) {
+            operands[i] = sources_[i].input >= 0 ? &inputs_[sources_[i].input] : nullptr;
+        }
+        map_in_storage_order({operands.data(), sources_.size()}, out, [&](Lane* lanes, size_t count) {
+            for (size_t i = 0; i < sources_.size(); ++i) {
+                if (operands[i] == nullptr) {
+                    fill_lanes(lanes + i * kRunLanes, 0, 1, count, sources_[i].scalar);
+                }
+            }
+            convert(lanes, kRunLanes, count);
+            map(lanes, kRunLanes, count, nullptr);
+        });
+        return;
+    }
+    const BlockGrid grid = broadcast_grid(inputs(), out);
+    grid.for_each(sources_.size(), [&](const Block& block, Lane* lanes) {
+        const size_t stride = round_up(block.cols, kLaneGroup);
+        for (size_t i = 0; i < sources_.size(); ++i) {
+            sources_[i].load(inputs(), out.shape(), block, lanes + i * grid.lanes(), stride);
+        }
+        convert(lanes, grid.lanes(), block.rows * stride);
+        map(lanes, grid.lanes(), block.rows * stride, &block);
+        out.write(block, lanes, stride);
+    });
 }
 
 Shape broadcast_shape(const Shape& a, const Shape& b) {
@@ -184,9 +226,24 @@ Tensor along_axis(const Tensor& values, size_t rank, uint32_t axis) {
     return reshape(values, shape, DRAM_MEMORY_CONFIG);
 }
 
-Tensor map_lanes(std::string_view op, std::initializer_list<Operand> operands, DataType dtype,
-                 const OptionalMemoryConfig& memory, const OptionalTensor& output, const LaneMap& map) {
-    return launch(LaneMapping{std::string(op), operands, dtype, memory, output, map});
+Tensor map_lanes(std::string_view op, std::vector<Operand> operands, DataType dtype, const OptionalMemoryConfig& memory,
+                 const OptionalTensor& output, const LaneMap& map) {
+    return launch(LaneMapping{std::string(op), std::move(operands), dtype, memory, output, map});
+}
+
+Tensor map_formula(std::string_view op, const std::vector<Operand>& operands, DataType dtype,
+                   const OptionalMemoryConfig& memory, const OptionalTensor& output, FormulaRoutine routine,
+                   std::array<double, 2> parameters) {
+    FormulaCall call{routine, parameters};
+    std::vector<Operand> tensors;
+    for (size_t i = 0; i < operands.size(); ++i) {
+        call.numbers.at(i) = lane_of(op, operands[i].number(), DataType::FLOAT32);
+        if (operands[i].tensor() != nullptr) {
+            call.places[i] = static_cast<int16_t>(tensors.size());
+            tensors.push_back(operands[i]);
+        }
+    }
+    return map_lanes(op, std::move(tensors), dtype, memory, output, call);
 }
 
 }  // namespace tilework

@@ -6,6 +6,7 @@
 #include "tilework/memory/blocks.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/eltwise/binary.hpp"
+#include "tilework/tile/formulas.hpp"
 
 // What ops of several operands share: broadcasting as NumPy does.
 
@@ -18,10 +19,6 @@ struct OperandSource {
 
     /// The operand's part in a block of the result.
     void load(std::span<const Pages> inputs, const Shape& result, const Block& block, Lane* lanes, size_t stride) const;
-
-    /// The same, with a tensor's values converted to `kind`.
-    void load_as(LaneKind kind, std::span<const Pages> inputs, const Shape& result, const Block& block, Lane* lanes,
-                 size_t stride) const;
 };
 
 /// An op's operands while it runs.
@@ -34,6 +31,11 @@ public:
     OperandPages(const Run& run, std::span<const Operand> operands, DataType dtype);
 
     void add(const Run& run, const Operand& operand, Lane if_number);
+
+    /// Fills `out` with what `map` leaves in the first operand's lanes. Each operand's lie `pitch` after the last
+    /// one's, converted to `kind` if there is one. `block` is null if the lanes are one run, whose place is not known.
+    using Map = FunctionRef<void(Lane* lanes, size_t pitch, size_t count, const Block* block)>;
+    void map_into(const Pages& out, std::optional<LaneKind> kind, bool needs_blocks, Map map) const;
 
     std::span<const Pages> inputs() const { return {inputs_.data(), inputs_.size()}; }
     const OperandSource& operator[](size_t operand) const { return sources_[operand]; }
@@ -82,7 +84,7 @@ public:
 
 private:
     void (*call_)(const void* held, Lane* lanes, size_t pitch, size_t count);
-    std::array<uint64_t, 4> captured_{};
+    std::array<uint64_t, 6> captured_{};
 };
 
 template <size_t kOperands, class Formula>
@@ -98,10 +100,15 @@ struct FormulaOverLanes {
     }
 };
 
-Tensor map_lanes(std::string_view op, std::initializer_list<Operand> operands, DataType dtype,
-                 const OptionalMemoryConfig& memory, const OptionalTensor& output, const LaneMap& map);
+Tensor map_lanes(std::string_view op, std::vector<Operand> operands, DataType dtype, const OptionalMemoryConfig& memory,
+                 const OptionalTensor& output, const LaneMap& map);
 
-/// Broadcasts the operands, read as fp32, and gives `formula` of each set of values, in double precision.
+/// Broadcasts up to four operands, read as fp32, and gives a vector routine of them.
+Tensor map_formula(std::string_view op, const std::vector<Operand>& operands, DataType dtype,
+                   const OptionalMemoryConfig& memory, const OptionalTensor& output, FormulaRoutine routine,
+                   std::array<double, 2> parameters = {});
+
+/// The same of a formula of single values, in double precision. Only plain arithmetic is quick so.
 template <size_t kOperands, class Formula>
 Tensor map_values(std::string_view op, std::initializer_list<Operand> operands, DataType dtype,
                   const OptionalMemoryConfig& memory, const OptionalTensor& output, Formula formula) {

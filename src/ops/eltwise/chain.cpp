@@ -3,11 +3,12 @@
 #include <cmath>
 
 #include "tilework/base/math.hpp"
+#include "tilework/memory/storage_order.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
-#include "tilework/ops/eltwise/formulas.hpp"
 #include "tilework/ops/eltwise/ranges.hpp"
 #include "tilework/tensor/values.hpp"
 #include "tilework/tile/casts.hpp"
+#include "tilework/tile/stored_arithmetic.hpp"
 
 namespace tilework {
 namespace {
@@ -15,7 +16,20 @@ namespace {
 #define TILEWORK_NAME(name, ...) #name,
 constexpr std::array kFusableNames{TILEWORK_FUSABLE_OPS(TILEWORK_NAME)};
 constexpr size_t kVectorOps = std::array{TILEWORK_UNARY_OPS(TILEWORK_NAME)}.size();
+constexpr size_t kFormulas = std::array{TILEWORK_UNARY_FORMULAS(TILEWORK_NAME)}.size();
 #undef TILEWORK_NAME
+
+/// Null if the op has none for that kind of lane.
+UnaryRoutine routine_of(FusableOp op, LaneKind kind) {
+    const auto number = static_cast<size_t>(op);
+    if (number < kVectorOps) {
+        return unary_routine(static_cast<UnaryOpType>(op), kind);
+    }
+    if (kind != LaneKind::Float) {
+        return op == FusableOp::SIGNBIT ? unary_routine(UnaryOpType::LTZ, kind) : nullptr;
+    }
+    return number - kVectorOps < kFormulas ? unary_routine(static_cast<UnaryFormula>(number - kVectorOps)) : nullptr;
+}
 
 /// A second parameter of SIGMOID that upstream lacks: there this mode is a chain of four ops.
 constexpr double kSigmoidByRoughExp = 2;
@@ -133,6 +147,17 @@ UnaryChain::UnaryChain(std::string_view op, const Activations& ops, DataType dty
     }
 }
 
+bool UnaryChain::runs_as_stored(const Pages& in, const Pages& out) const {
+    if (!only_ || steps_.size() != 1 || is_watched_ || dtype_ != DataType::BFLOAT16) {
+        return false;
+    }
+    const auto apply = [routine = stored_unary_routine(only_->op), given = *only_](
+                           const std::byte* values, const std::byte*, std::byte* to, size_t count) {
+        routine(values, to, count, given.first, given.second);
+    };
+    return visit_in_storage_order({&in, 1}, out, DataFormat::Float16_b, apply);
+}
+
 void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use use) {
     using Op = FusableOp;
     const Op type = unary.op_type;
@@ -182,14 +207,15 @@ void UnaryChain::append(std::string_view op, const UnaryWithParam& unary, Use us
         steps_.emplace_back(rotate_pairs);
         return;
     }
-    const UnaryRoutine routine = static_cast<size_t>(type) < kVectorOps
-                                     ? unary_routine(static_cast<UnaryOpType>(type), kind)
-                                     : formula_routine(type, kind);
+    const UnaryRoutine routine = routine_of(type, kind);
     CARD_REQUIRES(routine != nullptr, "{}: {} does not support {} input dtype {}", op, name_of(type),
                   kind == LaneKind::Float ? "floating-point" : "integer", dtype_);
     if (sfpu_ && kind == LaneKind::Float) {
         append_on_card(*sfpu_, unary, static_cast<float>(first), static_cast<float>(second));
         return;
+    }
+    if (static_cast<size_t>(type) < kVectorOps) {
+        only_ = {static_cast<UnaryOpType>(type), static_cast<float>(first), static_cast<float>(second)};
     }
     steps_.emplace_back([routine, a = static_cast<float>(first), b = static_cast<float>(second)](
                             Lane* lanes, size_t count) { routine(lanes, count, a, b); });
@@ -209,7 +235,7 @@ void UnaryChain::append_on_card(const CardSfpu& sfpu, const UnaryWithParam& unar
             sfpu.apply(static_cast<UnaryOpType>(type), lanes, count, approximation, first, second);
         });
     } else {
-        steps_.emplace_back([=, routine = formula_routine(type, LaneKind::Float)](Lane* lanes, size_t count) {
+        steps_.emplace_back([=, routine = routine_of(type, LaneKind::Float)](Lane* lanes, size_t count) {
             routine(lanes, count, first, second);
             sfpu.store(is_cut_short(type) ? Storing::CutShort : Storing::NearestAway, lanes, count);
         });

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "tilework/memory/pages.hpp"
 #include "tilework/ops/eltwise/unary.hpp"
 #include "tilework/tile/card_sfpu.hpp"
 
@@ -36,12 +37,19 @@ public:
         }
     }
 
-    /// The same for a block, which a chain with a watch needs: the lanes between its rows hold anything.
-    void operator()(Lane* lanes, size_t rows, size_t cols, size_t stride) const {
-        for (size_t row = 0; is_watched_ && row < rows; ++row) {
-            std::fill(lanes + row * stride + cols, lanes + (row + 1) * stride, lanes[row * stride]);
+    /// Runs it from one tensor's stored values to another's, if it is one op that has a routine for that.
+    bool runs_as_stored(const Pages& in, const Pages& out) const;
+
+    /// Whether it must be given blocks, and see no padding.
+    bool is_watched() const { return is_watched_; }
+
+    /// The same, where the lanes are a block if there is one, whose rows are whole lane groups apart.
+    void operator()(Lane* lanes, size_t count, const Block* block) const {
+        for (size_t row = 0; is_watched_ && row < block->rows; ++row) {
+            const size_t stride = count / block->rows;
+            std::fill(lanes + row * stride + block->cols, lanes + (row + 1) * stride, lanes[row * stride]);
         }
-        (*this)(lanes, rows* stride);
+        (*this)(lanes, count);
     }
 
 private:
@@ -55,6 +63,12 @@ private:
     DataType dtype_;
     std::optional<CardSfpu> sfpu_;
     bool is_watched_ = false;
+    struct Routine {
+        UnaryOpType op;
+        float first;
+        float second;
+    };
+    std::optional<Routine> only_;  // what the chain is, if it is no more
 };
 
 }  // namespace tilework

@@ -19,19 +19,17 @@ struct OfBothParts {
 
     std::string_view name() const { return is_polar ? "polar" : kOp.name; }
 
-    template <class Formula>
-    Tensor part(Formula formula) const {
-        return map_values<2>(name(), {real, imag}, real.dtype(), memory_config, std::nullopt, formula);
+    Tensor part(Formula formula, const Tensor& a, const Tensor& b, double factor = 1) const {
+        return map_formula(name(), {a, b}, real.dtype(), memory_config, std::nullopt, formula_routine(formula),
+                           {factor});
     }
 
     std::array<Tensor, 2> compose() const {
         require_floats(name(), real);
         if (is_polar) {
-            return {part([](double radius, double turn) { return radius * std::cos(turn); }),
-                    part([](double radius, double turn) { return radius * std::sin(turn); })};
+            return {part(Formula::times_cos, real, imag), part(Formula::times_sin, real, imag)};
         }
-        return {part([](double x, double y) { return x / (x * x + y * y); }),
-                part([](double x, double y) { return -y / (x * x + y * y); })};
+        return {part(Formula::over_squared_length, real, imag), part(Formula::over_squared_length, imag, real, -1)};
     }
 
     std::array<Tensor, 2> plan(Planner& /*card*/) const {

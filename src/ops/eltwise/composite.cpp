@@ -83,10 +83,8 @@ struct IsClose {
 
     Tensor compose() const {
         const DataType dtype = is_floating_point(a.dtype()) ? a.dtype() : DataType::FLOAT32;
-        return map_values<2>(kOp.name, {a, b}, dtype, memory_config, std::nullopt, [this](double x, double y) {
-            const bool near = std::isfinite(x - y) && std::abs(x - y) <= atol + rtol * std::abs(y);
-            return near || x == y || (equal_nan && std::isnan(x) && std::isnan(y));
-        });
+        return map_formula(kOp.name, {a, b, equal_nan ? 1 : 0}, dtype, memory_config, std::nullopt,
+                           formula_routine(Formula::is_close), {rtol, atol});
     }
 
     Tensor plan(Planner& card) const {
@@ -107,17 +105,6 @@ struct IsClose {
     }
 };
 
-/// The next value after `from` toward `to`, among floats whose last place is `step` in fp32's bits.
-float next_toward(float from, float to, uint32_t step) {
-    if (std::isnan(from) || std::isnan(to) || from == to) {
-        return std::isnan(from) ? from : to;
-    }
-    if (from == 0) {
-        return std::copysign(lane_from_bits(step), to);
-    }
-    return lane_from_bits((from < to) == (from > 0) ? bits_of(from) + step : bits_of(from) - step);
-}
-
 struct NextAfter {
     static constexpr OpInfo kOp{.name = "nextafter"};
     Tensor a;
@@ -127,11 +114,9 @@ struct NextAfter {
 
     Tensor compose() const {
         require_floats(kOp.name, a);
-        const uint32_t step = a.dtype() == DataType::FLOAT32 ? 1 : 1U << 16;
-        return map_values<2>(kOp.name, {a, b}, common_dtype(a, b, a.dtype()), memory_config, std::nullopt,
-                             [step](double from, double to) {
-                                 return next_toward(static_cast<float>(from), static_cast<float>(to), step);
-                             });
+        const double last_place = a.dtype() == DataType::FLOAT32 ? 0x1p-23 : 0x1p-7;
+        return map_formula(kOp.name, {a, b}, common_dtype(a, b, a.dtype()), memory_config, std::nullopt,
+                           formula_routine(Formula::next_after), {last_place, last_place * 0x1p-126});
     }
 
     Tensor plan(Planner& card) const {
@@ -232,8 +217,8 @@ struct Prelu {
         if (!is_floating_point(input.dtype())) {
             return ttnn::where(ttnn::ltz(input), ttnn::multiply(input, slopes), input);
         }
-        return map_values<2>(kOp.name, {input, slopes}, input.dtype(), memory_config, std::nullopt,
-                             [](double x, double slope) { return x > 0 ? x : slope * x; });
+        return map_formula(kOp.name, {input, slopes}, input.dtype(), memory_config, std::nullopt,
+                           formula_routine(Formula::prelu));
     }
 
     Tensor plan(Planner& /*card*/) const {

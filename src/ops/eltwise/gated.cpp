@@ -1,7 +1,5 @@
 // Gated units: one operand times a function of another.
 
-#include <cmath>
-
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/chain.hpp"
 #include "tilework/ops/eltwise/composite.hpp"
@@ -86,11 +84,8 @@ struct SituGlu {
     Tensor compose() const {
         require_floats(kOp.name, gate);
         CARD_REQUIRES(beta1 != 0 && beta2 != 0, "the betas must be non-zero, but are {} and {}", beta1, beta2);
-        return map_values<2>(kOp.name, {gate, up}, common_dtype(gate, up, gate.dtype()), memory_config, std::nullopt,
-                             [this](double g, double u) {
-                                 return beta1 * std::tanh(g / beta1) / (1 + std::exp(-g)) * beta2 *
-                                        std::tanh(u / beta2);
-                             });
+        return map_formula(kOp.name, {gate, up}, common_dtype(gate, up, gate.dtype()), memory_config, std::nullopt,
+                           formula_routine(Formula::situ_glu), {beta1, beta2});
     }
 
     Tensor plan(Planner& /*card*/) const {

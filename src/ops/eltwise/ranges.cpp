@@ -4,7 +4,7 @@
 #include <numbers>
 #include <ranges>
 
-#include "tilework/tile/special.hpp"
+#include "tilework/tile/formulas.hpp"
 
 namespace tilework {
 
@@ -95,6 +95,13 @@ float i0_on_card(float x, float /*parameter*/) {
     return sum;
 }
 
+float formula_of_one(UnaryFormula formula, float x) {
+    std::array<Lane, kLaneGroup> lanes;
+    lanes.fill(x);
+    unary_routine(formula)(lanes.data(), lanes.size(), 0, 0);
+    return lanes[0];
+}
+
 /// Six terms of the sum that defines it and an asymptotic tail, which knows nothing of the poles further down.
 float polygamma_on_card(float x, float order) {
     const double n = order;
@@ -121,9 +128,9 @@ constexpr auto kRightRanges = std::to_array<RightRange>({
      kReduceAngle},
     {FusableOp::I0, [](float x, float) { return std::abs(x) > 16; }, i0_on_card, "|x| <= 16", kUseHost},
     {FusableOp::I1, [](float x, float) { return std::abs(x) > 88.5F; },
-     [](float x, float) { return static_cast<float>(bessel_i(1, std::copysign(88.5, x))); }, "|x| <= 88.5", kUseHost},
+     [](float x, float) { return formula_of_one(UnaryFormula::I1, std::copysign(88.5F, x)); }, "|x| <= 88.5", kUseHost},
     {FusableOp::DIGAMMA, [](float x, float) { return x < 3e-5F && x != 0; },
-     [](float x, float) { return static_cast<float>(polygamma(0, std::abs(x) + 3e-6)); }, "x >= 3e-5", kUseHost},
+     [](float x, float) { return formula_of_one(UnaryFormula::DIGAMMA, std::abs(x) + 3e-6F); }, "x >= 3e-5", kUseHost},
     {FusableOp::POLYGAMMA, [](float x, float) { return x < -5; }, polygamma_on_card, "x >= -5", kUseHost},
     {FusableOp::FMOD, has_large_quotient, leftover_on_card, "quotients up to 2^22", kUseHost},
     {FusableOp::REMAINDER, has_large_quotient, leftover_on_card, "quotients up to 2^22", kUseHost},

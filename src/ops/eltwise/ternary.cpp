@@ -1,7 +1,5 @@
 #include "tilework/ops/eltwise/ternary.hpp"
 
-#include <cmath>
-
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/card.hpp"
@@ -74,15 +72,9 @@ struct Where {
         const DataType dtype = chosen_dtype();
         const OperandPages sources(run, operands, dtype);
         const Pages& out = run.result();
-        const BlockGrid grid = broadcast_grid(sources.inputs(), out);
-        grid.for_each(3, [&](const Block& block, Lane* lanes) {
-            for (size_t i = 0; i < 3; ++i) {
-                sources[i].load(sources.inputs(), out.shape(), block, lanes + i * grid.lanes(), grid.stride());
-            }
-            const size_t count = block.rows * grid.stride();
-            select_lanes(lanes, sources.inputs()[0].kind(), lanes + grid.lanes(), lanes + 2 * grid.lanes(), count);
+        sources.map_into(out, std::nullopt, false, [&](Lane* lanes, size_t pitch, size_t count, const Block*) {
+            select_lanes(lanes, sources.inputs()[0].kind(), lanes + pitch, lanes + 2 * pitch, count);
             convert_lanes(lanes, count, lane_kind(dtype), out.kind());
-            out.write(block, lanes, grid.stride());
         });
     }
 };
@@ -136,32 +128,16 @@ struct Ternary {
         }
     }
 
-    template <class Formula>
-    Tensor of_floats(Formula formula) const {
-        require_floats(name(), a);
-        common_dtype(a, b, a.dtype());
-        return map_values<3>(name(), {a, b, c},
-                             result_dtype(std::nullopt, output_tensor, common_dtype(a, c, a.dtype())), memory_config,
-                             output_tensor, formula);
-    }
-
     Tensor compose() const {
         if (has_integers() && kind != Kind::Addcdiv && kind != Kind::SnakeBeta) {
             return in_steps();
         }
-        const double factor = value.value;
-        switch (kind) {
-            case Kind::Addcmul: return of_floats([factor](double x, double y, double z) { return x + factor * y * z; });
-            case Kind::Addcdiv: return of_floats([factor](double x, double y, double z) { return x + factor * y / z; });
-            case Kind::Lerp:
-                return of_floats([](double from, double to, double share) { return from + share * (to - from); });
-            case Kind::Mac: return of_floats([](double x, double y, double z) { return x * y + z; });
-            default:
-                return of_floats([](double x, double frequency, double divisor) {
-                    const double wave = std::sin(frequency * x);
-                    return x + wave * wave / divisor;
-                });
-        }
+        require_floats(name(), a);
+        common_dtype(a, b, a.dtype());
+        using enum Formula;
+        const Formula formula = std::array{addcmul, addcdiv, lerp, mac, snake}.at(static_cast<size_t>(kind));
+        return map_formula(name(), {a, b, c}, result_dtype(std::nullopt, output_tensor, common_dtype(a, c, a.dtype())),
+                           memory_config, output_tensor, formula_routine(formula), {value.value});
     }
 
     /// The program cannot repeat a block float's row, column or, among three tensors, single value.

@@ -1,7 +1,8 @@
 #include "tilework/ops/eltwise/unary.hpp"
 
-#include "tilework/memory/blocks.hpp"
+#include "tilework/memory/storage_order.hpp"
 #include "tilework/ops/common.hpp"
+#include "tilework/ops/eltwise/broadcast.hpp"
 #include "tilework/ops/eltwise/card.hpp"
 #include "tilework/ops/eltwise/ranges.hpp"
 #include "tilework/tensor/values.hpp"
@@ -132,16 +133,27 @@ struct Unary {
         RangeWatch watch(run);
         const UnaryChain steps =
             chain(&watch, sfpu_of(run.result().card(), input_tensor.dtype(), {run.result_tensor().dtype()}));
-        const Pages& in = run[input_tensor];
         const Pages& out = run.result();
+        if (steps.runs_as_stored(run[input_tensor], out)) {
+            return;
+        }
         const bool casts = out.format() != row_of(steps.dtype()).format;
-        produce(out, in.tiled(), [&](const Block& block, Lane* lanes, size_t stride) {
-            in.read(block, lanes, stride);
-            steps(lanes, block.rows, block.cols, stride);
+        const auto map = [&](Lane* lanes, size_t /*pitch*/, size_t count, const Block* block) {
+            steps(lanes, count, block);
             if (casts) {
-                cast_lanes(lanes, block.rows * stride, lane_kind(steps.dtype()), out.format());
+                cast_lanes(lanes, count, lane_kind(steps.dtype()), out.format());
             }
-        });
+        };
+        if (has(FusableOp::FILL) && !has(FusableOp::ALT_COMPLEX_ROTATE90) && !steps.is_watched() &&
+            lie_alike({}, out)) {
+            std::array<Lane, kLaneGroup> same{};
+            map(same.data(), 0, same.size(), nullptr);
+            fill_in_storage_order(out, same[0]);
+            return;
+        }
+        OperandPages source;
+        source.add(run, input_tensor, 0);
+        source.map_into(out, std::nullopt, steps.is_watched(), map);
         watch.report();
     }
 };

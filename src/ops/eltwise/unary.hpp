@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "tilework/ops/eltwise/formula_table.hpp"
+#include "tilework/ops/eltwise/fusable_table.hpp"
 #include "tilework/ops/types.hpp"
 #include "tilework/tile/elementwise.hpp"
 

@@ -179,11 +179,10 @@ Tensor GatedRmsNorm::compose() const {
                   "the gate {} must hold {} from column {} on", gates, joined, gate_column_offset);
     const Tensor normed = ttnn::multiply(normalised_rows(input, false, epsilon, {}), weight);
     const Tensor heads = ttnn::transpose(ttnn::reshape(normed, Shape{joined[0], num_heads, shape[1], shape[2]}), 1, 2);
-    return map_values<2>(
-        kOp.name,
-        {ttnn::reshape(heads, joined),
-         ttnn::slice(gate, {0, 0, gate_column_offset}, with_width(joined, gate_column_offset + joined[2]))},
-        output_dtype, std::nullopt, std::nullopt, [](double x, double g) { return x / (1 + std::exp(-g)); });
+    return map_formula(kOp.name,
+                       {ttnn::reshape(heads, joined), ttnn::slice(gate, {0, 0, gate_column_offset},
+                                                                  with_width(joined, gate_column_offset + joined[2]))},
+                       output_dtype, std::nullopt, std::nullopt, formula_routine(Formula::times_sigmoid));
 }
 
 Tensor GatedRmsNorm::plan(Planner& card) const {

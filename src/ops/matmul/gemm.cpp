@@ -121,11 +121,17 @@ private:
     }
 
     void add_panels(const Part& part, uint32_t k, uint32_t depth, Product product) const {
-        const Scratch panel(size_t{product.depth} * kTileSide);
-        for (uint32_t col = 0; col < part.cols; col += kTileSide, product.sums += kTileSide) {
-            panels_.read_panel({part.group, k, part.col + col, depth, std::min(kTileSide, part.cols - col)},
-                               gemm_.transposed.b, panel.data());
-            panels_.multiply(product, panel.data());
+        const size_t lanes = size_t{product.depth} * kTileSide;
+        const uint32_t most = panels_.panels_at_once();
+        const Scratch panels(most * lanes);
+        for (uint32_t col = 0; col < part.cols;) {
+            uint32_t count = 0;
+            for (; count < most && col < part.cols; ++count, col += kTileSide) {
+                panels_.read_panel({part.group, k, part.col + col, depth, std::min(kTileSide, part.cols - col)},
+                                   gemm_.transposed.b, panels.data() + count * lanes);
+            }
+            panels_.multiply(product, panels.data(), count * kTileSide);
+            product.sums += size_t{count} * kTileSide;
         }
     }
 

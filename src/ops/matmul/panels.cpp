@@ -38,9 +38,9 @@ void PanelMultiplier::read_panel(const Block& block, bool transposed, Lane* pane
     }
 }
 
-void PanelMultiplier::multiply(const Product& product, const Lane* panel) const {
-    if (paired_) {
-        multiply_pairs(product, panel);
+void PanelMultiplier::multiply(const Product& product, const Lane* panel, uint32_t columns) const {
+    if (card_ == nullptr) {
+        multiply_by_panels(product, panel, paired_, std::max(std::bit_ceil(columns), kFaceSide));
     } else if (exact_) {
         multiply_exactly(product, panel, *card_);
     } else {

@@ -2,6 +2,7 @@
 
 #include "tilework/memory/pages.hpp"
 #include "tilework/tile/product.hpp"
+#include "tilework/tile/target.hpp"
 
 namespace tilework {
 
@@ -20,8 +21,10 @@ public:
     /// Of the right operand, with zeros beyond the block's columns.
     void read_panel(const Block& block, bool transposed, Lane* panel) const;
 
-    /// The depth is in lanes.
-    void multiply(const Product& product, const Lane* panel) const;
+    /// How many panels `multiply` had best be given at once.
+    uint32_t panels_at_once() const { return card_ == nullptr && uses_avx512() ? 2 : 1; }
+    /// The depth is in lanes. It may add to sums beyond `columns`, up to the end of their last panel.
+    void multiply(const Product& product, const Lane* panel, uint32_t columns) const;
 
 private:
     const Pages& right_;

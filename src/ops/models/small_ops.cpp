@@ -141,11 +141,8 @@ void IsIn::run(const Run& run) const {
 Tensor ClampedSiluGlu::compose() const {
     require_floats(kOp.name, gate);
     CARD_REQUIRES(limit > 0, "the limit must be positive, but is {}", limit);
-    return map_values<2>(kOp.name, {gate, up}, common_dtype(gate, up, gate.dtype()), std::nullopt, std::nullopt,
-                         [most = double{limit}](double g, double u) {
-                             const double held = std::min(g, most);
-                             return held / (1 + std::exp(-held)) * std::clamp(u, -most, most);
-                         });
+    return map_formula(kOp.name, {gate, up}, common_dtype(gate, up, gate.dtype()), std::nullopt, std::nullopt,
+                       formula_routine(Formula::clamped_swiglu), {limit});
 }
 
 Tensor ClampedSiluGlu::plan(Planner& card) const {

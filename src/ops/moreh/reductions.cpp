@@ -75,17 +75,14 @@ Tensor MeanBackward::plan(Planner& card) const { return planned(card, *this, out
 
 Tensor NormBackward::compose() const {
     const Shape kept = kept_shape(kOp.name, input.logical_shape(), dim);
-    return map_values<3>(kOp.name, {input, widened(output, kept), widened(output_grad, kept)}, input.dtype(),
-                         std::nullopt, input_grad, [power = p](double x, double norm, double g) {
-                             return x == 0 ? 0 : g * std::copysign(std::pow(std::abs(x) / norm, power - 1), x);
-                         });
+    return map_formula(kOp.name, {input, widened(output, kept), widened(output_grad, kept)}, input.dtype(),
+                       std::nullopt, input_grad, formula_routine(Formula::norm_slope), {p});
 }
 
 Tensor NormBackward::plan(Planner& card) const { return planned(card, *this, input, memory_config, 13); }
 
 Tensor AbsPow::compose() const {
-    return map_values<1>(kOp.name, {input}, input.dtype(), std::nullopt, output,
-                         [power = p](double x) { return std::pow(std::abs(x), power); });
+    return map_formula(kOp.name, {input}, input.dtype(), std::nullopt, output, formula_routine(Formula::abs_pow), {p});
 }
 
 Tensor AbsPow::plan(Planner& card) const { return planned(card, *this, input, memory_config, 9); }

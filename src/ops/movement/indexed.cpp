@@ -1,6 +1,7 @@
 #include "tilework/ops/movement/indexed.hpp"
 
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/slabs.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/movement/permute.hpp"
 #include "tilework/ops/movement/positions.hpp"
@@ -13,6 +14,8 @@ namespace tilework {
 namespace {
 
 constexpr uint32_t kNotListed = 0xFFFFFFFF;
+// Looking up one value costs about as much as reading this many in a block.
+constexpr uint32_t kValuesPerLookUp = 64;
 constexpr uint32_t kCountWidth = 8;
 
 void require_indices(std::string_view op, const Tensor& index) {
@@ -30,17 +33,74 @@ void require_within(std::string_view op, const Shape& index, const Shape& other,
     }
 }
 
+/// Apart from the loops that use them, so that it runs on vectors.
+void require_below(std::string_view op, const Pages& index, std::span<const Lane> positions, uint32_t size) {
+    uint32_t beyond = 0;
+    for (const Lane position : positions) {
+        beyond |= bits_of(position) >= size ? 1 : 0;
+    }
+    for (size_t i = 0; beyond != 0 && i < positions.size(); ++i) {
+        TT_FATAL(bits_of(positions[i]) < size, "{}: the index {} is out of range for a dimension of {}", op,
+                 value_of(positions[i], index.kind()), size);
+    }
+}
+
 /// Reads one row's run of indices, each below `size`.
 void read_positions(std::string_view op, const Pages& index, const Block& run, uint32_t size,
                     std::vector<uint32_t>& positions) {
     const Scratch lanes(run.cols);
     index.read(run, lanes.data(), run.cols);
+    require_below(op, index, {lanes.data(), run.cols}, size);
     positions.resize(run.cols);
-    for (uint32_t col = 0; col < run.cols; ++col) {
-        positions[col] = bits_of(lanes.data()[col]);
-        TT_FATAL(positions[col] < size, "{}: the index {} is out of range for a dimension of {}", op,
-                 value_of(lanes.data()[col], index.kind()), size);
+    std::transform(lanes.data(), lanes.data() + run.cols, positions.begin(), bits_of);
+}
+
+/// Replaces each position with the value that it names.
+void pick_lanes(const Lane* values, size_t pitch, size_t step, Lane* positions, size_t count) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) {
+        positions[i] = values[bits_of(positions[i]) * pitch + i * step];
     }
+}
+
+/// These two read all that an index could name, which is quickest unless they name few of it.
+void gather_along_rows(const Pages& in, const Pages& index, const Pages& out) {
+    const Shape from = as_matrices(in.shape());
+    const Shape to = as_matrices(index.shape());
+    const auto grid = BlockGrid::of_rows(out.shape(), size_t{16384} * out.width() / std::max(in.width(), out.width()));
+    grid.for_each(1, [&](const Block& block, Lane* lanes) {
+        const size_t pitch = in.width() | kLaneGroup;
+        const Scratch values(block.rows * pitch);
+        Block rows = run_at(from, row_position(to, block, 0), in.width());
+        rows.rows = block.rows;
+        in.read(rows, values.data(), pitch);
+        index.read(block, lanes, grid.stride());
+        for (size_t row = 0; row < block.rows; ++row) {
+            const std::span<Lane> line(lanes + row * grid.stride(), block.cols);
+            require_below("gather", index, line, in.width());
+            pick_lanes(values.data() + row * pitch, 1, 0, line.data(), line.size());
+        }
+        out.write(block, lanes, grid.stride());
+    });
+}
+
+void gather_in_slabs(const Pages& in, const Pages& index, uint32_t axis, const Pages& out) {
+    const uint32_t length = in.shape()[axis];
+    const uint32_t count = out.shape()[axis];
+    const Slabs slabs(out.shape(), axis, length);
+    slabs.for_each(size_t{length} + count, [&](const Block& patch, Lane* values) {
+        Lane* lanes = values + length * slabs.pitch();
+        slabs.read(in, patch, values);
+        slabs.read(index, patch, lanes);
+        for (size_t position = 0; position < count; ++position) {
+            for (size_t row = 0, at = 0; row < patch.rows; ++row, at += slabs.stride()) {
+                const std::span<Lane> line(lanes + position * slabs.pitch() + at, patch.cols);
+                require_below("gather", index, line, length);
+                pick_lanes(values + at, slabs.pitch(), 1, line.data(), line.size());
+            }
+        }
+        slabs.write(out, patch, lanes);
+    });
 }
 
 void gather_block(const Pages& in, const Pages& index, uint32_t axis, const Block& block, Lane* lanes, size_t stride) {
@@ -184,6 +244,12 @@ void Gather::run(const Run& run) const {
     const Pages& positions = run[index];
     const Pages& result = run.result();
     const uint32_t axis = axis_in_matrices(in.shape(), axis_of(kOp.name, dim, in.shape()));
+    const Shape from = as_matrices(in.shape());
+    if (from[axis] / kValuesPerLookUp <= as_matrices(result.shape())[axis]) {
+        axis + 1 == from.rank() ? gather_along_rows(in, positions, result.copying_from(in))
+                                : gather_in_slabs(in, positions, axis, result.copying_from(in));
+        return;
+    }
     const auto grid = BlockGrid::of_rows(result.shape());
     grid.for_each(1, [&](const Block& block, Lane* lanes) {
         gather_block(in, positions, axis, block, lanes, grid.stride());

@@ -5,6 +5,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/row_copies.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/core/card.hpp"
 #include "tilework/ops/movement/reshaping_ops.hpp"
@@ -43,6 +44,33 @@ void gather_rows(const Pages& in, Index position, uint32_t axis, Block block, La
     }
 }
 
+/// From one position along an axis to the next.
+uint64_t stored_rows_apart(const Pages& pages, uint32_t axis) {
+    const Shape& padded = pages.layout().padded;
+    uint64_t rows = 1;
+    for (uint32_t n = 2; n < pages.shape().rank() - axis; ++n) {
+        rows *= padded.from_end(n);
+    }
+    return rows;
+}
+
+/// For an order that keeps the last dimension.
+void permute_rows(const Pages& in, const Order& order, const Pages& out) {
+    const size_t last = order.size() - 1;
+    std::array<uint64_t, kMaxRank> rows_apart{};  // along each of the result's axes
+    for (size_t axis = 0; axis < last; ++axis) {
+        rows_apart[axis] = stored_rows_apart(in, order[axis]);
+    }
+    copy_rows(in, out, out.width(), [&](const Block& block, std::span<RowStart> starts) {
+        Index at = matrix_position(out.shape(), block.matrix);
+        at[last - 1] = block.row;
+        uint64_t row = std::inner_product(at.begin(), at.begin() + last, rows_apart.begin(), uint64_t{0});
+        for (RowStart& start : starts) {
+            start = {std::exchange(row, row + rows_apart[last - 1]), block.col};
+        }
+    });
+}
+
 /// For an order that keeps the last dimension, and takes the input's rows to the result's batch dimension `landing`.
 /// Each block is made in several of the result's matrices at once, so that the input is not read a row at a time.
 void permute_rows_apart(const Pages& in, const Order& order, uint32_t landing, const Pages& out) {
@@ -58,6 +86,16 @@ void permute_rows_apart(const Pages& in, const Order& order, uint32_t landing, c
         Index position{};
         for (size_t axis = 0; axis < last; ++axis) {
             position[order[axis]] = axis + 1 == last ? block.row : at[axis];
+        }
+        const uint64_t step = stored_rows_apart(in, order[last - 1]);
+        if (in.value_bytes() > 1 && block.cols % kTileSide == 0 && std::in_range<uint32_t>(step)) {
+            Block source{matrix_at(in.shape(), position), static_cast<uint32_t>(at[landing]), block.col, block.rows,
+                         block.cols};
+            for (size_t layer = 0; layer < layers; ++layer, ++at[landing], ++source.row) {
+                block.matrix = matrix_at(out.shape(), at);
+                copy_block(in, source, out, block, static_cast<uint32_t>(step));
+            }
+            return;
         }
         const size_t pitch = kLayers * grid.stride();
         for (size_t row = 0; row < block.rows; ++row, ++position[order[last - 1]]) {
@@ -76,8 +114,12 @@ void permute_rows_apart(const Pages& in, const Order& order, uint32_t landing, c
 void permute_once(const Pages& in, const Order& order, const Pages& out, std::optional<Lane> pad) {
     const size_t last = order.size() - 1;
     const auto landing = static_cast<uint32_t>(std::ranges::find(order, last - 1) - order.begin());
-    if (order[last] == last && landing + 1 < last && in.tiled() && !pad) {
-        permute_rows_apart(in, order, landing, out.copying_from(in));
+    if (order[last] == last && (!pad || out.shape() == out.layout().padded)) {
+        if (landing + 1 < last && in.tiled()) {
+            permute_rows_apart(in, order, landing, out.copying_from(in));
+        } else {
+            permute_rows(in, order, out);
+        }
         return;
     }
     produce_copy(in, out, pad, [&](const Block& block, Lane* lanes, size_t stride) {

@@ -1,6 +1,9 @@
 #include "tilework/ops/movement/rearrange.hpp"
 
+#include <ranges>
+
 #include "tilework/base/text.hpp"
+#include "tilework/memory/row_copies.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/movement/permute.hpp"
 #include "tilework/ops/movement/positions.hpp"
@@ -18,15 +21,29 @@ void pick_into(const Pages& in, const Pages& out, Origin origin) {
     const Shape from = as_matrices(in.shape());
     const Shape to = as_matrices(out.shape());
     const auto last = static_cast<uint32_t>(to.rank() - 1);
+    const auto origin_of_matrix = [&](const Block& block) {
+        Index position = row_position(to, block, 0);
+        for (uint32_t axis = 0; axis + 1 < last; ++axis) {
+            position[axis] = origin(axis, position[axis]);
+        }
+        return position;
+    };
+    if (std::ranges::all_of(std::views::iota(0U, out.width()),
+                            [&](uint32_t col) { return origin(last, col) == col; })) {
+        copy_rows(in, out, out.width(), [&](const Block& block, std::span<RowStart> starts) {
+            const uint64_t top = in.first_row(matrix_at(from, origin_of_matrix(block)));
+            for (uint32_t row = 0; row < block.rows; ++row) {
+                starts[row] = {top + origin(last - 1, block.row + row), block.col};
+            }
+        });
+        return;
+    }
     produce_copy(in, out, std::nullopt, [&](const Block& block, Lane* lanes, size_t stride) {
         std::vector<uint32_t> cols(block.cols);
         for (uint32_t col = 0; col < block.cols; ++col) {
             cols[col] = static_cast<uint32_t>(origin(last, block.col + col));
         }
-        Index position = row_position(to, block, 0);
-        for (uint32_t axis = 0; axis + 1 < last; ++axis) {
-            position[axis] = origin(axis, position[axis]);
-        }
+        Index position = origin_of_matrix(block);
         for (uint32_t row = 0; row < block.rows;) {
             position[last - 1] = origin(last - 1, block.row + row);
             Block rows = run_at(from, position, 0);

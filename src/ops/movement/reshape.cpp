@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tilework/base/text.hpp"
+#include "tilework/memory/row_copies.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/core/card.hpp"
 #include "tilework/ops/movement/reshaping_ops.hpp"
@@ -22,7 +23,44 @@ void read_flat(const Pages& pages, uint64_t first, uint32_t count, Lane* lanes) 
     }
 }
 
+/// A stretch of `width` values lies in one row on both sides.
+void reshape_by_rows(const Pages& in, const Pages& out, uint32_t width) {
+    const uint32_t in_width = in.width();
+    const uint32_t height = in.height();
+    const uint32_t stored_height = in.layout().padded.from_end(2);
+    const bool is_even = matrix_count(in.layout().padded) == matrix_count(in.shape());
+    const uint32_t rows_on = out.width() / in_width;
+    const uint32_t cols_on = out.width() % in_width;
+    copy_rows(in, out, width, [=, &in, &out](const Block& block, std::span<RowStart> starts) {
+        const uint64_t first = (block.matrix * out.height() + block.row) * out.width() + block.col;
+        uint64_t row = first / in_width;
+        auto col = static_cast<uint32_t>(first % in_width);
+        uint64_t top = in.first_row(row / height);
+        uint64_t matrix = row / height;
+        row %= height;
+        for (RowStart& start : starts) {
+            start = {top + row, col};
+            col += cols_on;
+            row += rows_on + (col >= in_width ? 1 : 0);
+            col -= col >= in_width ? in_width : 0;
+            if (row >= height) {
+                const uint64_t matrices = row < uint64_t{2} * height ? 1 : row / height;
+                row -= matrices * height;
+                matrix += matrices;
+                top = is_even ? top + matrices * stored_height : in.first_row(matrix);
+            }
+        }
+    });
+}
+
 void reshape_pages(const Pages& in, const Pages& out, std::optional<Lane> pad) {
+    const uint32_t width = std::gcd(in.width(), out.width());
+    const bool has_rows = in.width() != 0 && out.layout().small_tile_height == 0 &&
+                          (in.tiled() || out.tiled() ? width % kTileSide == 0 : width >= kFaceSide);
+    if (has_rows && (!pad || out.shape() == out.layout().padded)) {
+        reshape_by_rows(in, out, width);
+        return;
+    }
     produce_copy(in, out, pad, [&](const Block& block, Lane* lanes, size_t stride) {
         for (size_t row = 0; row < block.rows; ++row) {
             const uint64_t first = (block.matrix * out.height() + block.row + row) * out.width() + block.col;

@@ -4,6 +4,7 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/base/text.hpp"
+#include "tilework/memory/row_copies.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/core/card.hpp"
 #include "tilework/ops/core/conversion_ops.hpp"
@@ -240,12 +241,26 @@ void Repeat::run(const Run& run) const {
     const Pages& in = run[input];
     const Pages& out = run.result();
     const Shape old = in.shape().to_rank(out.shape().rank());
-    produce_copy(in, out, std::nullopt, [&](Block block, Lane* lanes, size_t stride) {
+    const auto matrix_of = [&](const Block& block) {
         Index position = matrix_position(out.shape(), block.matrix);
         for (uint32_t axis = 0; axis < old.rank(); ++axis) {
             position[axis] %= old[axis];
         }
-        block.matrix = matrix_at(old, position);
+        return matrix_at(old, position);
+    };
+    if (in.width() == out.width() || in.width() % kTileSide == 0) {
+        copy_rows(in, out, in.width(), [&](const Block& block, std::span<RowStart> starts) {
+            const uint64_t top = in.first_row(matrix_of(block));
+            uint32_t row = block.row % in.height();
+            for (RowStart& start : starts) {
+                start = {top + row, block.col % in.width()};
+                row = row + 1 == in.height() ? 0 : row + 1;
+            }
+        });
+        return;
+    }
+    produce_copy(in, out, std::nullopt, [&](Block block, Lane* lanes, size_t stride) {
+        block.matrix = matrix_of(block);
         read_repeated(in, block, lanes, stride);
     });
 }

@@ -64,14 +64,14 @@ std::vector<Moments> batch_moments(const Pages& in) {
     run_ranges(shape[1], shape.volume() / shape[1], [&](size_t begin, size_t end) {
         const Scratch lanes(grid.lanes());
         for (size_t channel = begin; channel < end; ++channel) {
-            Moments sums;
+            ColumnMoments sums(shape[3]);
             for (size_t i = 0; i < shape[0] * grid.size(); ++i) {
                 Block block = grid[i % grid.size()];
                 block.matrix = i / grid.size() * shape[1] + channel;
-                in.read(block, lanes.data(), block.cols);
-                sums.add(lanes.data(), size_t{block.rows} * block.cols);
+                in.read(block, lanes.data(), grid.stride());
+                sums.add({lanes.data(), grid.stride(), block.rows, block.cols});
             }
-            moments[channel] = sums;
+            moments[channel] = sums.of_columns(0, shape[3]);
         }
     });
     return moments;
@@ -161,19 +161,26 @@ void BatchNorm::run(const Run& run) const {
     const Pages* weights = run[weight];
     const Pages* biases = run[bias];
     const std::vector<Moments> batch = training ? batch_moments(in) : std::vector<Moments>();
-    produce(out, true, [&](const Block& block, Lane* lanes, size_t stride) {
-        const uint64_t channel = block.matrix % out.shape()[1];
+    std::vector<std::array<float, 3>> terms(out.shape()[1]);
+    for (size_t channel = 0; channel < terms.size(); ++channel) {
         const float mean = training ? static_cast<float>(batch[channel].mean()) : channel_value(means, channel);
         const float variance =
             training ? static_cast<float>(batch[channel].variance()) : channel_value(variances, channel);
-        const float scale = channel_value(weights, channel, 1) / std::sqrt(variance + eps);
-        const float shift = channel_value(biases, channel);
-        in.read(block, lanes, stride);
-        for (size_t row = 0; row < block.rows; ++row, lanes += stride) {
-            for (size_t col = 0; col < block.cols; ++col) {
-                lanes[col] = (lanes[col] - mean) * scale + shift;
-            }
+        terms[channel] = {mean, channel_value(weights, channel, 1) / std::sqrt(variance + eps),
+                          channel_value(biases, channel)};
+    }
+    // Whole tiles are quicker than parts of them.
+    const bool takes_padding = out.may_write_padding() && in.layout().padded == out.layout().padded &&
+                               out.card() == nullptr && out.value_bytes() != 0;
+    const Pages from = takes_padding ? in.with_padding() : in;
+    produce(takes_padding ? out.with_padding() : out, true, [&](const Block& block, Lane* lanes, size_t stride) {
+        std::array<std::array<Lane, kLaneGroup>, 3> same;
+        for (size_t i = 0; i < same.size(); ++i) {
+            same[i].fill(terms[block.matrix % terms.size()][i]);
         }
+        from.read(block, lanes, stride);
+        rescale_columns({lanes, kLaneGroup, block.rows * stride / kLaneGroup, kLaneGroup}, same[0].data(),
+                        same[1].data(), same[2].data());
     });
     // Last, since a running statistic may also be the weight or the bias. The running variance is the unbiased one.
     for (size_t channel = 0; channel < batch.size(); ++channel) {

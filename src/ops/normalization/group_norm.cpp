@@ -80,10 +80,10 @@ std::vector<Moments> group_moments(const Pages& input, uint32_t groups) {
         for (size_t index = begin; index < end; ++index) {
             const Block block = grid[index];
             input.read(block, lanes.data(), grid.stride());
-            for (size_t row = 0; row < block.rows; ++row) {
-                for (size_t group = 0; group < groups; ++group) {
-                    parts[index * groups + group].add(lanes.data() + row * grid.stride() + group * size, size);
-                }
+            ColumnMoments columns(block.cols);
+            columns.add({lanes.data(), grid.stride(), block.rows, block.cols});
+            for (size_t group = 0; group < groups; ++group) {
+                parts[index * groups + group] = columns.of_columns(group * size, size);
             }
         }
     });
@@ -124,7 +124,7 @@ void GroupNorm::run(const Run& run) const {
     const uint32_t channels = out.width();
     const std::vector<Moments> moments = group_moments(in, groups);
     const std::vector<float> weights = read_channel_runs(run, weight, input_tensor, 1);
-    const std::vector<float> biases = read_channel_runs(run, bias, input_tensor, 0);
+    std::vector<float> biases = read_channel_runs(run, bias, input_tensor, 0);
     std::vector<float> means(matrix_count(out.shape()) * channels);
     std::vector<float> scales(means.size());
     for (size_t i = 0; i < means.size(); ++i) {
@@ -132,14 +132,13 @@ void GroupNorm::run(const Run& run) const {
         means[i] = static_cast<float>(group.mean());
         scales[i] = group.inverse_deviation(epsilon) * weights[i % channels];
     }
+    for (std::vector<float>* terms : {&means, &scales, &biases}) {
+        terms->resize(terms->size() + kLaneGroup);
+    }
     produce(out, in.tiled(), [&](const Block& block, Lane* lanes, size_t stride) {
         in.read(block, lanes, stride);
         const size_t first = block.matrix * channels + block.col;
-        for (size_t row = 0; row < block.rows; ++row, lanes += stride) {
-            for (size_t col = 0; col < block.cols; ++col) {
-                lanes[col] = (lanes[col] - means[first + col]) * scales[first + col] + biases[block.col + col];
-            }
-        }
+        rescale_columns({lanes, stride, block.rows, block.cols}, &means[first], &scales[first], &biases[block.col]);
     });
 }
 

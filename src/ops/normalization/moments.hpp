@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
+#include <vector>
+
+#include "tilework/base/math.hpp"
+#include "tilework/tile/columns.hpp"
 
 namespace tilework {
 
@@ -28,6 +31,30 @@ struct Moments {
     double mean() const { return sum / count; }
     double variance() const { return std::max(squares / count - mean() * mean(), 0.0); }
     float inverse_deviation(float epsilon) const { return static_cast<float>(1 / std::sqrt(variance() + epsilon)); }
+};
+
+/// Gathers the moments of each column of some blocks.
+class ColumnMoments {
+public:
+    explicit ColumnMoments(size_t cols) : sums_(round_up(cols, kLaneGroup)), squares_(sums_.size()) {}
+
+    void add(const LaneBlock& block) {
+        add_column_moments(block, sums_.data(), squares_.data());
+        rows_ += static_cast<double>(block.rows);
+    }
+
+    Moments of_columns(size_t first, size_t count) const {
+        Moments total;
+        for (size_t col = first; col < first + count; ++col) {
+            total.add({rows_, sums_[col], squares_[col]});
+        }
+        return total;
+    }
+
+private:
+    std::vector<double> sums_;
+    std::vector<double> squares_;
+    double rows_ = 0;
 };
 
 }  // namespace tilework

@@ -5,10 +5,12 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/slabs.hpp"
 #include "tilework/ops/card_defaults.hpp"
 #include "tilework/ops/movement/permute.hpp"
 #include "tilework/ops/normalization/softmax_op.hpp"
 #include "tilework/tile/card_rows.hpp"
+#include "tilework/tile/columns.hpp"
 #include "tilework/tile/rows.hpp"
 
 namespace tilework {
@@ -229,12 +231,23 @@ void Softmax::run(const Run& run) const {
         return;
     }
     const uint32_t axis = axis_of(name(), dim, input_tensor.logical_shape());
+    const Pages& out = run.result();
+    if (out.card() == nullptr) {
+        const Pages& in = run[input_tensor];
+        const uint32_t length = out.shape()[axis];
+        const Slabs slabs(out.shape(), axis, length);
+        slabs.for_each(length, [&](const Block& patch, Lane* lanes) {
+            slabs.read(in, patch, lanes);
+            softmax_columns({lanes, slabs.pitch(), length, patch.rows * slabs.stride()});
+            slabs.write(out, patch, lanes);
+        });
+        return;
+    }
     const Tensor swapped = swap_with_last(name(), run.tensor(input_tensor), axis, DataType::FLOAT32);
     const Pages& rows = run[swapped];
-    const CardMath* card = run.result().card();
     map_rows(
         rows, rows, [](const Block& /*block*/, Lane* /*lanes*/, size_t /*stride*/) {},
-        [&](Lane* row) { softmax_of_row(*this, row, rows.width(), card); });
+        [&](Lane* row) { softmax_of_row(*this, row, rows.width(), out.card()); });
     swap_with_last(name(), swapped, axis, input_tensor.dtype(), run.result_tensor());
 }
 

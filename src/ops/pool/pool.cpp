@@ -15,7 +15,12 @@ namespace {
 
 struct Pooling : PoolWindows {
     void operator()(const Pages& input, const Pages& out) const {
-        produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
+        // The lines under a block's windows should stay in the first-level cache.
+        constexpr uint32_t kMostChannels = 256;
+        const uint32_t channels = std::clamp(out.width(), 1U, kMostChannels);
+        const BlockGrid grid(out.shape(), kBlockLanes / channels, channels);
+        const size_t stride = grid.stride();
+        grid.for_each(4, [&](const Block& block, Lane* lanes) {
             for (uint32_t done = 0; done < block.rows;) {
                 const uint64_t pixel = block.matrix * out.height() + block.row + done;
                 const uint32_t pixels =
@@ -23,6 +28,7 @@ struct Pooling : PoolWindows {
                 pool_run(input, {pixel, pixels, block.col, block.cols}, lanes + done * stride, stride);
                 done += pixels;
             }
+            out.write(block, lanes, stride);
         });
     }
 
@@ -45,10 +51,12 @@ struct Pooling : PoolWindows {
         const BinaryRoutine fold =
             binary_routine(kind == PoolKind::Average ? BinaryOpType::ADD : BinaryOpType::MAXIMUM, LaneKind::Float);
         const uint64_t image_start = line / rows.places * rows.window.size * cols.window.size;
+        const auto read_line = [&](int64_t y, Lane* to) {
+            read_pixels(input, {image_start + y * cols.window.size + first, count, run.channel, run.channels}, to,
+                        stride);
+        };
         // Last to first, so that among equal values the first one's place is kept.
-        for (int64_t y = last_of(down); y >= down.first; y -= down.step) {
-            read_pixels(input, {image_start + y * cols.window.size + first, count, run.channel, run.channels},
-                        values.data(), stride);
+        const auto fold_line = [&](int64_t y) {
             for (size_t pixel = 0; pixel < run.pixels; ++pixel) {
                 const PoolSpan across = cols[left + pixel];
                 Lane* result = folded + pixel * stride;
@@ -61,6 +69,18 @@ struct Pooling : PoolWindows {
                     fold(result, from, result, run.channels);
                 }
             }
+        };
+        // Unless places matter, the lines fold into one first, which takes far fewer steps.
+        const Scratch other(count * stride);
+        for (int64_t y = last_of(down); y >= down.first; y -= down.step) {
+            const bool starts = finds_places || y == last_of(down);
+            read_line(y, starts ? values.data() : other.data());
+            if (!starts) {
+                fold(values.data(), other.data(), values.data(), count * stride);
+            }
+            if (finds_places || y == down.first) {
+                fold_line(y);
+            }
         }
         for (size_t pixel = 0; kind == PoolKind::Average && pixel < run.pixels; ++pixel) {
             const auto by = static_cast<float>(divisor ? *divisor : down.counted * cols[left + pixel].counted);
@@ -69,7 +89,9 @@ struct Pooling : PoolWindows {
     }
 
     static int64_t last_of(const PoolSpan& span) {
-        return span.end > span.first ? span.first + round_down(span.end - 1 - span.first, span.step) : span.first - 1;
+        return span.end > span.first
+                   ? (span.step == 1 ? span.end - 1 : span.first + round_down(span.end - 1 - span.first, span.step))
+                   : span.first - 1;
     }
 
     static void note_places(const Lane* values, const Lane* largest, size_t count, uint32_t place, Lane* places) {

@@ -5,9 +5,11 @@
 
 #include "tilework/base/math.hpp"
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/row_copies.hpp"
 #include "tilework/ops/common.hpp"
 #include "tilework/ops/conv/images.hpp"
 #include "tilework/ops/pool/resample_plan.hpp"
+#include "tilework/tile/columns.hpp"
 
 namespace tilework {
 namespace {
@@ -108,6 +110,23 @@ void resample(const Pages& images, const Sampler& sampler, const Pages& out, Loc
     });
 }
 
+/// A place that is `share` of the way from one pixel to the next.
+struct Between {
+    uint32_t first;
+    float share;
+};
+
+std::vector<Between> upsampled_places(uint32_t size, uint32_t count, float scale, bool bilinear) {
+    std::vector<Between> places(count);
+    for (uint32_t i = 0; i < count; ++i) {
+        const double at = i;
+        const double exact = bilinear ? (at + 0.5) / scale - 0.5 : std::floor(static_cast<float>(at / scale));
+        const double held = std::clamp(exact, 0.0, size - 1.0);
+        places[i] = {static_cast<uint32_t>(held), static_cast<float>(held - std::floor(held))};
+    }
+    return places;
+}
+
 struct Upsample {
     static constexpr OpInfo kOp{.name = "upsample"};
     Tensor input_tensor;
@@ -149,14 +168,39 @@ struct Upsample {
     }
 
     void run(const Run& run) const {
-        const Sampler sampler = sampler_of(input_tensor, mode);
-        resample(run[input_tensor], sampler, run.result(), [&](double y, double x) {
-            const auto source = [&](double at, float scale, uint32_t extent) {
-                const double exact =
-                    sampler.bilinear ? (at + 0.5) / scale - 0.5 : std::floor(static_cast<float>(at / scale));
-                return std::clamp(exact, 0.0, extent - 1.0);
-            };
-            return sampler.at(source(y, scale_factor[0], sampler.height), source(x, scale_factor[1], sampler.width));
+        const Pages& in = run[input_tensor];
+        const Pages& out = run.result();
+        const bool bilinear = is_bilinear(mode);
+        const std::vector<Between> down = upsampled_places(in.shape()[1], out.shape()[1], scale_factor[0], bilinear);
+        const std::vector<Between> across = upsampled_places(in.height(), out.height(), scale_factor[1], bilinear);
+        const auto line_of = [&](const Block& block) {
+            return block.matrix / down.size() * in.shape()[1] + down[block.matrix % down.size()].first;
+        };
+        if (!bilinear) {
+            copy_rows(in, out, out.width(), [&](const Block& block, std::span<RowStart> starts) {
+                const uint64_t top = in.first_row(line_of(block));
+                for (size_t row = 0; row < starts.size(); ++row) {
+                    starts[row] = {top + across[block.row + row].first, block.col};
+                }
+            });
+            return;
+        }
+        produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
+            const uint32_t left = across[block.row].first;
+            const uint32_t count = std::min(across[block.row + block.rows - 1].first + 2, in.height()) - left;
+            const Scratch lines(2 * (count + 1) * stride);
+            Lane* upper = lines.data();
+            Lane* lower = upper + (count + 1) * stride;
+            in.read({line_of(block), left, block.col, count, block.cols}, upper, stride);
+            if (const float share = down[block.matrix % down.size()].share; share != 0) {
+                in.read({line_of(block) + 1, left, block.col, count, block.cols}, lower, stride);
+                blend_lanes(upper, 1 - share, lower, share, upper, count * stride);
+            }
+            for (size_t row = 0; row < block.rows; ++row) {
+                const auto [first, share] = across[block.row + row];
+                const Lane* pixel = upper + (first - left) * stride;
+                blend_lanes(pixel, 1 - share, pixel + stride, share, lanes + row * stride, block.cols);
+            }
         });
     }
 };

@@ -34,7 +34,7 @@ public:
           rows_(std::clamp(in.height(), 1U, kTileSide)),
           cols_(std::clamp(in.width(), 1U,
                            std::max(across_ ? kFoldColsAcross : kFoldColsDown, round_down(2048 / rows_, kTileSide)))),
-          stride_(round_up(size_t{cols_}, kLaneGroup)),
+          stride_(round_up(size_t{cols_}, kTileSide)),
           folded_(in.shape()) {
         for (uint32_t axis = 0; axis < folded_.rank(); ++axis) {
             folded_[axis] = in.shape()[axis] == kept[axis] ? 1 : in.shape()[axis];
@@ -100,10 +100,12 @@ private:
                    Lane* incoming) const {
         const uint32_t cols = std::min(cols_, band.cols - start);
         uint32_t done = 0;
-        for (; add_tile_ != nullptr && done + kTileSide <= cols; done += kTileSide) {
+        // Padding may be added too, where no value will land on its sums.
+        const uint32_t direct = !across_ || in_.width() <= cols_ ? cols : round_down(cols, kTileSide);
+        for (; add_tile_ != nullptr && done < direct; done += kTileSide) {
             add_tile_(&tiles[(start + done) / kTileSide], band.rows, partial + done, stride_);
         }
-        if (done == cols) {
+        if (done >= cols) {
             return;
         }
         in_.read({band.matrix, band.row, band.col + start + done, band.rows, cols - done}, incoming + done, stride_);
@@ -117,7 +119,10 @@ private:
         if (down_) {
             fold_rows(lanes, rows_, stride);
         }
-        if (across_) {
+        if (across_ && result.rows == 1) {
+            fold_lanes(lanes, cols_);
+            stride = 1;
+        } else if (across_) {
             transpose_lanes(lanes, stride, spare, kTileSide, result.rows, cols_);
             fold_rows(spare, cols_, kTileSide);
             lanes = spare;
@@ -134,6 +139,14 @@ private:
             out_.write(
                 {result.matrix / height, static_cast<uint32_t>(result.matrix % height), result.row, 1, result.rows},
                 lanes, kTileSide);
+        }
+    }
+
+    /// Pairwise, into the first lane. A lane group beyond them is overwritten.
+    void fold_lanes(Lane* lanes, size_t count) const {
+        for (; count > 1; count -= count / 2) {
+            fill_lanes(lanes + count, 0, 1, kLaneGroup, fold_.identity);
+            combine_(lanes, lanes + count - count / 2, lanes, count / 2);
         }
     }
 

@@ -11,6 +11,8 @@
 namespace tilework {
 namespace {
 
+constexpr uint64_t kManyResults = 64;
+
 Fold fold_for(Reduction reduction, DataType dtype, float scalar) {
     if (reduction == Reduction::Sum || reduction == Reduction::Mean) {
         return {BinaryOpType::ADD, 0};
@@ -101,7 +103,9 @@ void reduce_into(std::string_view op, Reduction reduction, const Tensor& input, 
     // Rows go first and on their own, so that the workers share them even when there is one result.
     Fold fold = fold_for(reduction, dtype, scalar);
     const Axes last = Axes().set(std::max<size_t>(shape.rank(), 1) - 1);
-    const bool in_two_steps = (axes & last).any() && count != shape.from_end(1);
+    const bool has_many_results = shape.rank() > 2 && reduced_shape(shape, axes, true).volume() >= kManyResults &&
+                                  axes[shape.rank() - 2] && may_turn;
+    const bool in_two_steps = (axes & last).any() && count != shape.from_end(1) && !has_many_results;
     Tensor source = input;
     if (in_two_steps) {
         source = exact_tensor(reduced_shape(shape, last, !may_turn));
@@ -113,7 +117,7 @@ void reduce_into(std::string_view op, Reduction reduction, const Tensor& input, 
     const Shape kept = reduced_shape(source.logical_shape(), axes, true);
     if (const auto with_ones = reshaped_view(output, kept)) {
         launch(FoldPass{op, source, kept, fold, *with_ones});
-    } else if (may_turn && (axes & last).any() && !in_two_steps &&
+    } else if (may_turn && (axes & last).any() && count == shape.from_end(1) &&
                output.logical_shape().from_end(1) == shape.from_end(2)) {
         launch(FoldPass{op, source, kept, fold, output});
     } else {

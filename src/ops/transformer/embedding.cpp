@@ -2,6 +2,7 @@
 
 #include "tilework/card/work_split.hpp"
 #include "tilework/memory/blocks.hpp"
+#include "tilework/memory/row_copies.hpp"
 #include "tilework/ops/core/conversion.hpp"
 #include "tilework/ops/operands.hpp"
 #include "tilework/ops/transformer/card.hpp"
@@ -9,26 +10,14 @@
 namespace tilework {
 namespace {
 
-constexpr size_t kRowsAhead = 2;
 constexpr uint64_t kStagingBytes = 1 << 20;
 
 void look_up_rows(const Pages& indices, const Pages& table, const Pages& out) {
     const std::vector<uint32_t> rows = checked_indices("embedding", indices, table.shape(), -2);
-    const Pages copying = out.copying_from(table);
-    const auto grid = BlockGrid::of_rows(out.shape());
-    grid.for_each(1, [&](const Block& block, Lane* lanes) {
+    copy_rows(table, out, out.width(), [&](const Block& block, std::span<RowStart> starts) {
         const size_t first = block.matrix * out.height() + block.row;
-        bool copied = true;
-        for (uint32_t row = 0; row < block.rows; ++row) {
-            const Block source{0, rows[first + row], 0, 1, block.cols};
-            table.prefetch({0, rows[std::min(first + row + kRowsAhead, rows.size() - 1)], 0, 1, block.cols});
-            copied = copying.copy({block.matrix, block.row + row, 0, 1, block.cols}, table, source);
-            if (!copied) {
-                table.read(source, lanes + row * grid.stride(), grid.stride());
-            }
-        }
-        if (!copied) {
-            copying.write(block, lanes, grid.stride());
+        for (size_t row = 0; row < starts.size(); ++row) {
+            starts[row] = {rows[first + row], block.col};
         }
     });
 }

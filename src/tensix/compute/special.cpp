@@ -1,20 +1,17 @@
-#include "tilework/tile/special.hpp"
-
-#include <algorithm>
-
 #include "tilework/tensix/compute/engine.hpp"
 #include "tilework/tile/card_sfpu.hpp"
+#include "tilework/tile/formulas.hpp"
 
 namespace tilework::compute {
 namespace {
 
-double special_function(TwSpecial function, int order, double x) {
+UnaryFormula formula_of(TwSpecial function) {
     switch (function) {
-        case TW_BESSEL_I0: return bessel_i(0, x);
-        case TW_BESSEL_I1: return bessel_i(1, x);
-        case TW_INVERSE_ERF: return inverse_erf(x);
-        case TW_LOG_GAMMA: return log_gamma(x);
-        default: return polygamma(order, x);
+        case TW_BESSEL_I0: return UnaryFormula::I0;
+        case TW_BESSEL_I1: return UnaryFormula::I1;
+        case TW_INVERSE_ERF: return UnaryFormula::ERFINV;
+        case TW_LOG_GAMMA: return UnaryFormula::LGAMMA;
+        default: return UnaryFormula::POLYGAMMA;
     }
 }
 
@@ -28,8 +25,7 @@ TW_CALL void tw_sfpu_special(TwSpecial function, uint32_t dst, uint32_t order) {
         CardSfpu{*engine.card}.inverse_erf(tile, kTileLanes);
         return;
     }
-    std::transform(tile, tile + kTileLanes, tile,
-                   [=](Lane x) { return static_cast<Lane>(special_function(function, static_cast<int>(order), x)); });
+    unary_routine(formula_of(function))(tile, kTileLanes, static_cast<float>(order), 0);
     if (engine.card) {
         const bool cuts = function == TW_BESSEL_I0 || (function == TW_POLYGAMMA && order == 0);
         CardSfpu{*engine.card}.store(cuts ? Storing::CutShort : Storing::NearestAway, tile, kTileLanes);

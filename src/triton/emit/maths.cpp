@@ -23,11 +23,13 @@ const MathsFunction* find_maths_function(std::string_view name) {
     using enum UnaryOpType;
     // clang-format off
     static const auto& functions = *new std::vector<MathsFunction>{
-        {"acos", 1}, {"acosh", 1}, {"asin", 1}, {"asinh", 1}, {"atan", 1}, {"atan2", 2}, {"atanh", 1}, {"cbrt", 1},
-        {"ceil", 1}, {"copysign", 2}, {"cosh", 1}, {"erfc", 1}, {"fabs", 1}, {"fdim", 2}, {"floor", 1}, {"fma", 3},
+        {"atan2", 2}, {"ceil", 1}, {"copysign", 2}, {"erfc", 1}, {"fabs", 1}, {"fdim", 2}, {"floor", 1}, {"fma", 3},
         {"fmod", 2}, {"hypot", 2}, {"ilogb", 1}, {"ldexp", 2}, {"lgamma", 1}, {"llrint", 1}, {"llround", 1}, {"logb", 1},
         {"nearbyint", 1}, {"nextafter", 2}, {"pow", 2}, {"remainder", 2}, {"rint", 1}, {"round", 1}, {"scalbn", 2},
-        {"sinh", 1}, {"sqrt", 1}, {"tan", 1}, {"tgamma", 1}, {"trunc", 1},
+        {"sqrt", 1}, {"tgamma", 1}, {"trunc", 1},
+        {"acos", 1, "", ACOS}, {"acosh", 1, "", ACOSH}, {"asin", 1, "", ASIN}, {"asinh", 1, "", ASINH},
+        {"atan", 1, "", ATAN}, {"atanh", 1, "", ATANH}, {"cbrt", 1, "", CBRT}, {"cosh", 1, "", COSH},
+        {"sinh", 1, "", SINH}, {"tan", 1, "", TAN},
         {"cos", 1, "", COS}, {"erf", 1, "", ERF}, {"expm1", 1, "", EXPM1},
         {"log", 1, "", LOG}, {"log10", 1, "", LOG10}, {"log1p", 1, "", LOG1P}, {"log2", 1, "", LOG2}, {"sin", 1, "", SIN},
         {"tanh", 1, "", TANH},

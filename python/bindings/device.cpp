@@ -123,6 +123,7 @@ void bind_device(nb::module_& module) {
         return model.seconds_saved();
     });
     module.def("_simd_target", &simd_target);
+    module.def("_simd_targets", &simd_targets);
     module.def("_use_simd_target", &use_simd_target);
     module.def("_run_multiply_adds", [](size_t rounds) {
         std::atomic<double> operations = 0;

@@ -45,7 +45,7 @@ public:
     }
 
     bool runs_chips_at_once() const override {
-        constexpr uint64_t kBytesAWorker = 64 << 10;  // with less, sharing a chip's work leaves workers idle
+        constexpr uint64_t kBytesAWorker = 256 << 10;  // with less, sharing a chip's work leaves workers idle
         const OpInfo& info = plan_->op->info();
         if (info.is_users_kernel || info.has_collectives || info.reads_peers_results) {
             return false;

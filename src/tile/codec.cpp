@@ -99,6 +99,26 @@ void pack_tile(std::byte* tile, uint32_t first_row, uint32_t rows, const Lane* f
     for_face_rows<Format>(first_row, rows, from, stride, upcoming, Packing<Format>{tile});
 }
 
+/// Of less than a cache line.
+HWY_INLINE void copy_few_bytes(void* to, const void* from, size_t count) {
+#if HWY_TARGET == HWY_AVX3
+    const __mmask64 first = (uint64_t{1} << count) - 1;
+    _mm512_mask_storeu_epi8(to, first, _mm512_maskz_loadu_epi8(first, from));
+#else
+    std::memcpy(to, from, count);
+#endif
+}
+
+/// The same, with zeros to the end of a whole line.
+HWY_INLINE void stage_few_bytes(void* line, const void* from, size_t count) {
+#if HWY_TARGET == HWY_AVX3
+    _mm512_store_si512(line, _mm512_maskz_loadu_epi8((uint64_t{1} << count) - 1, from));
+#else
+    std::memset(line, 0, 64);
+    std::memcpy(line, from, count);
+#endif
+}
+
 template <class Format>
 void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte* upcoming) {
     const size_t whole = count / kFaceSide;
@@ -107,11 +127,11 @@ void unpack_run(const std::byte* values, size_t count, Lane* to, const std::byte
         // The last group overlaps the one before.
         unpack_group<Format>(values + (count - kFaceSide) * Format::kGroupBytes / kFaceSide, 0, to + count - kFaceSide);
     } else if (rest != 0) {
-        alignas(64) std::array<std::byte, Format::kGroupBytes> stored{};
+        alignas(64) std::array<std::byte, 64> stored;
         std::array<Lane, kFaceSide> lanes;
-        std::memcpy(stored.data(), values + whole * Format::kGroupBytes, rest * Format::kGroupBytes / kFaceSide);
+        stage_few_bytes(stored.data(), values, rest * Format::kGroupBytes / kFaceSide);
         unpack_group<Format>(stored.data(), 0, lanes.data());
-        std::memcpy(to + whole * kFaceSide, lanes.data(), rest * sizeof(Lane));
+        copy_few_bytes(to, lanes.data(), rest * sizeof(Lane));
     }
 }
 
@@ -123,10 +143,10 @@ void pack_run(std::byte* values, size_t count, const Lane* from, const std::byte
         Format::store(values + (count - kFaceSide) * Format::kGroupBytes / kFaceSide, 0, from + count - kFaceSide);
     } else if (rest != 0) {
         alignas(64) std::array<std::byte, Format::kGroupBytes> stored;
-        std::array<Lane, kFaceSide> lanes{};
-        std::memcpy(lanes.data(), from + whole * kFaceSide, rest * sizeof(Lane));
+        alignas(64) std::array<Lane, kFaceSide> lanes;
+        stage_few_bytes(lanes.data(), from, rest * sizeof(Lane));
         Format::store(stored.data(), 0, lanes.data());
-        std::memcpy(values + whole * Format::kGroupBytes, stored.data(), rest * Format::kGroupBytes / kFaceSide);
+        copy_few_bytes(values, stored.data(), rest * Format::kGroupBytes / kFaceSide);
     }
 }
 

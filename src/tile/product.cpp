@@ -1,5 +1,7 @@
 #include "tilework/tile/product.hpp"
 
+#include "tilework/tile/pairs.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tilework/tile/product.cpp"
 #include <hwy/foreach_target.h>
@@ -45,7 +47,11 @@ struct TileOperand {
     TileList upcoming;
 
     HWY_INLINE void prefetch(size_t row) const {
-        for (size_t byte = 0; byte < kBytes / kTileSide; byte += 64) {
+        // A small tile in pieces would keep too few bytes on their way.
+        if (kBytes < 2048 && row < (kBytes + 63) / 64) {
+            __builtin_prefetch(upcoming[kUpcomingTiles - 1] + row * 64);
+        }
+        for (size_t byte = 0; kBytes >= 2048 && byte < kBytes / kTileSide; byte += 64) {
             __builtin_prefetch(upcoming_piece(upcoming, row, kBytes / kTileSide) + byte);
         }
     }
@@ -77,6 +83,21 @@ using OperandOf = std::conditional_t<std::is_same_v<Format, BlockFloatFormat<3>>
 template <class Format>
 using OperandOf = TileOperand<Format>;
 #endif
+
+template <class One>
+struct TwoTiles : One {
+    static constexpr size_t kColumns = 2 * kTileSide;
+
+    One second;
+
+    HWY_INLINE void prefetch(size_t row) const {
+        One::prefetch(row);
+        second.prefetch(row);
+    }
+    HWY_INLINE ProductVector load(size_t row, size_t col) const {
+        return col < kTileSide ? One::load(row, col) : second.load(row, col - kTileSide);
+    }
+};
 
 template <size_t Rows, class Operand>
 HWY_INLINE void multiply_rows(const Product& product, size_t first_row, Operand right) {
@@ -174,10 +195,21 @@ HWY_INLINE void multiply_evenly(const Product& product, Operand right, std::inde
 }
 
 template <class Format>
-void multiply_by_tile(const Product& product, TileList tiles) {
-    // Decoding needs registers too.
-    multiply_evenly(product, OperandOf<Format>{TileOperand<Format>{*tiles, tiles + 1}},
-                    std::make_index_sequence<(kRowsInRegisters + 1) / 2>());
+void multiply_by_tiles(const Product& given, TileList tiles, size_t count) {
+    const auto operand = [&](size_t i)
+                             HWY_ATTR { return OperandOf<Format>{TileOperand<Format>{tiles[i], tiles + i + 1}}; };
+    Product product = given;
+    size_t done = 0;
+    if constexpr (kWidth == kFaceSide) {
+        // One tile's row is only two sums, each of which would wait for itself.
+        for (; product.rows == 1 && done + 2 <= count; done += 2, product.sums += 2 * kTileSide) {
+            multiply_rows<1>(product, 0, TwoTiles<OperandOf<Format>>{operand(done), operand(done + 1)});
+        }
+    }
+    for (; done < count; ++done, product.sums += kTileSide) {
+        // Decoding needs registers too.
+        multiply_evenly(product, operand(done), std::make_index_sequence<(kRowsInRegisters + 1) / 2>());
+    }
 }
 
 template <class Format>
@@ -249,33 +281,39 @@ void panels_product(const Product& product, const Lane* panels, bool is_paired, 
 }
 
 TileProduct find_tile_product(DataFormat format) {
-    return for_float_format(format, []<class Format>(Format) -> TileProduct { return multiply_by_tile<Format>; });
+    return for_float_format(format, []<class Format>(Format) -> TileProduct { return multiply_by_tiles<Format>; });
 }
 
 TileSum find_tile_sum(DataFormat format) {
     return for_float_format(format, []<class Format>(Format) -> TileSum { return add_tile<Format>; });
 }
 
-double multiply_adds(size_t rounds) {
+template <bool Paired>
+double multiply_adds_of(size_t rounds) {
     const ProductTag d;
     volatile float opaque = 0.5F;
     const ProductVector half = hn::Set(d, opaque);
-    std::array<ProductVector, 12> chains;
-#pragma GCC unroll 12
+    std::array<ProductVector, kWidth == 16 ? 24 : 12> chains;
+#pragma GCC unroll 24
     for (ProductVector& chain : chains) {
         chain = hn::Set(d, opaque);
     }
     for (size_t round = 0; round < rounds; ++round) {
-#pragma GCC unroll 12
+#pragma GCC unroll 24
         for (ProductVector& chain : chains) {
-            chain = hn::MulAdd(chain, half, half);
+            chain = add_products<Paired>(half, half, chain);
         }
     }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
     for (const ProductVector& chain : chains) {
         opaque = hn::GetLane(hn::SumOfLanes(d, chain));
     }
-    return 2.0 * static_cast<double>(rounds * chains.size() * kWidth);
+    return (Paired ? 4.0 : 2.0) * static_cast<double>(rounds * chains.size() * kWidth);
+}
+
+double multiply_adds(size_t rounds) {
+    return multiplies_pairs(DataFormat::Float16_b, DataFormat::Float16_b) ? multiply_adds_of<true>(rounds)
+                                                                          : multiply_adds_of<false>(rounds);
 }
 
 }  // namespace tilework::HWY_NAMESPACE

@@ -27,8 +27,8 @@ void multiply_pairs(const Product& product, const Lane* panel);
 /// third fewer loads. Elsewhere, 16 columns are taken as 32.
 void multiply_by_panels(const Product& product, const Lane* panels, bool is_paired, uint32_t columns);
 
-/// The right operand is the first `depth` rows of the first of the tiles, read in place.
-using TileProduct = void (*)(const Product& product, TileList tiles);
+/// The right operand is the first `depth` rows of `count` tiles side by side, read in place.
+using TileProduct = void (*)(const Product& product, TileList tiles, size_t count);
 TileProduct tile_product_for(DataFormat format);
 
 /// Adds the first `rows` rows of the first of the tiles to `sums`, reading it in place.
@@ -36,6 +36,7 @@ using TileSum = void (*)(TileList tiles, uint32_t rows, Lane* sums, size_t strid
 TileSum tile_sum_for(DataFormat format);
 
 /// Runs multiply-adds on registers alone and returns how many floating-point operations that was, to find the peak.
+/// They are of pairs where bfloat16 products are.
 double run_multiply_adds(size_t rounds);
 
 }  // namespace tilework

@@ -109,7 +109,7 @@ inline HWY_MAYBE_UNUSED Doubles digamma(Doubles x) {
         const SinCos turn = sin_cos_of_half_turns(x);
         result = x < 0 ? (x == floor(x) ? all(kNan) : result - pi * turn.cos / turn.sin) : result;
     }
-    return result;
+    return x == 0 ? -1 / x : result;
 }
 
 /// The derivatives of digamma, which is order 0.

@@ -120,7 +120,7 @@ TEST_P(Blocks, SumsAndProductsMatchTheirTwinAndEachOther) {
                 std::vector<Lane> by_panel = start;
                 std::vector<Lane> by_tile = start;
                 multiply_by_panel({left.data(), kStride, by_panel.data(), kStride, rows, depth}, right.data());
-                tile_product_for(format)({left.data(), kStride, by_tile.data(), kStride, rows, depth}, tiles.data());
+                tile_product_for(format)({left.data(), kStride, by_tile.data(), kStride, rows, depth}, tiles.data(), 1);
                 ASSERT_TRUE(by_tile == by_panel) << format << ", " << rows << " rows, depth " << depth;
                 for (size_t i = 0; i < start.size(); ++i) {
                     double exact = start[i];

@@ -3,6 +3,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/workers.hpp"
 #include "tilework/ops/conv/patch.hpp"
+#include "tilework/ops/matmul/cuts.hpp"
 #include "tilework/ops/matmul/panels.hpp"
 #include "tilework/tile/depthwise.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 // As in a matrix product, a task owns a block of sums, of output pixels by channels. Its left operand is a patch of the
 // input, a few channels at a time.
 constexpr uint64_t kMostPixels = 264;
+constexpr uint64_t kLeastPixels = 24;
 constexpr uint64_t kMostChannels = 256;
 constexpr uint32_t kPatchChannels = 128;
 constexpr uint32_t kMostPanelLanes = 192;  // in depth
@@ -48,21 +50,17 @@ public:
         // Few channels leave room for more pixels, and so for less overlap between tasks.
         const uint64_t room =
             std::clamp<uint64_t>(kMostChannels / std::max(channels, uint64_t{shape_.in_channels}), 1, 4);
-        uint64_t down = div_up(pixels, kMostPixels * room);
-        uint64_t across = div_up(channels, kMostChannels);
-        // Few tasks must divide evenly among the workers. Cutting the longer side repeats the least work.
-        const uint64_t workers = worker_count();
-        while (down * across < 8 * workers && down * across % workers != 0) {
-            ++(pixels / down > channels / across ? down : across);
-        }
-        const uint64_t task_channels = round_up(div_up(channels, across), kTileSide);
-        across = div_up(channels, task_channels);
+        const Cuts cuts = cut_among_workers(1, pixels, channels,
+                                            {div_up(pixels, kMostPixels * room), div_up(channels, kMostChannels)},
+                                            pixels / kLeastPixels);
+        const uint64_t task_channels = round_up(div_up(channels, cuts.across), kTileSide);
+        const uint64_t across = div_up(channels, task_channels);
 
         const uint64_t width = shape_.out_size[2];
         const uint64_t lines = pixels / width;
         const uint64_t read_width = shape_.transposed ? width : width * shape_.axes[2].stride;
-        const uint64_t pieces = std::min(width, std::max(div_up(down, lines), div_up(read_width, kWidestPatch)));
-        const uint64_t bands = pieces > 1 ? lines : down;
+        const uint64_t pieces = std::min(width, std::max(div_up(cuts.down, lines), div_up(read_width, kWidestPatch)));
+        const uint64_t bands = pieces > 1 ? lines : cuts.down;
         const auto area_of = [&](uint64_t band, uint64_t piece) {
             const uint64_t line = start_of_part(lines, bands, band);
             const uint64_t x = start_of_part(width, pieces, piece);
@@ -144,10 +142,17 @@ private:
                     read_weights({0, static_cast<uint32_t>(row), sums.channel + col, inputs,
                                   std::min(kTileSide, sums.channels - col)},
                                  columns, panel.data());
+                    const bool is_last = col + kTileSide >= sums.channels;
+                    const uint32_t rows = inputs == shape_.channel_block ? inputs * columns : inputs;
+                    UpcomingPanels upcoming(
+                        operands_.weights,
+                        {0, static_cast<uint32_t>(row + (is_last ? columns * shape_.channel_block : 0)),
+                         sums.channel + (is_last ? 0 : col + kTileSide), rows, kTileSide},
+                        sums.area.pixels());
                     patch.for_each_run(line, first_column + done, [&](const Patch::Run& run) {
                         panels_.multiply({run.lanes, run.stride, sums.lanes + run.pixel * sums.stride + col,
                                           run.pixel_step * sums.stride, run.pixels, columns * lanes},
-                                         panel.data(), std::min(kTileSide, sums.channels - col));
+                                         panel.data(), std::min(kTileSide, sums.channels - col), upcoming);
                     });
                 }
             }

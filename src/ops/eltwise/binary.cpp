@@ -61,6 +61,12 @@ Lane number_lane(const Binary& op, const Operand& operand, DataType computed) {
 /// For most plain ops, unpacking and packing would be nearly all the work.
 bool runs_as_stored(const Binary& op, DataType computed, const OperandPages& sources, const Pages& out) {
     const std::span<const Pages> inputs = sources.inputs();
+    // This one activation gives the same before rounding and after.
+    const Activations& after = op.options.activations;
+    const bool rectifies = computed == DataType::BFLOAT16 && after.size() == 1 && after[0].op_type == FusableOp::RELU;
+    if (!op.options.a_activations.empty() || !op.options.b_activations.empty() || (!after.empty() && !rectifies)) {
+        return false;
+    }
     if (computed == DataType::FLOAT32 || is_32_bit_integer(computed)) {
         const BinaryRoutine routine = routine_of(op, computed);
         const auto combine = [routine](const std::byte* a, const std::byte* b, std::byte* to, size_t count) {
@@ -72,12 +78,15 @@ bool runs_as_stored(const Binary& op, DataType computed, const OperandPages& sou
     if (computed != DataType::BFLOAT16 || op.function.formula != nullptr || op.a.tensor() == nullptr) {
         return false;
     }
-    const auto combine = [routine = stored_binary_routine(op.function.type), number = sources[1].scalar](
+    const auto combine = [rectifies, routine = stored_binary_routine(op.function.type), number = sources[1].scalar](
                              const std::byte* a, const std::byte* b, std::byte* to, size_t count) {
         routine(a, b, number, to, count);
+        if (rectifies) {
+            stored_unary_routine(UnaryOpType::RELU)(to, to, count, 0, 0);
+        }
     };
     return visit_in_storage_order(inputs, out, DataFormat::Float16_b, combine) ||
-           combine_stored(op.function.type, inputs, out);
+           (!rectifies && combine_stored(op.function.type, inputs, out));
 }
 
 }  // namespace
@@ -134,7 +143,7 @@ void Binary::run(const Run& run) const {
     OperandPages sources;
     sources.add(run, a, number_lane(*this, a, computed));
     sources.add(run, b, number_lane(*this, b, computed));
-    if (!has_activations(options) && runs_as_stored(*this, computed, sources, run.result())) {
+    if (runs_as_stored(*this, computed, sources, run.result())) {
         return;
     }
     RangeWatch watch(run);

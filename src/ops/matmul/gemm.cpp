@@ -3,6 +3,7 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/per_thread.hpp"
 #include "tilework/base/workers.hpp"
+#include "tilework/ops/matmul/cuts.hpp"
 #include "tilework/ops/matmul/panels.hpp"
 #include "tilework/tile/matrix_engine.hpp"
 #include "tilework/tile/target.hpp"
@@ -15,7 +16,7 @@ namespace {
 constexpr uint32_t kDepth = 128;
 constexpr uint64_t kRowsPerHalfMegabyte = 264;  // of that cache
 constexpr uint64_t kMostCols = 256;
-constexpr uint64_t kRowMultiple = 24;  // whole register blocks on every target
+constexpr uint64_t kRowMultiple = 6;  // whole register blocks on every target
 
 // With this few rows, widening `b` costs more than multiplying by it, so it is read in place, in storage order.
 constexpr uint64_t kMostDirectRows = 4;
@@ -43,18 +44,12 @@ public:
         const uint64_t width = gemm.out.width();
         // With little depth, starting and writing the sums is much of the work, so they should stay in the cache.
         const uint64_t most_rows = kRowsPerHalfMegabyte * second_level_cache_bytes() >> (depth_ <= kDepth ? 21 : 19);
-        task_rows_ = std::min(rows_, round_up(div_up(rows_, div_up(rows_, most_rows)), kRowMultiple));
+        const uint64_t most_cols = direct_ ? kMostDirectSums / rows_ : panels_.is_paired() ? 2 * kMostCols : kMostCols;
+        const Cuts cuts = cut_among_workers(groups_, rows_, width, {div_up(rows_, most_rows), div_up(width, most_cols)},
+                                            rows_ / (4 * kRowMultiple));
+        task_rows_ = std::min(rows_, round_up(div_up(rows_, cuts.down), kRowMultiple));
         down_ = div_up(rows_, task_rows_);
-        uint64_t across = div_up(width, direct_               ? kMostDirectSums / rows_
-                                        : panels_.is_paired() ? 2 * kMostCols
-                                                              : kMostCols);
-        // Few tasks must divide evenly among the workers.
-        const uint64_t workers = worker_count();
-        while (groups_ * down_ * across < 8 * workers && groups_ * down_ * across % workers != 0 &&
-               across * kTileSide < width) {
-            ++across;
-        }
-        task_cols_ = round_up(div_up(width, across), kTileSide);
+        task_cols_ = round_up(div_up(width, cuts.across), kTileSide);
         across_ = div_up(width, task_cols_);
     }
 
@@ -130,7 +125,13 @@ private:
                 panels_.read_panel({part.group, k, part.col + col, depth, std::min(kTileSide, part.cols - col)},
                                    gemm_.transposed.b, panels.data() + count * lanes);
             }
-            panels_.multiply(product, panels.data(), count * kTileSide);
+            Block next{part.group, col < part.cols ? k : k + depth, part.col + (col < part.cols ? col : 0), depth,
+                       most * kTileSide};
+            if (gemm_.transposed.b) {
+                next = {next.matrix, next.col, next.row, next.cols, next.rows};
+            }
+            UpcomingPanels upcoming(gemm_.b, next, product.rows);
+            panels_.multiply(product, panels.data(), count * kTileSide, upcoming);
             product.sums += size_t{count} * kTileSide;
         }
     }
@@ -147,13 +148,11 @@ private:
         const TileProduct multiply = tile_product_for(gemm_.b.format());
         auto& tiles = per_thread<std::vector<std::byte*>, struct GemmTiles>();
         gemm_.b.list_tiles({part.group, k, part.col, product.depth, part.cols}, Pages::Onward::Down, tiles);
-        TileList next = tiles.data();
+        const uint32_t across = div_up(part.cols, kTileSide);
         for (uint32_t done = 0; done < product.depth; done += kTileSide) {
-            for (size_t col = 0; col < part.cols; col += kTileSide) {
-                multiply({product.left + done, product.left_stride, product.sums + col, product.sums_stride,
-                          product.rows, std::min(kTileSide, product.depth - done)},
-                         next++);
-            }
+            multiply({product.left + done, product.left_stride, product.sums, product.sums_stride, product.rows,
+                      std::min(kTileSide, product.depth - done)},
+                     tiles.data() + size_t{done} / kTileSide * across, across);
         }
     }
 

@@ -1,9 +1,44 @@
 #include "tilework/ops/matmul/panels.hpp"
 
+#include "tilework/base/math.hpp"
+#include "tilework/base/per_thread.hpp"
 #include "tilework/tile/card_product.hpp"
 #include "tilework/tile/matrix_engine.hpp"
 
 namespace tilework {
+
+namespace {
+
+constexpr size_t kFetchedLine = 64;
+// Smaller operands mostly stay in the cache.
+constexpr uint64_t kLeastFetchedValues = 64 << 10;
+
+}  // namespace
+
+UpcomingPanels::UpcomingPanels(const Pages& right, Block block, uint32_t rows)
+    : tiles_(per_thread<std::vector<std::byte*>, UpcomingPanels>()),
+      lines_a_tile_(right.layout().placement.grid().page_bytes / kFetchedLine) {
+    if (!right.tiled() || right.shape().volume() < kLeastFetchedValues || block.row >= right.height() ||
+        block.col >= right.width()) {
+        return;
+    }
+    block.rows = std::min(block.rows, right.height() - block.row);
+    block.cols = std::min(block.cols, right.width() - block.col);
+    right.list_tiles(block, Pages::Onward::Down, tiles_);
+    lines_ = (tiles_.size() - kUpcomingTiles) * lines_a_tile_;
+    lines_a_row_ = div_up(lines_, std::max(rows, 1U));
+}
+
+void UpcomingPanels::fetch_for(uint32_t rows) {
+    const size_t end = std::min(lines_, fetched_ + rows * lines_a_row_);
+    for (size_t tile = fetched_ / lines_a_tile_, line = fetched_ % lines_a_tile_; fetched_ < end; ++fetched_) {
+        __builtin_prefetch(tiles_[tile] + line * kFetchedLine, 0, 2);
+        if (++line == lines_a_tile_) {
+            line = 0;
+            ++tile;
+        }
+    }
+}
 
 PanelMultiplier::PanelMultiplier(const Pages& left, const Pages& right, const Pages& out, bool may_pair)
     : right_(right),
@@ -38,9 +73,20 @@ void PanelMultiplier::read_panel(const Block& block, bool transposed, Lane* pane
     }
 }
 
-void PanelMultiplier::multiply(const Product& product, const Lane* panel, uint32_t columns) const {
+void PanelMultiplier::multiply(const Product& product, const Lane* panel, uint32_t columns,
+                               UpcomingPanels& upcoming) const {
     if (card_ == nullptr) {
-        multiply_by_panels(product, panel, paired_, std::max(std::bit_ceil(columns), kFaceSide));
+        // In bands of a register block or two, since a burst of fetches would stall.
+        const uint32_t bands =
+            upcoming.is_empty() ? 1 : div_up(product.rows, uses_avx512() && columns <= kTileSide ? 8U : 6U);
+        Product band = product;
+        for (uint32_t left = product.rows, i = 0; i < bands; ++i, left -= band.rows) {
+            band.rows = div_up(left, bands - i);
+            upcoming.fetch_for(band.rows);
+            multiply_by_panels(band, panel, paired_, std::max(std::bit_ceil(columns), kFaceSide));
+            band.left += band.rows * band.left_stride;
+            band.sums += band.rows * band.sums_stride;
+        }
     } else if (exact_) {
         multiply_exactly(product, panel, *card_);
     } else {

@@ -6,6 +6,23 @@
 
 namespace tilework {
 
+/// The right operand's next panels, which are fetched from memory a little at a time while the present ones are used.
+class UpcomingPanels {
+public:
+    /// The present panels will be multiplied by so many rows. What lies outside the operand is left out.
+    UpcomingPanels(const Pages& right, Block block, uint32_t rows);
+
+    bool is_empty() const { return lines_ == 0; }
+    void fetch_for(uint32_t rows);
+
+private:
+    std::vector<std::byte*>& tiles_;
+    size_t lines_a_tile_;
+    size_t lines_ = 0;
+    size_t lines_a_row_ = 0;
+    size_t fetched_ = 0;
+};
+
 /// How a built-in op multiplies by panels of a stored operand: as lanes, as pairs, or as a card does.
 class PanelMultiplier {
 public:
@@ -24,7 +41,7 @@ public:
     /// How many panels `multiply` had best be given at once.
     uint32_t panels_at_once() const { return card_ == nullptr && uses_avx512() ? 2 : 1; }
     /// The depth is in lanes. It may add to sums beyond `columns`, up to the end of their last panel.
-    void multiply(const Product& product, const Lane* panel, uint32_t columns) const;
+    void multiply(const Product& product, const Lane* panel, uint32_t columns, UpcomingPanels& upcoming) const;
 
 private:
     const Pages& right_;

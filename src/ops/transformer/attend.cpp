@@ -1,9 +1,12 @@
 #include "tilework/ops/transformer/attend.hpp"
 
+#include <cmath>
+
 #include "tilework/base/math.hpp"
 #include "tilework/ops/transformer/card_attend.hpp"
+#include "tilework/tile/columns.hpp"
+#include "tilework/tile/gradients.hpp"
 #include "tilework/tile/product.hpp"
-#include "tilework/tile/running_softmax.hpp"
 
 namespace tilework {
 namespace {
@@ -12,6 +15,16 @@ namespace {
 constexpr uint32_t kStretchKeys = 128;
 constexpr uint32_t kBandRows = 24;
 constexpr Lane kHiddenScore = -std::numeric_limits<float>::infinity();
+
+/// The rows of sums are whole tiles apart.
+void write_shares(Lane* sums, std::span<const RunningSoftmax> softmaxes, const Pages& out, const Block& place) {
+    const size_t stride = round_up(place.cols, kTileSide);
+    for (size_t row = 0; row < softmaxes.size(); ++row) {
+        const float total = softmaxes[row].total;
+        scale_lanes(sums + row * stride, place.cols, total == 0 ? 0 : 1 / total);
+    }
+    out.write(place, sums, stride);
+}
 
 class Attention {
 public:
@@ -38,6 +51,19 @@ public:
         }
     }
 
+    void take_in(const KeyStore& store) {
+        const KeyRange all = seen_by_any(queries_.visible, {0, std::numeric_limits<uint32_t>::max()});
+        for (uint32_t first = all.first; first < all.end;) {
+            const uint32_t count = std::min(kStretchKeys - first % kStretchKeys, all.end - first);
+            take_in(store, {first, first + count});
+            first += count;
+        }
+    }
+
+    void write(const Pages& out, const Block& place) { write_shares(sums_.data(), softmaxes_, out, place); }
+    AttendedPart part() const { return {{sums_.data(), sums_.data() + rows_ * sums_stride_}, softmaxes_}; }
+
+private:
     void take_in(const KeyStore& store, KeyRange stretch) {
         load(store, stretch);
         for (size_t top = 0; top < rows_; top += kBandRows) {
@@ -48,18 +74,6 @@ public:
         }
     }
 
-    void write(const Pages& out, const Block& place) {
-        for (size_t row = 0; row < rows_; ++row) {
-            const float total = softmaxes_[row].total;
-            const float share = total == 0 ? 0 : 1 / total;
-            for (Lane& lane : std::span(sums_.data() + row * sums_stride_, width_)) {
-                lane *= share;
-            }
-        }
-        out.write(place, sums_.data(), sums_stride_);
-    }
-
-private:
     void load(const KeyStore& store, KeyRange stretch) {
         for (uint32_t done = 0; done < stretch.end - stretch.first; done += kTileSide) {
             const uint32_t first = stretch.first + done;
@@ -160,13 +174,35 @@ void attend(const Queries& queries, const KeyStore& store, const Pages& out, con
         return;
     }
     Attention attention(queries, place.cols);
-    const KeyRange all = seen_by_any(queries.visible, {0, std::numeric_limits<uint32_t>::max()});
-    for (uint32_t first = all.first; first < all.end;) {
-        const uint32_t count = std::min(kStretchKeys - first % kStretchKeys, all.end - first);
-        attention.take_in(store, {first, first + count});
-        first += count;
-    }
+    attention.take_in(store);
     attention.write(out, place);
+}
+
+AttendedPart attend_to_part(const Queries& queries, const KeyStore& store, uint32_t width) {
+    Attention attention(queries, width);
+    attention.take_in(store);
+    return attention.part();
+}
+
+void write_parts(std::span<AttendedPart> parts, const Pages& out, const Block& place) {
+    AttendedPart& whole = parts.front();
+    const size_t stride = round_up(place.cols, kTileSide);
+    for (const AttendedPart& part : parts.subspan(1)) {
+        for (size_t row = 0; row < place.rows; ++row) {
+            RunningSoftmax& own = whole.softmaxes[row];
+            const RunningSoftmax& other = part.softmaxes[row];
+            const float largest = std::max(own.largest, other.largest);
+            const auto weight_of = [&](const RunningSoftmax& one) {
+                return one.total == 0 ? 0 : std::exp(one.largest - largest);
+            };
+            const float kept = weight_of(own);
+            const float added = weight_of(other);
+            Lane* sums = &whole.sums[row * stride];
+            blend_lanes(sums, kept, &part.sums[row * stride], added, sums, place.cols);
+            own = {largest, own.total * kept + other.total * added};
+        }
+    }
+    write_shares(whole.sums.data(), whole.softmaxes, out, place);
 }
 
 }  // namespace tilework

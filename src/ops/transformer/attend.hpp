@@ -3,6 +3,7 @@
 #include <span>
 
 #include "tilework/memory/pages.hpp"
+#include "tilework/tile/running_softmax.hpp"
 
 // Attention for some rows of queries, a stretch of keys at a time, so that no whole row of scores ever exists.
 
@@ -47,5 +48,14 @@ struct Queries {
 /// Writes softmax(scale * queries * keys + mask) * values to `place`, which takes the values' first columns. A row that
 /// sees nothing gets zeros. No position outside all the rows' ranges is read.
 void attend(const Queries& queries, const KeyStore& store, const Pages& out, const Block& place);
+
+/// The same in parts, for workers to share one head's keys. Not under card numerics.
+struct AttendedPart {
+    std::vector<Lane> sums;
+    std::vector<RunningSoftmax> softmaxes;
+};
+/// The part is what the queries see. Only one part may have the sinks.
+AttendedPart attend_to_part(const Queries& queries, const KeyStore& store, uint32_t width);
+void write_parts(std::span<AttendedPart> parts, const Pages& out, const Block& place);
 
 }  // namespace tilework

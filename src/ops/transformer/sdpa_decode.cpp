@@ -124,6 +124,34 @@ CardSteps decode_steps(const DecodeAttention& call, uint32_t keys) {
             .is_decode = true};
 }
 
+constexpr uint32_t kLeastPartKeys = 128;
+constexpr uint32_t kMostParts = 8;
+
+/// One of the parts of one head's keys.
+struct DecodeTask {
+    uint32_t user;
+    uint32_t head;
+    uint32_t part;
+    uint32_t parts;
+    KeyRange keys;
+};
+
+/// The parts depend on a user's own keys alone, so no result depends on the batch or the workers.
+std::vector<DecodeTask> decode_tasks(std::span<const UserKeys> users, uint32_t heads, bool may_split) {
+    std::vector<DecodeTask> tasks;
+    for (uint32_t user = 0; user < users.size(); ++user) {
+        const auto [first, end] = users[user].visible;
+        const uint32_t count = std::max(end, first + 1) - first;
+        const uint32_t size = may_split ? round_up(div_up(count, kMostParts), kLeastPartKeys) : count;
+        const uint32_t parts = div_up(count, size);
+        for (uint32_t i = 0; i < heads * parts; ++i) {
+            const uint32_t start = first + i % parts * size;
+            tasks.push_back({user, i / parts, i % parts, parts, {start, std::min(end, start + size)}});
+        }
+    }
+    return tasks;
+}
+
 }  // namespace
 
 uint32_t DecodeAttention::positions() const {
@@ -160,23 +188,39 @@ void DecodeAttention::run(const Run& run) const {
 
     const uint32_t key_heads = keys.shape()[1];
     const uint32_t group = shape[2] / key_heads;
-    run_ranges(users.size() * key_heads, (longest + 1) * shape[3] * (group + 2), [&](size_t begin, size_t end) {
-        for (size_t task = begin; task < end; ++task) {
-            const size_t user = task / key_heads;
-            const auto head = static_cast<uint32_t>(task % key_heads);
-            const uint32_t row = head * group;
-            const std::vector<KeyRange> visible(group, users[user].visible);
-            attend({&queries,
-                    {user, row, 0, group, shape[3]},
-                    visible,
-                    sinks.empty() ? std::span<float>() : std::span(sinks).subspan(row, group),
-                    added,
-                    added != nullptr ? user % matrix_count(added->shape()) : 0,
-                    scale_for(scale, shape[3]),
-                    decode_steps(*this, users[user].visible.end)},
-                   {&keys, &values, head, head, users[user].blocks}, out, {user, row, 0, group, out.width()});
+    const std::vector<DecodeTask> tasks = decode_tasks(users, key_heads, out.card() == nullptr);
+    std::vector<AttendedPart> parts(tasks.size());
+    const auto place_of = [&](const DecodeTask& task) {
+        return Block{task.user, task.head * group, 0, group, out.width()};
+    };
+    run_ranges(tasks.size(), (std::min<size_t>(longest, kLeastPartKeys) + 1) * shape[3] * (group + 2),
+               [&](size_t begin, size_t end) {
+                   for (size_t i = begin; i < end; ++i) {
+                       const DecodeTask& task = tasks[i];
+                       const uint32_t row = task.head * group;
+                       const std::vector<KeyRange> visible(group, task.keys);
+                       const Queries asked{
+                           &queries,
+                           {task.user, row, 0, group, shape[3]},
+                           visible,
+                           sinks.empty() || task.part != 0 ? std::span<float>() : std::span(sinks).subspan(row, group),
+                           added,
+                           added != nullptr ? task.user % matrix_count(added->shape()) : 0,
+                           scale_for(scale, shape[3]),
+                           decode_steps(*this, users[task.user].visible.end)};
+                       const KeyStore store{&keys, &values, task.head, task.head, users[task.user].blocks};
+                       if (task.parts == 1) {
+                           attend(asked, store, out, place_of(task));
+                       } else {
+                           parts[i] = attend_to_part(asked, store, out.width());
+                       }
+                   }
+               });
+    for (size_t i = 0; i < tasks.size(); i += tasks[i].parts) {
+        if (tasks[i].parts != 1) {
+            write_parts(std::span(parts).subspan(i, tasks[i].parts), out, place_of(tasks[i]));
         }
-    });
+    }
 }
 
 }  // namespace tilework

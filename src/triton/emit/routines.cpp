@@ -16,7 +16,6 @@ namespace {
 
 // A product goes in steps of a panel by a few rows, with a little prefetching before each. These are whole multiples of
 // the rows that the routines keep in registers, on any target.
-constexpr uint32_t kPairedRowsAStep = 32;
 constexpr uint32_t kRowsAStep = 24;
 
 // Out of line, GCC would take it to have no effect and drop the call.
@@ -33,19 +32,20 @@ constexpr uint32_t kRowsAStep = 24;
 
 /// Of operands that are upright, with whole panels.
 void multiply_in_steps(const TwProduct& product) {
-    const auto multiply = product.is_paired != 0 ? multiply_pairs : multiply_by_panel;
-    const uint32_t height = product.is_paired != 0 ? kPairedRowsAStep : kRowsAStep;
-    const size_t steps = div_up(size_t{product.rows}, height) * (product.columns / kTileSide);
+    const uint32_t height = kRowsAStep;
+    const uint32_t width = product.columns % (2 * kTileSide) == 0 && product.rows > 8 ? 2 * kTileSide : kTileSide;
+    const size_t steps = div_up(size_t{product.rows}, height) * (product.columns / width);
     const std::array shares{div_up(size_t{product.upcoming[0].count}, steps),
                             div_up(size_t{product.upcoming[1].count}, steps)};
     size_t step = 0;
     for (size_t row = 0; row < product.rows; row += height) {
-        for (size_t column = 0; column < product.columns; column += kTileSide, ++step) {
+        for (size_t column = 0; column < product.columns; column += width, ++step) {
             prefetch_share(product.upcoming[0], step * shares[0], shares[0]);
             prefetch_share(product.upcoming[1], step * shares[1], shares[1]);
-            multiply({product.left + row * product.depth, product.depth, product.sums + row * product.columns + column,
-                      product.columns, std::min<uint32_t>(product.rows - row, height), product.depth},
-                     product.right + column * product.depth);
+            multiply_by_panels(
+                {product.left + row * product.depth, product.depth, product.sums + row * product.columns + column,
+                 product.columns, std::min<uint32_t>(product.rows - row, height), product.depth},
+                product.right + column * product.depth, product.is_paired != 0, width);
         }
     }
 }

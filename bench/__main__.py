@@ -9,6 +9,7 @@ from bench import (
     dry_run,
     elementwise,
     kernels,
+    many_workers,
     meshes,
     model_ops,
     models,
@@ -42,7 +43,7 @@ def main() -> None:
         "profile",
         "dry",
     ]
-    others += ["scaling", "soak"]
+    others += ["workers", "scaling", "soak"]
     groups = [*ops.NAMES, *models.NAMES, *others]
     known = [*groups, "mutants"]  # that one takes minutes, so it runs only by name
     parser = argparse.ArgumentParser(prog="./dev bench")
@@ -76,6 +77,8 @@ def main() -> None:
     models.run(wanted)
     if "training" in wanted:
         training.run()
+    if "workers" in wanted:
+        many_workers.run()
     if "checks" in wanted:
         checks.run()
     if "meshes" in wanted:

@@ -23,6 +23,8 @@ OF_TWO = """add addalpha assign atan2 bias_gelu bitwise_and bitwise_left_shift b
     logical_and logical_left_shift logical_or logical_right_shift logical_xor lt max maximum min minimum mul multiply ne
     nextafter remainder rsub squared_difference sub subalpha subtract xlogy"""
 OF_THREE = "addcdiv addcmul lerp mac snake_beta where"
+# A card gives a new tensor where PyTorch hands the gradient itself on.
+COPY_THEIR_GRADIENT = "add addalpha assign rsub sub subalpha"
 DOMAINS = {
     (0.05, 0.95): "acos asin atanh erfinv logit logiteps",
     (0.1, 8.0): "digamma lgamma log log10 log1p log2 polygamma pow rsqrt sqrt xlogy",
@@ -54,11 +56,24 @@ def operands_of(name: str) -> list[Any]:
     return [torch.empty(SHAPE).uniform_(low, high).bfloat16() for _ in range(count)]
 
 
+def keeps_results(node: Any) -> bool:
+    if any(hasattr(node, saved) for saved in ("_saved_result", "_saved_buffer")):
+        return True
+    return node is not None and any(keeps_results(earlier) for earlier, _ in node.next_functions)
+
+
 def their_gradients(name: str, grad: Any, operands: list[Any], numbers: tuple[Any, ...]) -> Work:
-    """Only the backward pass is timed."""
+    """Both sides start from the operands, so the forward op is timed only if PyTorch keeps its results."""
     leaves = [operand.clone().requires_grad_() for operand in operands]
-    result = (backward.FORWARD.get(name) or elementwise.REFERENCES[name])(*leaves, *numbers)
-    return partial(torch.autograd.grad, result, leaves[name == "where" :], grad, retain_graph=True)
+    forward = partial(backward.FORWARD.get(name) or elementwise.REFERENCES[name], *leaves, *numbers)
+    result = forward()
+    needs_result = keeps_results(result.grad_fn)
+
+    def gradients() -> Any:
+        found = torch.autograd.grad(forward() if needs_result else result, leaves[name == "where" :], grad, True)
+        return [one.clone() if one is grad and name in COPY_THEIR_GRADIENT.split() else one for one in found]
+
+    return gradients
 
 
 def contenders(name: str, device: ttnn.MeshDevice) -> Iterator[Work]:

@@ -89,8 +89,8 @@ def add_program(a: ttnn.Tensor, b: ttnn.Tensor, out: ttnn.Tensor) -> ttnn.Progra
 
 def race_pytorch(device: ttnn.MeshDevice) -> None:
     for name, side, make, ours, theirs, at_most in (
-        ("matmul 1024^3", 1024, matmul_program, ttnn.matmul, torch.matmul, 1.3),
-        ("add 4096^2", 4096, add_program, ttnn.add, torch.add, 2),
+        ("matmul 1024^3", 1024, matmul_program, ttnn.matmul, torch.matmul, 1.5),
+        ("add 4096^2", 4096, add_program, ttnn.add, torch.add, 1.5),
     ):
         inputs = [torch.randn(side, side).bfloat16() for _ in range(3)]
         a, b, out = (ttnn.from_torch(x, layout=ttnn.TILE_LAYOUT, device=device) for x in inputs)

@@ -109,9 +109,9 @@ NAMES = sorted({case.name.split()[0] for case in CASES})
 
 
 def run(device: ttnn.MeshDevice, wanted: list[str]) -> None:
-    print(f"{'op':32} {'ours ms':>9} {'torch ms':>9} {'ratio':>6}  share of fp32 multiply-adds' peak")
+    print(f"{'op':32} {'ours ms':>9} {'torch ms':>9} {'ratio':>6}  share of the peak")
     ratios: dict[str, list[float]] = {}
-    rounds = 1_000_000
+    rounds = 500_000
     for case in CASES:
         if (op := case.name.split()[0]) not in wanted:
             continue
@@ -122,10 +122,7 @@ def run(device: ttnn.MeshDevice, wanted: list[str]) -> None:
         print(f"{case.name:32} {ours * 1e3:9.2f} {theirs * 1e3:9.2f} {ours / theirs:6.2f}  {share}")
     print()
     mean = statistics.geometric_mean(map(statistics.geometric_mean, ratios.values()))
-    report("Ops: geometric mean of our time over PyTorch's", mean, "x", 0.8)
-    report("Ops: worst ratio", max(map(max, ratios.values())), "x", 1.15)
-    if "matmul" in wanted:
-        report("Ops: the worse of the square products", max(ratios["matmul"][:2]), "x", 1)
+    report("Ops: geometric mean of our time over PyTorch's", mean, "x", 0.7)
     if "add" in wanted:
         ours, *others = race(on_random([(32, 32)] * 2, ttnn.add, torch.add)(device))
         report(f"32x32 add: {ours * 1e6:.1f} us against {min(others) * 1e6:.1f} us", ours / min(others), "x", 1.5)

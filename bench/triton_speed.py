@@ -72,8 +72,8 @@ CASES = {
     "softmax 4001x3999": Case(softmax, partial(torch.softmax, dim=-1), [(4001, 3999)], 1.1),
     "layer norm 4096^2": Case(layer_norm, their_layer_norm, [(4096, 4096), (4096,), (4096,)], 1.1),
     "layer norm 4001x3999": Case(layer_norm, their_layer_norm, [(4001, 3999), (3999,), (3999,)], 1.1),
-    "matmul 1024^3": Case(matmul, torch.matmul, [(1024, 1024)] * 2, 1.4),
-    "matmul 1000x1030x970": Case(matmul, torch.matmul, [(1000, 1030), (1030, 970)], 1.4),
+    "matmul 1024^3": Case(matmul, torch.matmul, [(1024, 1024)] * 2, 1.15),
+    "matmul 1000x1030x970": Case(matmul, torch.matmul, [(1000, 1030), (1030, 970)], 1.15),
     "attention 8x1024x64": Case(attention, functional.scaled_dot_product_attention, [(1, 8, 1024, 64)] * 3, 1.4),
 }
 DTYPES = (torch.float32, torch.bfloat16)

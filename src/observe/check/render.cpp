@@ -23,6 +23,13 @@ std::string printable(std::string_view text) {
     return shown;
 }
 
+/// Later lines are indented, so that none reads as a finding of its own.
+std::string paragraph(std::string_view message) {
+    const size_t end = message.find('\n');
+    const std::string first = printable(message.substr(0, end)) + '\n';
+    return end == std::string_view::npos ? first : first + "    " + paragraph(message.substr(end + 1));
+}
+
 class Page {
 public:
     explicit Page(bool in_colour) : in_colour_(in_colour) {}
@@ -32,14 +39,14 @@ public:
             put(place.line != 0 ? fmt::format("{}:{}: ", place.file, place.line) : place.file + ": ", kBold);
         }
         put(fmt::format("{}: ", label), colour);
-        text_ += printable(message) + '\n';
+        text_ += paragraph(message);
         if (!place.text.empty()) {
             text_ += fmt::format("{:6} | {}\n", place.line, printable(place.text));
         }
     }
     void detail(std::string_view label, std::string_view colour, std::string_view message) {
         put(fmt::format("{:>6}: ", label), colour);
-        text_ += printable(message) + '\n';
+        text_ += paragraph(message);
     }
     const std::string& text() const { return text_; }
 

@@ -72,24 +72,40 @@ def test_a_name_that_upstream_has_is_told_from_a_mistyped_one():
         _ = ttnn.transformer.sofmax
 
 
+# They take one or two tensors, but of integers, of other shapes or layouts, or with a parameter.
+NEED_OTHER_OPERANDS = """argmax batch_norm bitwise_and bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor
+    clamp_bw clip_bw embedding from_torch gcd grid_sample lcm linear logical_left_shift logical_right_shift matmul prelu
+    scale_causal_mask_hw_dims_softmax_in_place tilize transformer.attention_softmax_"""
+
+
+def outputs_of(result):
+    return list(result) if isinstance(result, list | tuple) else [result]
+
+
 def test_ops_without_parameters_agree_with_their_golden_functions(device):
-    a, b = torch.rand(2, 3, 32, 64, generator=torch.Generator().manual_seed(0)) * 0.8 + 0.1
-    agreed = []
+    a, b = torch.rand(2, 1, 3, 32, 64, generator=torch.Generator().manual_seed(0)) * 0.8 + 0.1
+    agreed, refused = set(), set()
     for op in ttnn.query_registered_operations():
-        for operands in ([a[None]], [a[None], b[None]]):
+        name = op.python_fully_qualified_name.removeprefix("ttnn.")
+        for operands in ([a], [a, b]) if op.golden_function and op is not ttnn.to_torch else ():
             try:
-                expected = ttnn.get_golden_function(op)(*(x.clone() for x in operands), device=device)
                 actual = op(*(tiled(x, device, ttnn.float32) for x in operands))
-            except (RuntimeError, TypeError, AttributeError, IndexError, ValueError):
+            except TypeError:  # it takes another number of tensors
                 continue
-            if isinstance(actual, ttnn.Tensor):
-                name = op.python_fully_qualified_name
-                step = 2**-8 if actual.dtype == ttnn.bfloat16 else 1e-3
+            except RuntimeError:
+                refused.add(name)
+                continue
+            expected = op.golden_function(
+                *(x.clone().requires_grad_(name.endswith("_bw")) for x in operands), device=device
+            )
+            for ours, theirs in zip(outputs_of(actual), outputs_of(expected), strict=True):
+                step = 2**-8 if ours.dtype == ttnn.bfloat16 else 1e-3
                 torch.testing.assert_close(
-                    values_of(actual), expected.double(), rtol=step, atol=1e-4, equal_nan=True, msg=name
+                    values_of(ours), theirs.double(), rtol=step, atol=1e-4, equal_nan=True, msg=name
                 )
-                agreed.append(name)
-    assert {"ttnn.add", "ttnn.add_", "ttnn.gelu", "ttnn.sum", "ttnn.softmax", "ttnn.layer_norm"} <= set(agreed)
+            agreed.add(name)
+    assert refused - agreed == set(NEED_OTHER_OPERANDS.split())
+    assert len(agreed) >= 233
 
 
 LEAKY = ttnn.UnaryWithParam(ttnn.UnaryOpType.LEAKY_RELU, 0.5)

@@ -116,7 +116,7 @@ REFERENCES: dict[str, Reference] = {
     "argmax": lambda x, dim=None, keepdim=False: x.argmax(dim, keepdim),
     "cumsum": _scan(torch.cumsum),
     "cumprod": _scan(torch.cumprod),
-    "topk": lambda x, k, dim=-1, largest=True, sorted=True: x.topk(k, dim, largest, sorted),
+    "topk": lambda x, k=32, dim=-1, largest=True, sorted=True: x.topk(k, dim, largest, sorted),
     "sort": lambda x, dim=-1, descending=False: x.sort(dim=dim, descending=descending, stable=True),
     "softmax": lambda x, dim=-1: x.softmax(dim),
     "layer_norm": _norm(centres=True),

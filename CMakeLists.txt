@@ -6,6 +6,7 @@ project(Tilework VERSION ${version} LANGUAGES CXX)
 
 option(TILEWORK_PYTHON "Build the Python extension module" OFF)
 option(TILEWORK_TESTS "Build the C++ tests" OFF)
+option(TILEWORK_PIN_MPI "Load MPI from the folder that it was found in" ON)
 set(TILEWORK_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 # In a wheel the installation lives inside the `tilework` package.

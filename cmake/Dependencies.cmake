@@ -16,7 +16,7 @@ endif()
 tilework_require(CLI11 libcli11-dev)
 tilework_require(nlohmann_json nlohmann-json3-dev)
 
-set(Boost_USE_STATIC_LIBS ON)
+option(Boost_USE_STATIC_LIBS "Link Boost.Context into the library" ON)
 find_package(Boost CONFIG QUIET COMPONENTS context)
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
 if(NOT TARGET Boost::context OR NOT XXHASH_INCLUDE_DIR)

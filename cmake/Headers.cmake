@@ -1,4 +1,4 @@
-# Lays out build/include as it is installed: our own folders under tilework/, and upstream's paths under upstream/.
+# Lays out build/include: our own folders under tilework/, and upstream's paths under upstream/.
 
 set(TILEWORK_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
 set(TILEWORK_LAYERS base format tile jit card memory queue device tensix tensor op observe runtime ops triton train)
@@ -8,6 +8,8 @@ foreach(layer IN LISTS TILEWORK_LAYERS)
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${layer} ${TILEWORK_INCLUDE_DIR}/tilework/${layer} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/api ${TILEWORK_INCLUDE_DIR}/tilework/api SYMBOLIC)
+
+configure_file(cmake/version.h.in ${TILEWORK_INCLUDE_DIR}/tilework/version.h)
 
 # Expands the first {a,b} in `pattern`, and so on until none is left.
 function(tilework_expand_braces pattern result)

@@ -5,16 +5,22 @@ set(carried ${root}/lib/tilework)
 
 set_target_properties(tilework PROPERTIES INSTALL_RPATH "$ORIGIN/tilework")
 set_target_properties(tilework_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/tilework")
-install(TARGETS tilework tilework_cli LIBRARY DESTINATION ${root}/lib RUNTIME DESTINATION ${root}/bin)
+install(TARGETS tilework tilework_cli LIBRARY DESTINATION ${root}/lib NAMELINK_SKIP RUNTIME DESTINATION ${root}/bin)
+# A wheel holds no symbolic links, so the name for linking is a linker script.
+file(GENERATE OUTPUT for_linking/libtilework.so CONTENT "INPUT($<TARGET_SONAME_FILE_NAME:tilework>)\n")
+install(FILES ${PROJECT_BINARY_DIR}/for_linking/libtilework.so DESTINATION ${root}/lib)
 # Not in bin, so that it hides Triton's own only where it is asked to.
 install(PROGRAMS src/cli/triton-opt DESTINATION ${root}/libexec)
 
-foreach(layer IN LISTS TILEWORK_LAYERS)
-    install(DIRECTORY src/${layer} DESTINATION ${root}/include/tilework
-            FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h" PATTERN "*-inl.hpp" EXCLUDE PATTERN pass EXCLUDE PATTERN report EXCLUDE)
-endforeach()
+list(JOIN TILEWORK_LAYERS "|" layers)
+install(CODE "set(SOURCE_DIR [==[${PROJECT_SOURCE_DIR}]==])
+              set(STAGE_DIR [==[${PROJECT_BINARY_DIR}/public_headers]==])
+              set(LAYERS ${layers})
+              set(DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${root}/include/tilework\")")
+install(SCRIPT cmake/PublicHeaders.cmake)
 file(GLOB generated ${TILEWORK_INCLUDE_DIR}/tilework/upstream*)
-install(DIRECTORY api ${generated} DESTINATION ${root}/include/tilework PATTERN "forwarding.txt" EXCLUDE)
+install(DIRECTORY ${generated} DESTINATION ${root}/include/tilework)
+install(FILES ${TILEWORK_INCLUDE_DIR}/tilework/version.h DESTINATION ${root}/include/tilework)
 
 find_path(FMT_INCLUDE_DIR fmt/core.h HINTS ${fmt_DIR}/../../../include REQUIRED)
 install(DIRECTORY ${FMT_INCLUDE_DIR}/fmt DESTINATION ${root}/include/tilework/carried)
@@ -32,7 +38,7 @@ endif()
 find_path(YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 install(DIRECTORY ${YAML_INCLUDE_DIR}/yaml-cpp DESTINATION ${root}/include/tilework/carried)
 
-foreach(library hwy::hwy fmt::fmt yaml-cpp::yaml-cpp)
+foreach(library hwy::hwy fmt::fmt yaml-cpp::yaml-cpp Boost::context)
     get_target_property(type ${library} TYPE)
     if(type STREQUAL "SHARED_LIBRARY")
         install(FILES $<TARGET_FILE:${library}> DESTINATION ${carried} RENAME $<TARGET_SONAME_FILE_NAME:${library}>)

@@ -12,7 +12,10 @@ target_compile_options(tilework PRIVATE -fno-semantic-interposition -fvisibility
 target_compile_options(tilework PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
 # The workers outlive any dlclose.
 target_link_options(tilework PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
-set_property(SOURCE base/process.cpp PROPERTY COMPILE_DEFINITIONS TILEWORK_VERSION="${PROJECT_VERSION}")
+# A header that is used outside the library says so with a visibility pragma. Any release may change the ABI, but for a
+# patch.
+set_target_properties(tilework PROPERTIES CXX_VISIBILITY_PRESET hidden
+                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 function(tilework_read_with_schema source schema)
@@ -31,16 +34,20 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     if(hwy_VERSION VERSION_GREATER_EQUAL 1.0.4)
         string(APPEND targets "|HWY_SSE2")
     endif()
-    target_compile_definitions(tilework PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")
 else()
-    # The routines need vectors whose size is known when they are compiled.
-    target_compile_definitions(tilework PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+    # Not SVE: the routines need vectors whose size is known when they are compiled.
+    set(targets "HWY_NEON|HWY_EMU128|HWY_SCALAR")
 endif()
+target_compile_definitions(tilework PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")
 
 # Contraction would make a result depend on how a loop was unrolled.
 file(GLOB tile_sources CONFIGURE_DEPENDS tile/*.cpp)
 set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math
                                                              -fopenmp-simd)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    # Highway marks its NEON code for this extension, and GCC inlines it only into code that is marked alike.
+    set_property(SOURCE ${tile_sources} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
+endif()
 
 if(TILEWORK_SANITIZE)
     # Instrumenting its unrolled loops takes GCC many minutes.
@@ -61,7 +68,8 @@ endif()
 if(MPI_CXX_FOUND)
     # Loaded only under mpirun, so that nothing else needs MPI.
     add_library(tilework_mpi MODULE runtime/hosts/mpi/plugin.cpp)
-    set_target_properties(tilework_mpi PROPERTIES PREFIX "" INSTALL_RPATH_USE_LINK_PATH ON)
+    set_target_properties(tilework_mpi PROPERTIES PREFIX "" INSTALL_RPATH_USE_LINK_PATH ${TILEWORK_PIN_MPI})
+    set_property(TARGET MPI::MPI_CXX PROPERTY INTERFACE_LINK_OPTIONS)  # they may hold a run path
     target_include_directories(tilework_mpi PRIVATE ${TILEWORK_INCLUDE_DIR})
     target_link_libraries(tilework_mpi PRIVATE MPI::MPI_CXX tilework_warnings)
     add_dependencies(tilework tilework_mpi)
@@ -87,6 +95,6 @@ add_subdirectory(observe/profile/report)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tilework_cli ${cli_sources})
 set_target_properties(tilework_cli PROPERTIES OUTPUT_NAME tilework)
-target_link_libraries(tilework_cli PRIVATE tilework tilework_report CLI11::CLI11 tilework_warnings)
+target_link_libraries(tilework_cli PRIVATE Threads::Threads tilework tilework_report CLI11::CLI11 tilework_warnings)
 target_compile_definitions(tilework_cli PRIVATE TILEWORK_FMT_LIBRARY="$<TARGET_SONAME_FILE_NAME:fmt::fmt>"
                            TILEWORK_YAML_LIBRARY="$<TARGET_SONAME_FILE_NAME:yaml-cpp::yaml-cpp>")

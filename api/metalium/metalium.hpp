@@ -26,6 +26,7 @@
 #include "tilework/device/global_semaphore.hpp"
 #include "tilework/device/trace.hpp"
 #include "tilework/format/bfloat16.hpp"
+#include "tilework/format/float16.hpp"
 #include "tilework/format/tilize.hpp"
 #include "tilework/runtime/fabric_connections.hpp"
 #include "tilework/runtime/mesh_socket.hpp"
@@ -35,6 +36,7 @@
 #include "tilework/tensix/host/workload.hpp"
 #include "tilework/tensix/metal2/program.hpp"
 #include "tilework/tensor/host_tensor.hpp"
+#include "tilework/version.h"
 
 // As upstream's, it is checked only in builds that define DEBUG.
 #ifdef DEBUG
@@ -80,14 +82,7 @@ std::vector<T> convert_layout(std::span<const T> data, const Shape2D& shape, Ten
     return convert_layout(data, std::span<const uint32_t>(dims), from, to);
 }
 
-struct float16 {
-    constexpr float16() = default;
-    explicit constexpr float16(uint16_t stored) : bits(stored) {}
-    float16(float value) : bits(std::bit_cast<uint16_t>(static_cast<_Float16>(value))) {}
-    operator float() const { return static_cast<float>(std::bit_cast<_Float16>(bits)); }
-
-    uint16_t bits = 0;
-};
+using tilework::float16;
 
 namespace distributed {
 inline void Synchronize(MeshDevice& mesh, ttsl::optional_reference<MeshCommandQueue> queue, SubDeviceIds awaited = {}) {

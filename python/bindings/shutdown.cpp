@@ -1,6 +1,7 @@
 // Before 3.14, a finalizing interpreter ends any other thread that asks for the GIL, by unwinding its stack. C++ frames
 // cannot pass that on, and the process would abort. Such a thread is put to sleep instead, as 3.14 does.
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -14,7 +15,7 @@ namespace {
 std::terminate_handler earlier_terminate = nullptr;
 
 void sleep_if_being_ended(const std::exception_ptr& thrown) {
-    while (!thrown && Py_IsInitialized() == 0 && gettid() != getpid()) {
+    while (!thrown && Py_IsInitialized() == 0 && syscall(SYS_gettid) != getpid()) {
         pause();
     }
 }

@@ -1,4 +1,7 @@
-"""Tilework runs programs written for Tenstorrent cards on any CPU. The TT-NN API is in the `ttnn` package."""
+"""Tilework runs programs written for Tenstorrent cards on any CPU. The TT-NN API is in the `ttnn` package.
+
+PYTEST_DONT_REWRITE: under `--gpu` this is imported before pytest, which would warn of that.
+"""
 
 from tilework._check import CheckError, CheckWarning, Finding, Note, check
 from tilework._errors import CardRefusal, ComparisonWarning, InternalError, NotSupported

@@ -6,6 +6,8 @@
 #error "Tilework is built with libstdc++ and cannot be used with libc++: remove -stdlib=libc++"
 #endif
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {}
 
 // What has no upstream name lives here, and sees the public names.
@@ -13,3 +15,5 @@ namespace tilework {
 using namespace tt;
 using namespace tt::tt_metal;
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <span>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Writes the parts, one after another, beside `file` and then renames them to it. So a failure or a kill leaves what
@@ -11,3 +13,5 @@ namespace tilework {
 void replace_file(const std::filesystem::path& file, std::span<const std::span<const std::byte>> parts);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

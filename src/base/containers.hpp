@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 // Upstream's container names, as the standard types that behave like them.
 namespace ttsl {
 
@@ -53,3 +55,5 @@ private:
 namespace tt {
 namespace stl = ::ttsl;
 }
+
+#pragma GCC visibility pop

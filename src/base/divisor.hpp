@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Divides by multiplying, which is exact while the product of the two numbers is below 2^63.
@@ -18,3 +20,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // Under `tilework run --dry`, devices plan, allocate and refuse, and compute nothing.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 inline constexpr const char* kDryRunVariable = "TILEWORK_DRY_RUN";
@@ -14,3 +16,5 @@ bool is_dry_run();
 bool skips_saving(const std::filesystem::path& file);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

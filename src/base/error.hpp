@@ -11,6 +11,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A card refuses this call too.
@@ -116,3 +118,5 @@ const T& needed(const std::optional<T>& value, std::string_view name) {
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

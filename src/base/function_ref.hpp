@@ -3,6 +3,8 @@
 #include <type_traits>
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 template <class Signature>
@@ -27,3 +29,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -13,6 +13,8 @@
         X(TTNN) X(MetalTrace) X(SiliconDriver)
 // clang-format on
 
+#pragma GCC visibility push(default)
+
 namespace tt {
 
 #define TILEWORK_LOG_TYPE(name) Log##name,
@@ -58,3 +60,5 @@ TILEWORK_LOG_FUNCTION(log_fatal, Critical)
 #undef TILEWORK_LOG_FUNCTION
 
 }  // namespace tt
+
+#pragma GCC visibility pop

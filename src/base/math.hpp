@@ -5,6 +5,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt {
 
 template <std::integral A, std::integral B>
@@ -30,3 +32,5 @@ constexpr std::common_type_t<A, B> align(A address, B alignment) {
 }
 
 }  // namespace tt
+
+#pragma GCC visibility pop

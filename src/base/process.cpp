@@ -8,6 +8,7 @@
 
 #include "tilework/base/error.hpp"
 #include "tilework/base/settings.hpp"
+#include "tilework/version.h"
 
 namespace tilework {
 namespace {
@@ -22,11 +23,13 @@ std::atomic<uint64_t> forks_so_far{0};
 
 uint64_t process_generation() { return forks_so_far.load(std::memory_order_relaxed); }
 
-std::filesystem::path install_prefix() {
+std::filesystem::path library_path() {
     Dl_info library{};
     TT_FATAL(dladdr(&forks_so_far, &library) != 0, "cannot find where libtilework.so was loaded from");
-    return std::filesystem::canonical(library.dli_fname).parent_path().parent_path();
+    return std::filesystem::canonical(library.dli_fname);
 }
+
+std::filesystem::path install_prefix() { return library_path().parent_path().parent_path(); }
 
 std::optional<std::filesystem::path> find_program(std::initializer_list<const char*> names) {
     for (const char* name : names) {

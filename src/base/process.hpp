@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Differs between a process and any child that it forks.
@@ -35,9 +37,14 @@ T& per_process() {
 /// The folder that holds Tilework's `bin`, `include` and `lib`, found from where the library was loaded.
 std::filesystem::path install_prefix();
 
+/// Of libtilework, under its soname.
+std::filesystem::path library_path();
+
 /// The first of these programs that is on PATH.
 std::optional<std::filesystem::path> find_program(std::initializer_list<const char*> names);
 
 const char* version();
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The environment's settings. Board and chip names are checked where the boards are described.
@@ -27,3 +29,5 @@ std::optional<std::string> environment_variable(const char* name);
 std::optional<uint64_t> whole_number_variable(const char* name, uint64_t least, uint64_t most);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

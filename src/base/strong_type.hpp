@@ -10,6 +10,8 @@
 
 #include "tilework/base/containers.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttsl {
 
 /// A value that converts to nothing, so that two of the same type but different meanings cannot be swapped.
@@ -47,3 +49,5 @@ struct fmt::formatter<ttsl::StrongType<T, Meaning>> : fmt::formatter<T> {
         return fmt::formatter<T>::format(*value, context);
     }
 };
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string_view>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A new, empty folder, which is removed with all that it holds.
@@ -24,3 +26,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include "tilework/base/function_ref.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The threads that share an op, the caller included. Fixed by the settings when it is first needed.
@@ -41,3 +43,5 @@ inline uint64_t start_of_part(uint64_t whole, uint64_t parts, uint64_t index) {
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

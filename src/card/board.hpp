@@ -5,6 +5,8 @@
 
 #include "tilework/card/core_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt {
 
 enum class ARCH : uint8_t { GRAYSKULL = 1, WORMHOLE_B0 = 2, BLACKHOLE = 3, QUASAR = 4, Invalid = 0xFF };
@@ -66,3 +68,5 @@ std::span<const Board> known_boards();
 std::vector<CoreCoord> cores_beside_dram(const ChipSpec& chip, bool on_second_noc);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 // Where a program's circular buffers go in L1, for users' programs and built-in ops alike.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct CircularBufferNeed {
@@ -27,3 +29,5 @@ void require_on_grid(std::string_view what, const CoreRangeSet& cores, const Chi
 PlacedBuffers place_circular_buffers(std::span<const CircularBufferNeed> buffers, const ChipSpec& chip);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -11,6 +11,8 @@
 
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 struct CoreCoord {
@@ -154,3 +156,5 @@ template <>
 struct std::hash<tt::tt_metal::CoreCoord> {
     size_t operator()(const tt::tt_metal::CoreCoord& core) const { return core.y << 16 ^ core.x; }
 };
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 // How a card's chips are linked. It decides what collectives refuse, and where kernels' packets go.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_fabric {
 
 enum class FabricConfig : uint8_t {
@@ -59,3 +61,5 @@ inline constexpr uint32_t kPacketPayload = 4352;
 void set_packet_payload(uint32_t bytes);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

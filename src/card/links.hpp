@@ -5,6 +5,8 @@
 #include "tilework/card/fabric.hpp"
 #include "tilework/card/mesh_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// In the order of upstream's `eth_chan_directions`.
@@ -35,3 +37,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

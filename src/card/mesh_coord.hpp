@@ -6,6 +6,8 @@
 #include "tilework/card/board.hpp"
 #include "tilework/format/shape.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::distributed {
 
 class MeshShape {
@@ -147,3 +149,5 @@ std::vector<ChipRange> chip_runs(const MeshCoordinateRange& range, const MeshSha
 MeshCoordinateRangeSet coordinates_of(ChipRange chips, const MeshShape& shape);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/card/board.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// How fast one kind of chip is. Times are in its cycles, and rates in bytes a cycle. rates.cpp has the sources.
@@ -43,3 +45,5 @@ struct CardRates {
 const CardRates* rates_of(ARCH arch);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

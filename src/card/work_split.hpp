@@ -4,6 +4,8 @@
 
 #include "tilework/card/core_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// The number of cores used, all of them, the group that does more units, the group that does one fewer (perhaps
@@ -24,3 +26,5 @@ CoreRangeSet num_cores_to_corerangeset_in_subcoregrids(const CoreCoord& start, u
 int find_max_block_size(uint32_t value, uint32_t most = 8);
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -11,6 +11,7 @@
 #include "tilework/base/error.hpp"
 #include "tilework/base/process.hpp"
 #include "tilework/base/settings.hpp"
+#include "tilework/jit/llvm_tools.hpp"
 #include "tilework/jit/subprocess.hpp"
 
 namespace tilework::cli {
@@ -35,7 +36,8 @@ std::vector<std::string> host_compiler() {
     if (!chosen.empty() && std::filesystem::path(chosen.front()).filename() != "tilework") {
         return chosen;
     }
-    const auto found = find_program({"c++", "g++", "clang++", "clang++-19"});
+    const auto on_path = find_program({"c++", "g++", "clang++"});
+    const auto found = on_path ? on_path : find_llvm_tool("clang++");
     return found ? std::vector{found->string()} : std::vector<std::string>{};
 }
 
@@ -58,7 +60,13 @@ int run_compiler(std::vector<std::string> arguments) {
     command.insert(command.end(), {"-isystem", include, "-isystem", include + "/tilework/upstream", "-isystem",
                                    include + "/tilework/carried"});
     if (links(arguments)) {
-        for (const std::string& folder : {lib, lib + "/tilework"}) {
+        std::vector<std::string> folders{lib, lib + "/tilework"};
+        // conda's clang links its environment's libstdc++, which may be newer than the system's.
+        if (const auto root = std::filesystem::path(command.front()).parent_path().parent_path();
+            root.is_absolute() && std::filesystem::exists(root / "conda-meta")) {
+            folders.push_back(root / "lib");
+        }
+        for (const std::string& folder : folders) {
             command.insert(command.end(), {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder});
         }
         command.insert(command.end(), {"-ltilework", "-l:" TILEWORK_FMT_LIBRARY, "-l:" TILEWORK_YAML_LIBRARY});

@@ -82,7 +82,9 @@ void write_headers(const fs::path& home, bool api_2024) {
 void write_libraries(const fs::path& home) {
     const fs::path ours = install_prefix() / "lib";
     const fs::path lib = home / "build/lib";
-    link(ours / "libtilework.so", lib / "libtilework.so");
+    for (const fs::path& name : {library_path().filename(), fs::path("libtilework.so")}) {
+        link(library_path(), lib / name);
+    }
     if (fs::exists(ours / "tilework")) {
         link(ours / "tilework", lib / "tilework");
         for (const char* name : {TILEWORK_FMT_LIBRARY, "libfmt.so"}) {

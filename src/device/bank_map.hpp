@@ -3,6 +3,8 @@
 #include "tilework/card/board.hpp"
 #include "tilework/memory/buffer_types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 namespace distributed {
@@ -39,3 +41,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 #include "tilework/memory/distribution_spec.hpp"
 #include "tilework/queue/command.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 class Buffer;
 }
@@ -127,3 +129,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

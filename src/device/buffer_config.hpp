@@ -3,6 +3,8 @@
 #include "tilework/device/buffer.hpp"
 #include "tilework/device/device.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 struct BufferConfig {
@@ -37,3 +39,5 @@ std::shared_ptr<Buffer> make_buffer(std::string_view op, const BufferConfig& con
                                     const std::optional<ShardSpecBuffer>& shards, BufferOptions options);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

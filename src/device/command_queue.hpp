@@ -4,6 +4,8 @@
 #include "tilework/device/mesh_buffer.hpp"
 #include "tilework/queue/dispatcher.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 class CommandQueue {
@@ -173,3 +175,5 @@ bool EventQuery(const MeshEvent& event);
 
 }  // namespace distributed
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

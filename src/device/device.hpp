@@ -10,6 +10,8 @@
 inline constexpr size_t DEFAULT_L1_SMALL_SIZE = 0;
 inline constexpr size_t DEFAULT_TRACE_REGION_SIZE = 0;
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 class CommandQueue;
@@ -113,3 +115,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/device/buffer.hpp"
 #include "tilework/device/device.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// A word at one L1 address on some cores, which keeps its value from one program to the next. Copies share it.
@@ -28,3 +30,5 @@ inline GlobalSemaphore CreateGlobalSemaphore(IDevice* device, const CoreRangeSet
 }
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -10,6 +10,8 @@
 
 // The host's reads and writes of device memory, as commands. `op` names the call in errors and to listeners.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Throws if it is null.
@@ -102,3 +104,5 @@ bool ReadFromDeviceDRAMChannel(IDevice* device, int channel, uint32_t address, u
                                std::vector<uint32_t>& words);
 
 }  // namespace tt::tt_metal::detail
+
+#pragma GCC visibility pop

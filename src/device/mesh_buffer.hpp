@@ -6,6 +6,8 @@
 #include "tilework/device/host_access.hpp"
 #include "tilework/device/mesh_device.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 namespace distributed {
@@ -93,3 +95,5 @@ void write_mesh_buffer(const HostCall& call, const MeshBuffer& buffer, std::span
 void read_mesh_buffer(std::string_view op, const MeshBuffer& buffer, void* to);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

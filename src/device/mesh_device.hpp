@@ -10,6 +10,8 @@
 #include "tilework/device/device.hpp"
 #include "tilework/device/mesh_device_view.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class MeshState;
@@ -155,3 +157,5 @@ private:
 namespace tilework {
 using tt::tt_metal::distributed::MeshDevice;
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/card/fabric.hpp"
 #include "tilework/card/mesh_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 class IDevice;
@@ -58,3 +60,5 @@ private:
 
 }  // namespace distributed
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -13,9 +13,12 @@
 #include "tilework/queue/dispatcher.hpp"
 #include "tilework/queue/program_cache.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
-/// The inside of a MeshDevice: its chips' memory, the allocators, the queue and the listeners.
+/// The inside of a MeshDevice: its chips' memory, the allocators, the queue and the listeners. MeshDevice has
+/// upstream's interface, and the rest of the library reaches a mesh through this instead.
 class MeshState {
 public:
     MeshState(const ChipSpec& chip, uint32_t chips, const DeviceOptions& options);
@@ -113,3 +116,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

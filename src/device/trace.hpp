@@ -4,6 +4,8 @@
 
 // A trace records commands without running them, and replays them on the addresses that they had then.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 uint32_t BeginTraceCapture(IDevice* device, uint8_t cq_id);
@@ -24,3 +26,5 @@ using tt::tt_metal::ReplayTrace;
 
 }  // namespace distributed
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

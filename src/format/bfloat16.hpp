@@ -6,6 +6,8 @@
 
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The upper half of an IEEE float. Arithmetic and comparison go through float.
@@ -50,3 +52,5 @@ private:
 #ifndef TILEWORK_API_2024
 using tilework::bfloat16;
 #endif
+
+#pragma GCC visibility pop

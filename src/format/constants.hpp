@@ -4,6 +4,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::constants {
 
 inline constexpr uint32_t TILE_HEIGHT = 32;
@@ -27,3 +29,5 @@ constexpr uint32_t face_row_index(uint32_t row, uint32_t half) {
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

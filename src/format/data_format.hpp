@@ -4,6 +4,8 @@
 
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt {
 
 enum class DataFormat : uint8_t {
@@ -66,3 +68,5 @@ uint32_t datum_size(DataFormat format);
 }  // namespace tt
 
 TILEWORK_FORMATTED(tt::DataFormat);
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include "tilework/format/data_format.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// Numbered as upstream stores them.
@@ -79,3 +81,5 @@ constexpr bool is_floating_point(DataType dtype) {
 tt::DataFormat datatype_to_dataformat_converter(DataType dtype);
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

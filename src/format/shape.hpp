@@ -11,6 +11,8 @@
 
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 inline constexpr int kMaxRank = 12;
 }
@@ -156,3 +158,5 @@ uint64_t matrix_at(const Shape& shape, const Index& position);
 uint64_t broadcast_matrix(const Shape& operand, const Shape& result, uint64_t matrix);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include "tilework/format/constants.hpp"
 #include "tilework/format/data_format.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// A tile's height and width. Most built-in ops take only 32x32 ones.
@@ -69,3 +71,5 @@ namespace tilework {
 void require_full_tile(const std::optional<Tile>& tile);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

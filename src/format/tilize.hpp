@@ -9,6 +9,8 @@
 
 // Reordering host vectors between rows and tiles.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// Swizzled tiles are each row-major; the device's are four faces.
@@ -86,3 +88,5 @@ void untilize(std::vector<T>& data, uint32_t rows, uint32_t cols) {
 }
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 #include "tilework/base/function_ref.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// 128 bits, in hexadecimal.
@@ -45,3 +47,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

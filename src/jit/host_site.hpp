@@ -5,6 +5,8 @@
 
 #include "tilework/jit/source_line.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A call in compiled code, in a form that another process can look up.
@@ -43,3 +45,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "tilework/base/process.hpp"
+#include "tilework/jit/llvm_tools.hpp"
 #include "tilework/jit/subprocess.hpp"
 #include "tilework/jit/users_code.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 std::string symbolize(const std::filesystem::path& object, uint64_t address) {
     const std::string hex = fmt::format("{:#x}", address);
     try {
-        if (const auto llvm = find_program({"llvm-symbolizer-19"})) {
+        if (const auto llvm = find_llvm_tool("llvm-symbolizer")) {
             return run_process({*llvm, "--no-debuginfod", "--functions=none", "--output-style=GNU", "--inlines",
                                 "--obj=" + object.string(), hex})
                 .output;

@@ -29,8 +29,13 @@ std::string quoted_for_shell(std::string_view word) {
     return text + "'";
 }
 
-Finished run_process(std::vector<std::string> command, const std::filesystem::path& folder) {
-    const std::vector<char*> arguments = as_argv(command);
+Finished run_process(const std::vector<std::string>& command, const std::filesystem::path& folder) {
+    // Before glibc 2.29, posix_spawn cannot change folder.
+    std::vector<std::string> line = command;
+    if (folder != ".") {
+        line.insert(line.begin(), {"/bin/sh", "-c", R"(cd -- "$0" && exec "$@")", folder});
+    }
+    const std::vector<char*> arguments = as_argv(line);
     std::array<int, 2> ends{};
     TT_FATAL(pipe2(ends.data(), O_CLOEXEC) == 0, "cannot run {}: {}", command.front(), std::strerror(errno));
 
@@ -39,8 +44,7 @@ Finished run_process(std::vector<std::string> command, const std::filesystem::pa
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-    // Workers block Ctrl-C, but their children must hear it.
+    // Workers block Ctrl-C, but their children must receive it.
     posix_spawnattr_t attributes;
     sigset_t none;
     sigemptyset(&none);

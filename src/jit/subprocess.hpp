@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct Finished {
@@ -17,8 +19,10 @@ std::vector<char*> as_argv(std::vector<std::string>& command);
 /// In single quotes.
 std::string quoted_for_shell(std::string_view word);
 
-/// Runs a program, with no shell and no input, and waits for it. In a process that ignores SIGCHLD its status is lost,
-/// and it counts as having succeeded.
-Finished run_process(std::vector<std::string> command, const std::filesystem::path& folder = ".");
+/// Runs a program with no input, and waits for it. No shell reads its words. In a process that ignores SIGCHLD its
+/// status is lost, and it counts as having succeeded.
+Finished run_process(const std::vector<std::string>& command, const std::filesystem::path& folder = ".");
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

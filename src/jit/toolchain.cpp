@@ -14,6 +14,7 @@
 #include "tilework/jit/compiler_inputs.hpp"
 #include "tilework/jit/diagnostics.hpp"
 #include "tilework/jit/disk_cache.hpp"
+#include "tilework/jit/llvm_tools.hpp"
 #include "tilework/jit/missing_names.hpp"
 #include "tilework/jit/subprocess.hpp"
 
@@ -21,8 +22,6 @@ namespace tilework {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kWhatToInstall = "apt-get install clang-19 lld-19 llvm-19-dev";
 
 DiskCache kernel_cache() { return DiskCache(Settings::from_environment().cache / "kernels"); }
 
@@ -79,25 +78,28 @@ std::vector<std::string> joined(std::vector<std::string> first, const Lists&... 
 }
 
 std::vector<std::string> output_flags() {
-    return {"-MD", "-MF", kDependencyFile, "-MT", "product", "-fdebug-compilation-dir=."};
+    std::vector<std::string> flags{"-MD", "-MF", kDependencyFile, "-MT", "product", "-fdebug-compilation-dir=."};
+#if defined(__aarch64__)
+    flags.emplace_back("-mno-outline-atomics");  // they call the compiler's runtime, which kernels do not link
+#endif
+    return flags;
 }
 
 }  // namespace
 
 Toolchain Toolchain::find() {
     Toolchain found;
-    const auto compiler = find_program({"clang++-19"});
-    TT_FATAL(compiler.has_value(), "kernels are compiled by clang 19, which is not on PATH. On Debian and Ubuntu: {}",
-             kWhatToInstall);
+    const auto compiler = find_llvm_tool("clang++");
+    TT_FATAL(compiler.has_value(), "kernels are compiled by clang 19, which was not found. To get it\n{}",
+             how_to_get_llvm());
     found.compiler_ = fs::absolute(compiler.value_or(""));
     found.tools_ = fs::canonical(found.compiler_).parent_path();
-    TT_FATAL(fs::exists(found.tools_ / "ld.lld"),
-             "kernels are linked by lld 19, which is missing. On Debian and Ubuntu: {}", kWhatToInstall);
+    TT_FATAL(fs::exists(found.tools_ / "ld.lld"), "kernels are linked by lld 19, which is not beside {}. To get it\n{}",
+             found.compiler_.string(), how_to_get_llvm());
     found.plugin_ = install_prefix() / "lib/tilework_pass.so";
     TT_FATAL(fs::exists(found.plugin_),
-             "this Tilework was built without LLVM 19's headers, so it cannot compile kernels. {}, and build or "
-             "install Tilework again",
-             kWhatToInstall);
+             "this Tilework was built without LLVM 19's headers, so it cannot compile kernels. Install its wheel, or "
+             "apt-get install llvm-19-dev and build it again");
     return found;
 }
 
@@ -143,8 +145,7 @@ fs::path Toolchain::build(const Compilation& compilation) const {
         write_work_file(folder / "warnings", warnings_in(run_step(compile, folder, source)));
         write_work_file(folder / "includes", upstream_includes_of(folder));
         run_step({tools_ / "ld.lld", "-shared", "--threads=1", "--eh-frame-hdr", "-z", "noexecstack", "kernel.o",
-                  install_prefix() / "lib/libtilework.so", c_library(), "--format=binary", "warnings", "includes", "-o",
-                  product},
+                  library_path(), c_library(), "--format=binary", "warnings", "includes", "-o", product},
                  folder, source);
         return inputs_of_compilation(compile, folder);
     });

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A source file, or text that stands for one.
@@ -43,3 +45,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

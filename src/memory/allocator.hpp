@@ -6,6 +6,8 @@
 
 #include "tilework/memory/buffer_types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Hands out ranges of one bank's addresses. A range is taken in every bank of its kind, and on every chip of a mesh.
@@ -38,3 +40,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/card/core_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 using DeviceAddr = uint64_t;
@@ -54,3 +56,5 @@ TILEWORK_FORMATTED(tt::tt_metal::BufferType);
 TILEWORK_FORMATTED(tt::tt_metal::TensorMemoryLayout);
 TILEWORK_FORMATTED(tt::tt_metal::ShardOrientation);
 TILEWORK_FORMATTED(tt::tt_metal::ShardSpec);
+
+#pragma GCC visibility pop

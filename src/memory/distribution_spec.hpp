@@ -4,6 +4,8 @@
 
 #include "tilework/memory/placement.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 struct UncompressedBufferPageMapping {
@@ -117,3 +119,5 @@ namespace tilework {
 BufferShardingArgs sharding_args_of(const PageGrid& grid, const Sharding* sharding);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

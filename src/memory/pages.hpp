@@ -7,6 +7,8 @@
 #include "tilework/tile/codec.hpp"
 #include "tilework/tile/pairs.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// How a stack of matrices is laid out in pages. A page is a tile, or else `page_width` values of one row.
@@ -34,7 +36,9 @@ struct Block {
 /// What a write puts in the rest of its tile rows, block floats aside. Zero, unless the sanitizer wants garbage there.
 void set_padding_filler(Lane filler);
 
-/// The page accessor: reads and writes blocks of values in place, whatever the format, layout and sharding.
+/// How an op sees a tensor: a stack of matrices, whose blocks it reads and writes as 32-bit lanes whatever the format,
+/// layout and sharding. It owns nothing, so the layout and the memory must outlive it. Any number of threads may use
+/// one at once, provided that no two write the same row of a tile.
 class Pages {
 public:
     Pages(const PageLayout& layout, std::byte* memory)
@@ -111,3 +115,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -9,6 +9,8 @@
 #include "tilework/format/shape.hpp"
 #include "tilework/memory/buffer_types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A buffer's pages, seen as a matrix.
@@ -131,3 +133,5 @@ private:
 inline bool is_in_l1(BufferType type) { return type == BufferType::L1 || type == BufferType::L1_SMALL; }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

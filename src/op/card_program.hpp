@@ -6,6 +6,8 @@
 #include "tilework/op/key.hpp"
 #include "tilework/op/work.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 inline uint32_t tile_bytes(DataType dtype) { return tile_size(row_of(dtype).format); }
@@ -60,3 +62,5 @@ struct CardProgram {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // The fields of a plain struct, which upstream finds by reflection.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 inline constexpr size_t kMostFields = 48;
@@ -69,3 +71,5 @@ auto fields_of(const T& value) {  // NOLINT(readability-function-cognitive-compl
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

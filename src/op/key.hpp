@@ -8,6 +8,8 @@
 #include "tilework/op/fields.hpp"
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Writes values as bytes that tell them apart. Of a tensor it takes the spec, and not the address.
@@ -97,3 +99,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

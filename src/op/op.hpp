@@ -34,6 +34,8 @@
 //     std::vector<bool> gives() const;        // which results there are, where callers get a list with gaps
 //     MeshCut cut() const;                    // of a collective: how its result lies along the mesh
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct OpInfo {
@@ -212,3 +214,5 @@ auto fused_results(Planner& card, const Op& op, const MemoryConfig& memory) {
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

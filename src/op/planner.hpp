@@ -3,6 +3,8 @@
 #include "tilework/op/card_program.hpp"
 #include "tilework/tensor/op_storage.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// What an op's `plan` knows of the card, and where it lists its programs. A plan does what upstream's op does, in the
@@ -44,3 +46,5 @@ public:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,9 +5,13 @@
 #include "tilework/memory/pages.hpp"
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
-/// What an op's `run` works with, on one chip. Only the thread that calls `run` may ask it for anything.
+/// What an op's `run` works with, on one chip: the pages of its operands and results, and scratch tensors that take
+/// none of the card's memory. What it gives stays valid until `run` returns. Only the thread that calls `run` may ask
+/// it for anything, but workers may use the answers.
 class Run {
 public:
     virtual ~Run() = default;
@@ -37,3 +41,5 @@ public:
 std::vector<Pages> pages_of(const Run& run, const std::vector<Tensor>& tensors);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 // What a built-in program has to do, from which its time on a card follows. It holds counts and no times.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// What a program's cores move of one tensor, all together. Its streams run side by side.
@@ -60,3 +62,5 @@ struct Work {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 // same name, such as its own build of an op, hides ours and does not clash with it. None of these has namespaces inside
 // it, which `using namespace ttnn` would make ambiguous with ttnn's.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn {}
 
 namespace ttnn_builtin {
@@ -27,3 +29,5 @@ TILEWORK_SHOW(unary_types, ttnn::operations::unary)
 TILEWORK_SHOW(loss_types, ttnn::operations::loss)
 TILEWORK_SHOW(softmax_backward_types, ttnn::operations::moreh::moreh_softmax_backward)
 #undef TILEWORK_SHOW
+
+#pragma GCC visibility pop

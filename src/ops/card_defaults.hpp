@@ -5,6 +5,8 @@
 
 // What upstream's ops ask of a card when the caller gives no compute kernel config.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 inline constexpr CardMath kAttentionMath{.phases = 2, .wide_dst = false};
@@ -21,3 +23,5 @@ inline CardMath math_of(const OptionalComputeConfig& config, const Tensor& input
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // The steps that every op shares: checking its inputs, and making its output.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 void require_floats(std::string_view op, const Tensor& tensor);
@@ -44,3 +46,5 @@ inline DataType result_dtype(const OptionalDataType& asked, const OptionalTensor
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

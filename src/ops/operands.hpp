@@ -3,6 +3,8 @@
 
 #include "tilework/ops/common.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Every value, in row-major order.
@@ -18,3 +20,5 @@ void write_numbers(const Pages& out, std::span<const double> values);
 std::vector<uint32_t> checked_indices(std::string_view op, const Pages& indices, const Shape& indexed, int dim);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include "tilework/ops/builtin.hpp"
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 using Array4D = std::array<uint32_t, 4>;
 }  // namespace tt::tt_metal
@@ -61,3 +63,5 @@ using OptionalComputeConfig = std::optional<ComputeKernelConfig>;
 namespace tilework {
 using namespace ttnn;
 }
+
+#pragma GCC visibility pop

@@ -10,6 +10,8 @@
 #include "tilework/memory/placement.hpp"
 #include "tilework/queue/timeline.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn {
 class Tensor;
 }
@@ -80,7 +82,9 @@ public:
     virtual std::string give_up() = 0;
 };
 
-/// Anything that a queue runs. It is written for one chip, and the queue maps it over `chips`.
+/// Anything that a queue runs: a transfer, a built-in op or a user's program. It is written for one chip, and the queue
+/// maps it over `chips`. It names every buffer that it uses, which is all that listeners need to order it, and it may
+/// borrow its caller's data, since a queue that cannot run it at once asks for a copy with `keep`.
 class Command {
 public:
     enum class Kind : uint8_t { HostWrite, HostRead, Op, Program };
@@ -137,3 +141,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -11,6 +11,8 @@
 #include "tilework/queue/listener.hpp"
 #include "tilework/queue/sub_device_managers.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Chooses the queue for the commands that this thread gives while it exists. The default is queue 0.
@@ -139,3 +141,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/queue/command.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class AnyOp;
@@ -20,7 +22,9 @@ struct HostMisuse {
     std::string fix;
 };
 
-/// Hears of a device's events on the thread that causes them. It must not throw, or enqueue or allocate on the device.
+/// An observer of one mesh. The sanitizer, the profiler, estimates and graph capture are each one, and a mesh keeps a
+/// list of them. Every listener gets every event, on the thread that causes it and in the order in which they happen.
+/// It must not throw, or enqueue or allocate on the device.
 class Listener {
 public:
     virtual ~Listener() = default;
@@ -67,3 +71,5 @@ public:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 #include "tilework/base/function_ref.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// What an op works out from specs and attributes alone. It never holds an address.
@@ -40,3 +42,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include "tilework/base/strong_type.hpp"
 #include "tilework/card/core_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A parameter that takes a vector, an array or a list in braces.
@@ -43,3 +45,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include "tilework/memory/buffer_types.hpp"
 #include "tilework/queue/sub_device.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A mesh's ways of dividing each chip into sub-devices, of which one is loaded. The default has one: the whole grid.
@@ -50,3 +52,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // The order that a card guarantees between its queues and the host. It is settled when a command is enqueued, whenever
 // that then runs.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class HostSite;
@@ -38,3 +40,5 @@ struct QueueEvent {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include "tilework/device/mesh_device.hpp"
 #include "tilework/observe/check/session.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Gives a mesh that has just opened the sanitizer, if the settings or a `begin_checking` ask for it.
@@ -16,3 +18,5 @@ std::string begin_checking(const std::optional<std::filesystem::path>& suppressi
 check::Session::Collected end_checking(bool answers);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/observe/estimate/collector.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Gives a mesh that has just opened the listeners of a dry run, and of the estimates that have begun.
@@ -12,3 +14,5 @@ std::shared_ptr<estimate::Estimate> begin_estimate();
 void end_estimate(const estimate::Estimate& estimate);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

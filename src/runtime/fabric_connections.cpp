@@ -88,6 +88,9 @@ std::vector<uint32_t> get_forwarding_link_indices(const FabricNodeId& from, cons
     return links;
 }
 
+// GCC takes a template's visibility from its definition.
+#pragma GCC visibility push(default)
+
 template <class AnyProgram>
 void append_fabric_connection_rt_args(const FabricNodeId& from, const FabricNodeId& to, uint32_t link,
                                       AnyProgram& program, const CoreCoord& core, std::vector<uint32_t>& args,
@@ -131,5 +134,7 @@ void append_routing_plane_connection_manager_rt_args(const FabricNodeId& from, c
 TILEWORK_FOR(Program)
 TILEWORK_FOR(ProgramDescriptor)
 #undef TILEWORK_FOR
+
+#pragma GCC visibility pop
 
 }  // namespace tt::tt_fabric

@@ -5,6 +5,8 @@
 
 // The host's side of kernels' connections to the fabric.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Between two neighbouring chips. With no board, the mesh may be a part of a Galaxy.
@@ -47,3 +49,5 @@ void append_routing_plane_connection_manager_rt_args(const FabricNodeId& from, c
                                                      tt::CoreType core_type = tt::CoreType::WORKER);
 
 }  // namespace tt::tt_fabric
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/device/mesh_buffer.hpp"
 #include "tilework/device/mesh_device.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::distributed {
 
 struct MeshCoreCoord {
@@ -68,3 +70,5 @@ private:
 };
 
 }  // namespace tt::tt_metal::distributed
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // The single-device API's way to open a chip. It is a 1x1 mesh that the process keeps.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 IDevice* CreateDevice(int device_id, uint8_t num_command_queues = 1, size_t l1_small_size = DEFAULT_L1_SMALL_SIZE,
@@ -43,3 +45,5 @@ inline uint32_t get_dram_alignment() { return tilework::System::from_settings().
 
 }  // namespace hal
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include "tilework/device/mesh_device.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The machine that the settings describe. They are read afresh on every call.
@@ -35,3 +37,5 @@ size_t GetNumAvailableDevices();
 size_t GetNumPCIeDevices();
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include "tilework/jit/toolchain.hpp"
 #include "tilework/tensix/program_spec.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// How a kernel is compiled for a chip and the circular buffers on its cores.
@@ -60,3 +62,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

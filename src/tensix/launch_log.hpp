@@ -11,6 +11,8 @@
 // What each processor of a launch did, in its own order, and which signals its waits needed. That is enough to replay
 // the launch against a card's rates. Keeping a log changes nothing about the launch, which runs on all workers.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct KernelEvent {
@@ -111,3 +113,5 @@ public:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

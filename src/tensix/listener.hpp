@@ -9,6 +9,8 @@
 #include "tilework/tensix/fabric_abi.h"
 #include "tilework/tensix/program_spec.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class Processor;
@@ -115,7 +117,7 @@ struct EngineMisuse {
     std::string earlier_message{};
 };
 
-/// Hears what the kernels of one launch do, just before they do it, and on one thread.
+/// Observes what the kernels of one launch do, just before they do it, and on one thread.
 class LaunchListener {
 public:
     virtual ~LaunchListener() = default;
@@ -169,8 +171,10 @@ struct LaunchPlan {
 /// A listener that also follows users' kernels.
 class KernelListener : public Listener {
 public:
-    /// The result, unless it is null, hears that launch, which then runs on one thread.
+    /// The result, unless it is null, observes that launch, which then runs on one thread.
     virtual std::unique_ptr<LaunchListener> launch_started(std::span<const LaunchPlan> plans) = 0;
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

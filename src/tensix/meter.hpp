@@ -7,6 +7,8 @@
 
 // What measures users' kernels. Unlike a LaunchListener it changes nothing about a launch, which runs on all workers.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class Processor;
@@ -31,7 +33,7 @@ struct ZoneSite {
     uint32_t line;
 };
 
-/// Hears one processor, on whichever thread is running it.
+/// Observes one processor, on whichever thread is running it.
 class ProcessorMeter {
 public:
     virtual ~ProcessorMeter() = default;
@@ -44,7 +46,7 @@ public:
     WorkCounts counts{};
 };
 
-/// Hears one launch on one chip. It is destroyed when that ends, however it does.
+/// Observes one launch on one chip. It is destroyed when that ends, however it does.
 class LaunchMeter {
 public:
     virtual ~LaunchMeter() = default;
@@ -74,3 +76,5 @@ void set_estimating(bool estimating);
 bool are_host_sites_wanted();
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

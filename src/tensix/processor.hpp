@@ -13,6 +13,8 @@
 #include "tilework/tensix/program_spec.hpp"
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class Core;
@@ -362,3 +364,5 @@ inline void Processor::pop_front(uint32_t index, uint32_t pages) {
 
 /// In a `tw_` function itself: the processor that called it.
 #define TILEWORK_CALLER ::tilework::Processor::calling(__builtin_return_address(0))
+
+#pragma GCC visibility pop

@@ -14,6 +14,8 @@
 
 // A program as plain data: what the host API builds and a launch runs.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 enum class ProcessorKind : uint8_t { DataMovement0, DataMovement1, Compute };
@@ -133,3 +135,5 @@ inline void run_program(ProgramSpec& program, MeshDevice& device, ChipRange chip
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

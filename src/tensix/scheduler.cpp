@@ -89,12 +89,12 @@ bool Scheduler::resume() {
 
 bool Scheduler::run_metered() {
     if (parts_.front().meter == nullptr) {
-        return run_heard();
+        return run_with_listener();
     }
     for (const Part& part : parts_) {
         part.meter->resumes();
     }
-    const bool moved = run_heard();
+    const bool moved = run_with_listener();
     for (const Part& part : parts_) {
         part.meter->stops(moved, finished());
     }
@@ -108,7 +108,7 @@ bool Scheduler::waits_for_outside() const {
     });
 }
 
-bool Scheduler::run_heard() {
+bool Scheduler::run_with_listener() {
     if (listener_ == nullptr) {
         return run_rounds();
     }

@@ -42,7 +42,7 @@ private:
 
     void add_cores(Part& part);
     bool run_metered();
-    bool run_heard();
+    bool run_with_listener();
     bool run_rounds();
     void run_round();
     void take_turn(Slot& slot);

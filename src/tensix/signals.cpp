@@ -1,5 +1,6 @@
 #include "tilework/tensix/signals.hpp"
 
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -146,7 +147,7 @@ KernelSignals::KernelSignals() {
         slot != stop_slots.end()) {
         slot->flag = 0;
         slot->first_ctrl_c = SignalClock::time_point{};
-        slot->thread = gettid();
+        slot->thread = static_cast<pid_t>(syscall(SYS_gettid));
         flag_ = &slot->flag;
     }
     if (installation.users++ == 0) {

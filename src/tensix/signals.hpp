@@ -5,6 +5,8 @@
 
 #include "tilework/base/function_ref.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Says whether the program's handler of Ctrl-C exists only to interrupt its main thread, as Python's default one does.
@@ -51,3 +53,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // Reaching a tensor's pages, and checking that it can be reached.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 void require_on_device(std::string_view op, const Tensor& tensor);
@@ -30,3 +32,5 @@ void access_pages(std::string_view op, const Tensor& tensor, Access access,
                   FunctionRef<void(const Pages& pages, uint32_t shard)> visit);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

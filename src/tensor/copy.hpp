@@ -4,6 +4,8 @@
 
 // The copies that conversion, slicing, padding and joining are made of, on pages wherever they lie.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The lane that pads a copy with `value`, if there is one. Integer dtypes drop its fraction.
@@ -39,3 +41,5 @@ void copy_on_host(std::string_view op, std::span<const Tensor> sources, std::spa
                   const Tensor& to, std::optional<Scalar> background);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

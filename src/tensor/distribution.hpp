@@ -6,6 +6,8 @@
 
 // Cutting a tensor into a part for each chip of a mesh, and joining the parts again.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::distributed {
 
 struct MeshComposerConfig {
@@ -101,3 +103,5 @@ Tensor from_host_shards(const std::vector<Tensor>& tensors, const MeshShape& mes
 Tensor combine_device_tensors(const std::vector<Tensor>& tensors);
 
 }  // namespace ttnn::distributed
+
+#pragma GCC visibility pop

@@ -5,24 +5,13 @@
 #include <cmath>
 #include <cstring>
 
+#include "tilework/format/float16.hpp"
 #include "tilework/memory/blocks.hpp"
 #include "tilework/tensor/copy.hpp"
 #include "tilework/tensor/values.hpp"
 
 namespace tilework {
 namespace {
-
-struct Half {
-    uint16_t bits;
-
-    explicit operator double() const {
-        const uint32_t sign = (bits & 0x8000U) << 16;
-        const uint32_t rest = (bits & 0x7FFFU) << 13;
-        const bool is_special = (bits & 0x7C00U) == 0x7C00U;
-        return is_special ? std::bit_cast<float>(sign | rest | 0x7F800000U)
-                          : std::bit_cast<float>(sign | rest) * 0x1p112;
-    }
-};
 
 struct Flag {
     uint8_t byte;
@@ -43,7 +32,7 @@ auto with_type(Element element, Visit visit) {
         case Element::Int32: return visit(int32_t{});
         case Element::UInt64: return visit(uint64_t{});
         case Element::Int64: return visit(int64_t{});
-        case Element::Float16: return visit(Half{});
+        case Element::Float16: return visit(float16{});
         case Element::Bfloat16: return visit(bfloat16{});
         case Element::Float32: return visit(float{});
         case Element::Float64: break;

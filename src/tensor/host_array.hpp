@@ -7,6 +7,8 @@
 #include "tilework/format/shape.hpp"
 #include "tilework/tensor/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn {
 class Tensor;
 }
@@ -70,3 +72,5 @@ void write_array(std::string_view op, const HostArray& array, const Tensor& tens
 void read_array(std::string_view op, const Tensor& tensor, void* data, Element element, bool with_padding = false);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A read from a device that the host did not wait for.
@@ -66,3 +68,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// Metalium's tensor on the host. Copies share its memory.
@@ -50,3 +52,5 @@ inline HostTensor to_layout(const HostTensor& tensor, Layout layout) {
 }
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -11,23 +11,23 @@
 namespace tilework {
 namespace {
 
-std::function<void(const OpError&)>& hearer() { return per_thread<std::function<void(const OpError&)>>(); }
+std::function<void(const OpError&)>& probe_callback() { return per_thread<std::function<void(const OpError&)>>(); }
 
 /// Trial runs are not themselves probed.
 class Trials {
 public:
-    Trials() : hear_(std::exchange(hearer(), nullptr)), outer_(override_numerics(std::nullopt)) {}
+    Trials() : callback_(std::exchange(probe_callback(), nullptr)), outer_(override_numerics(std::nullopt)) {}
     ~Trials() {
         override_numerics(outer_);
-        hearer() = std::move(hear_);
+        probe_callback() = std::move(callback_);
     }
     Trials(const Trials&) = delete;
     Trials& operator=(const Trials&) = delete;
 
-    void report(const OpError& error) const { hear_(error); }
+    void report(const OpError& error) const { callback_(error); }
 
 private:
-    std::function<void(const OpError&)> hear_;
+    std::function<void(const OpError&)> callback_;
     std::optional<Numerics> outer_;
 };
 
@@ -50,9 +50,9 @@ void exchange_lanes(std::string_view op, const Tensor& tensor, Access access, st
 
 }  // namespace
 
-void probe_numerics(std::function<void(const OpError&)> hear) { hearer() = std::move(hear); }
+void probe_numerics(std::function<void(const OpError&)> callback) { probe_callback() = std::move(callback); }
 
-bool is_probing_numerics() { return hearer() != nullptr; }
+bool is_probing_numerics() { return probe_callback() != nullptr; }
 
 double relative_error(std::span<const float> actual, std::span<const float> expected) {
     TT_FATAL(actual.size() == expected.size(), "{} values cannot be compared with {}", actual.size(), expected.size());

@@ -7,6 +7,8 @@
 
 // Measures the error that a card's arithmetic adds in each op, by running the op again on the same inputs.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Each error is a root mean square, over that of the `fast` result.
@@ -19,8 +21,8 @@ struct OpError {
     double with_both;
 };
 
-/// Hears of each op that this thread launches, until it is set to null. Ops that a trace records are left out.
-void probe_numerics(std::function<void(const OpError&)> hear);
+/// Is called for each op that this thread launches, until it is set to null. Ops that a trace records are left out.
+void probe_numerics(std::function<void(const OpError&)> callback);
 
 bool is_probing_numerics();
 
@@ -32,3 +34,5 @@ void probe_op(std::string_view op, std::span<const Tensor> changed, const Tensor
 double relative_error(std::span<const float> actual, std::span<const float> expected);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // one chip's operands or scratch memory. Any op can be called on them, and is then a part of the op that they belong
 // to.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class AnyOp;
@@ -57,3 +59,5 @@ inline Tensor overwritten(const Tensor& operand) {
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

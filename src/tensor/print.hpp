@@ -5,6 +5,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// `profile` is "short" (two items at each end of a dimension), "full" or "empty". With no `scientific`, the values
@@ -12,3 +14,5 @@ namespace tilework {
 void set_print_options(const std::string& profile, std::optional<bool> scientific, std::optional<int> precision);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

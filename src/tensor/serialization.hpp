@@ -6,6 +6,8 @@
 
 // Upstream's .tensorbin files.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// The file is replaced whole or not at all.
@@ -14,3 +16,5 @@ void dump_tensor_flatbuffer(const std::string& file_name, const Tensor& tensor);
 Tensor load_tensor_flatbuffer(const std::string& file_name, distributed::MeshDevice* device = nullptr);
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -12,6 +12,8 @@
 #include "tilework/tensor/tensor_spec.hpp"
 #include "tilework/tensor/tensor_topology.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// How a mapper spread a tensor over a mesh. As upstream's, ops hand it on without following what they do to a
@@ -286,3 +288,5 @@ Tensor with_spread(const Tensor& tensor, std::shared_ptr<const Spread> spread);
 std::optional<Tensor> reshaped_view(const Tensor& tensor, const Shape& shape);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 #include "tilework/memory/distribution_spec.hpp"
 #include "tilework/tensor/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// Everything about a tensor but its values and whereabouts. Construction throws unless such a tensor can exist.
@@ -71,3 +73,5 @@ TILEWORK_DESCRIBED(TensorSpec)
 }  // namespace tt::tt_metal
 
 TILEWORK_FORMATTED(tt::tt_metal::TensorSpec);
+
+#pragma GCC visibility pop

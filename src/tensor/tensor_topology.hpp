@@ -4,6 +4,8 @@
 
 #include "tilework/card/mesh_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 namespace distributed {
 
@@ -61,3 +63,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -9,6 +9,8 @@
 #include "tilework/format/tile.hpp"
 #include "tilework/memory/buffer_types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 enum class Layout : uint8_t { ROW_MAJOR, TILE, INVALID };
@@ -137,3 +139,5 @@ using PadValue = std::variant<uint32_t, float>;
 TILEWORK_FORMATTED(tt::tt_metal::Layout);
 TILEWORK_FORMATTED(tt::tt_metal::NdShardSpec);
 TILEWORK_FORMATTED(tt::tt_metal::MemoryConfig);
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Multiplies floats, but gives +0 where either is zero, even if the other is infinite or NaN. A card's matrix engine
@@ -9,3 +11,5 @@ namespace tilework {
 void absorbing_product(const Lane* a, const Lane* b, Lane* out, size_t count);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

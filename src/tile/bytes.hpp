@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// As `memmove`. Along the way it prefetches as many bytes at each of the other two places, which need not be mapped.
@@ -26,3 +28,5 @@ inline const std::byte* upcoming_piece(TileList upcoming, size_t step, size_t pi
 void copy_tiles(std::byte* const* to, TileList from, size_t count, size_t bytes, bool past_caches);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include "tilework/format/precision.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The settings on which a card's results depend.
@@ -39,3 +41,5 @@ std::optional<Numerics> override_numerics(std::optional<Numerics> numerics);
 std::optional<CardMath> card_math(CardMath asked);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

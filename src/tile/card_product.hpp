@@ -3,6 +3,8 @@
 #include "tilework/tile/card_math.hpp"
 #include "tilework/tile/product.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// As `multiply_exactly`, but quicker, with errors of the same size and not the same bits: the sixteen products of a
@@ -15,3 +17,5 @@ inline void multiply_by_panel(const Product& product, const Lane* panel, const C
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/format/data_format.hpp"
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Moves values between a stored format and lanes. No routine touches anything outside the values that it is given.
@@ -33,3 +35,5 @@ const Codec& copying_codec_of(DataFormat format);
 const Codec& card_codec_of(DataFormat format);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

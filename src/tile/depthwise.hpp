@@ -2,6 +2,8 @@
 
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// sums[pixel, c] += values[pixel, tap, c] * weights[tap, c], tap by tap and on whole lane groups of channels.
@@ -21,3 +23,5 @@ struct DepthwiseProduct {
 void multiply_depthwise(const DepthwiseProduct& product);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/tile/elementwise_table.hpp"
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 #define TILEWORK_ENUMERATOR(name, TYPE, ...) TYPE,
@@ -27,3 +29,5 @@ BinaryRoutine binary_routine(BinaryOpType op, LaneKind kind);
 void select_lanes(Lane* conditions, LaneKind condition_kind, const Lane* if_true, const Lane* if_false, size_t count);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

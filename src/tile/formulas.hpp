@@ -7,6 +7,8 @@
 
 // The routines of the formula table's rows. All work on whole lane groups.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 #define TILEWORK_ENUMERATOR(name, TYPE, ...) TYPE,
@@ -37,3 +39,5 @@ using FormulaRoutine = void (*)(const FormulaArguments& arguments, Lane* out, si
 FormulaRoutine formula_routine(Formula formula);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

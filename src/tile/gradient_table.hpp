@@ -5,6 +5,8 @@
 
 #include "tilework/tile/formulas.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// An element-wise op's gradients, one part for each operand.
@@ -35,3 +37,5 @@ struct GradientRule {
 const GradientRule& gradient_rule(std::string_view name);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // What training does to values one by one. All work in place, on whole lane groups.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// These multiply each of `grad` by the function's slope at `x`.
@@ -20,3 +22,5 @@ void scale_lanes(Lane* lanes, size_t count, float factor);
 void drop_lanes(Lane* lanes, size_t count, uint64_t key, uint32_t first, float probability);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Maths is done on 32-bit lanes. A lane holds a float, or the bits of an integer.
@@ -45,3 +47,5 @@ void transpose_lanes(const Lane* from, size_t from_stride, Lane* to, size_t to_s
 void convert_lanes(Lane* lanes, size_t count, LaneKind from, LaneKind to);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // A card's matrix engine, bit for bit. The lanes of a 16-bit DST hold bfloat16 values.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// As `multiply_by_panel`, in the order of `matmul_tiles`: for each 32 of depth, each phase takes one 16 and then the
@@ -17,3 +19,5 @@ void combine_exactly(BinaryOpType op, const Lane* a, const Lane* b, Lane* dst, s
                      const CardMath& math);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

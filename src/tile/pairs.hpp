@@ -7,6 +7,8 @@
 // CPU has AVX512-BF16. The earlier value is in the upper half, which makes each sum that of `multiply_by_panel` bit for
 // bit, except that denormals count as zero. Call nothing else here unless `multiplies_pairs`.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Whether this CPU gains by it, and bfloat16 holds every value of both formats.
@@ -28,3 +30,5 @@ void pair_tile(Pairing pairing, const std::byte* tile, uint32_t first_row, uint3
 void pair_run(const std::byte* values, size_t count, Lane* to);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

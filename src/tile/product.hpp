@@ -4,6 +4,8 @@
 #include "tilework/tile/bytes.hpp"
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// sums[rows, 32] += left[rows, depth] * right[depth, 32]. Every sum takes its terms one by one in order of depth,
@@ -40,3 +42,5 @@ TileSum tile_sum_for(DataFormat format);
 double run_multiply_adds(size_t rounds);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

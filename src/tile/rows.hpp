@@ -5,6 +5,8 @@
 // Routines over one non-empty row of floats. Each may overwrite the lanes up to the end of the last lane group, and
 // none lets what they held reach a result.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 void softmax_row(Lane* row, size_t count);
@@ -30,3 +32,5 @@ double log_sum_exp_row(Lane* row, size_t count);
 size_t argmax_row(Lane* row, size_t count);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

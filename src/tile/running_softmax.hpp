@@ -4,6 +4,8 @@
 
 #include "tilework/tile/lanes.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The softmax of a row whose scores come a stretch at a time. `total` is the sum of exp(score - largest) so far.
@@ -17,3 +19,5 @@ struct RunningSoftmax {
 void weigh_scores(RunningSoftmax& softmax, Lane* scores, size_t count, Lane* sums, size_t width);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/tile/bytes.hpp"
 #include "tilework/tile/elementwise.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Whether a right tile's first row stands for all of its rows, and its first column for all of its columns.
@@ -31,3 +33,5 @@ using StoredBinary = void (*)(const std::byte* a, const std::byte* b, float numb
 StoredBinary stored_binary_routine(BinaryOpType op);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The instruction sets that this build and this CPU both have, best first.
@@ -20,3 +22,5 @@ size_t second_level_cache_bytes();
 void use_simd_target(const std::string& name);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

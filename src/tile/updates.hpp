@@ -4,6 +4,8 @@
 
 // The arithmetic of training's updates, as PyTorch defines them. Each works in place, on whole lane groups.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct SgdRule {
@@ -31,3 +33,5 @@ void adamw_update(const AdamWRule& rule, Lane* weights, const Lane* gradients, L
 float sum_of_squared_lanes(const Lane* lanes, size_t count);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

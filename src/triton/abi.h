@@ -77,6 +77,8 @@ typedef struct TwProduct {
 extern "C" {
 #endif
 
+#pragma GCC visibility push(default)
+
 void tw_triton_dot(const TwProduct* product);
 /// `op` is a UnaryOpType. Works in place, on whole groups of 16.
 void tw_triton_maths(TwU32 op, float* values, TwU64 count);
@@ -96,6 +98,8 @@ void tw_triton_assertion_failed(const TwProgram* program, TwU32 site, TwU64 lane
 TwU32 tw_triton_access(const TwProgram* program, const TwAccess* access);
 /// Shows the sanitizer some values, of which those that are not zero may be mistakes.
 void tw_triton_hook(const TwProgram* program, TwU32 site, const void* values, TwU32 count);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

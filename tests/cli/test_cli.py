@@ -1,3 +1,4 @@
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 from support import ROOT, run, run_python
 
 TILEWORK = str(Path(sys.executable).with_name("tilework"))
+NO_COMPILER = {"PATH": "/nowhere", "HOME": "/nowhere", "CONDA_PREFIX": "", "CXX": ""}
 EXPECTED = "sevenths: 1.000 2.000 4.000\n"
 
 
@@ -18,7 +20,19 @@ def test_info_describes_the_settings(tmp_path):
 def test_info_says_what_is_wrong_or_missing():
     refused = run(TILEWORK, "info", check=False, TILEWORK_BOARD="n1")
     assert (refused.returncode, refused.stderr.split(",")[0]) == (2, "tilework: TILEWORK_BOARD is 'n1'")
-    assert "apt-get install g++" in run(TILEWORK, "info", PATH="/nowhere", CXX="").stdout
+    bare = run(TILEWORK, "info", **NO_COMPILER).stdout
+    assert [way for way in ("apt-get install g++", "apt-get install clang-19", "conda create") if way not in bare] == []
+
+
+@pytest.mark.parametrize(("variable", "folder"), [("CONDA_PREFIX", "bin"), ("HOME", ".tilework/llvm/bin")])
+def test_clang_is_found_in_a_conda_environment(tmp_path, variable, folder):
+    clang = tmp_path / folder / "clang++-19"
+    clang.parent.mkdir(parents=True)
+    clang.symlink_to(shutil.which("clang++-19"))
+    settings = NO_COMPILER | {variable: str(tmp_path)}
+    assert f"Kernel compiler  {clang}\n" in run(TILEWORK, "info", **settings).stdout
+    (tmp_path / "kernel.cpp").write_text("void kernel_main() {}")
+    run(TILEWORK, "kernel", "--type", "dataflow", tmp_path / "kernel.cpp", TILEWORK_CACHE=str(tmp_path), **settings)
 
 
 def test_compiles_and_links_in_two_steps_without_warnings(tmp_path):

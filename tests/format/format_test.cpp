@@ -3,6 +3,7 @@
 #include "support/support.hpp"
 #include "tilework/format/bfloat16.hpp"
 #include "tilework/format/data_format.hpp"
+#include "tilework/format/float16.hpp"
 #include "tilework/format/shape.hpp"
 
 namespace tilework::test {
@@ -14,6 +15,16 @@ TEST(Bfloat16, RoundsToNearestWithTiesToEven) {
     EXPECT_EQ(bfloat16(3).to_float(), 3);
     EXPECT_EQ(bfloat16(-NAN).to_uint16(), 0x7FC0);
     EXPECT_EQ(bfloat16::truncate(1.007F).to_uint16(), 0x3F80);
+}
+
+TEST(Float16, RoundsToNearestWithTiesToEven) {
+    EXPECT_EQ(float16(1 + 0x1p-11F).bits, 0x3C00);
+    EXPECT_EQ(float16(1 + 0x3p-11F).bits, 0x3C02);
+    EXPECT_EQ(float16(-0x1p-24F).bits, 0x8001);
+    EXPECT_EQ(float16(65520.0F).bits, 0x7C00);
+    for (uint16_t bits = 0; bits <= 0x7C00; ++bits) {
+        ASSERT_EQ(float16(static_cast<float>(float16(bits))).bits, bits);
+    }
 }
 
 TEST(DataFormats, HaveTheCardsTileSizes) {

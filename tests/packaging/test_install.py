@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 def assert_builds_the_example(prefix, folder):
     shutil.copytree(ROOT / "examples/cpp", folder / "cpp")
-    for compiler in ("g++", "clang++-19"):
+    for compiler in ("g++", "g++-11", "clang++-19"):  # Ubuntu 22.04 has GCC 11
         build = folder / f"build-{compiler}"
         run("cmake", "-S", folder / "cpp", "-B", build, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", CXX=compiler)
         run("cmake", "--build", build)
@@ -36,7 +36,7 @@ def test_pip_install(tmp_path, source, monkeypatch):
     )
 
     installed = {line.split()[0].split("==")[0] for line in run(python, "-m", "pip", "freeze").stdout.splitlines()}
-    assert installed == {"numpy", "tilework"}
+    assert installed == {"numpy", "PyYAML", "tilework"}
     assert list(tmp_path.glob("env/lib/*/site-packages/ttnn/_native.pyi"))
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     assert "agrees with running the whole sequence" in run(python, tmp_path / "examples/demo.py").stdout

@@ -157,7 +157,8 @@ def test_kernel_command(tmp_path):
 
     flags = run(*command, "--args", "9,4", "--print-flags").stdout.splitlines()
     run("clang++-19", *flags, "-fsyntax-only", kernel)
-    assert "apt-get install clang-19" in run(*command, kernel, check=False, PATH="/nowhere").stderr
+    bare = run(*command, kernel, check=False, PATH="/nowhere", HOME="/nowhere", CONDA_PREFIX="")
+    assert "apt-get install clang-19" in bare.stderr
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,12 @@ class BuildError(Exception):
     """With the compiler's messages, or what to install."""
 
 
-def tool(name: str, package: str) -> str:
-    if found := shutil.which(name):
+def tool(name: str, remedy: str = "`tilework info` prints the command that gets it") -> str:
+    """Looks where the library looks for the kernels' compiler."""
+    elsewhere = [Path(os.environ.get("CONDA_PREFIX", "/"), "bin"), Path.home() / ".tilework/llvm/bin"]
+    if found := shutil.which(name) or shutil.which(name, path=os.pathsep.join(map(str, elsewhere))):
         return found
-    raise BuildError(f"{name} is not on PATH. On Debian and Ubuntu: apt-get install {package}")
+    raise BuildError(f"{name} was not found; {remedy}")
 
 
 def digest(*parts: object) -> str:
@@ -63,7 +65,7 @@ class Ninja:
         product = self.folder / f"{source.stem}-{digest(source)}{suffix}"
         command = shlex.join(
             [
-                tool(COMPILER, "clang-19"),
+                tool(COMPILER),
                 *map(str, flags),
                 "-MD",
                 "-MF",
@@ -85,7 +87,7 @@ class Ninja:
             self.folder / "build.ninja",
             "rule run\n  command = $line\n  description = $in\n  deps = gcc\n" + "".join(self.steps.values()),
         )
-        command = [tool("ninja", "ninja-build"), "--quiet", "-k0", *map(str, products)]
+        command = [tool("ninja", "pip install ninja"), "--quiet", "-k0", *map(str, products)]
         ended = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, errors="replace")
         for failed in re.findall(r"^FAILED: (?:\[code=\d+\] )?(.*\S)", ended.stdout, re.MULTILINE):
             Path(failed).unlink(missing_ok=True)
@@ -164,7 +166,7 @@ class OpBuild:
 
     def symbols(self, objects: list[Path], *which: str) -> dict[str, str]:
         """From mangled names to readable ones."""
-        command = [tool("llvm-nm-19", "llvm-19"), "--just-symbol-name", "--no-sort", "--extern-only", *which]
+        command = [tool("llvm-nm-19"), "--just-symbol-name", "--no-sort", "--extern-only", *which]
         command += map(str, objects)
         mangled, readable = (
             subprocess.check_output([*command, *more], text=True).splitlines() for more in ([], ["--demangle"])
@@ -199,15 +201,16 @@ class OpBuild:
         """Gives upstream's symbols that are used and still undefined."""
         library = self.prefix / "lib"
         carried = sorted((library / "tilework").glob("libfmt.so*"))
+        tilework = next(library.glob("libtilework.so.*"))
         draft = self.module.with_suffix(".draft")
-        command: list[str | Path] = [tool(COMPILER, "clang-19"), "-shared", "-fuse-ld=lld", "-Wl,--gc-sections"]
-        command += [*objects, self.runtime, library / "libtilework.so", *carried]
+        command: list[str | Path] = [tool(COMPILER), "-shared", "-fuse-ld=lld", "-Wl,--gc-sections"]
+        command += [*objects, self.runtime, tilework, *carried]
         for folder in (library, library / "tilework"):
             command += ["-Xlinker", "-rpath", "-Xlinker", folder]
         ended = subprocess.run([*command, "-o", draft], capture_output=True, text=True, errors="replace")
         if ended.returncode:
             raise BuildError(ended.stderr)
-        ours = self.symbols([library / "libtilework.so"], "--defined-only", "--dynamic")
+        ours = self.symbols([tilework], "--defined-only", "--dynamic")
         used = self.symbols([draft], "--undefined-only")
         draft.replace(self.module)
         return {name: readable for name, readable in used.items() if name not in ours and UPSTREAMS.search(readable)}

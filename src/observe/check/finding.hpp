@@ -9,6 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace tilework::check {
 
 enum class Kind : uint8_t {
@@ -108,3 +110,5 @@ std::string to_record(const Finding& finding);
 Finding from_record(std::string_view record);
 
 }  // namespace tilework::check
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/observe/check/spool.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::check {
 
 /// What two runs of one process, with different seeds, show.
@@ -15,3 +17,5 @@ Comparison compare_runs(std::span<const Step> first, uint64_t first_seed, std::s
                         uint64_t second_seed);
 
 }  // namespace tilework::check
+
+#pragma GCC visibility pop

@@ -103,8 +103,8 @@ void Session::deliver(const Finding& finding) {
 }
 
 void Session::hear_children() {
-    const FindingList heard = children_ ? children_->poll() : FindingList();
-    for (Finding finding : heard.all()) {
+    const FindingList from_children = children_ ? children_->poll() : FindingList();
+    for (Finding finding : from_children.all()) {
         apply_suppressions(finding);
         deliver(finding);
     }

@@ -6,6 +6,8 @@
 #include "tilework/observe/check/spool.hpp"
 #include "tilework/observe/check/suppressions.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::check {
 
 inline constexpr int kExitOnFindings = 66;
@@ -70,3 +72,5 @@ private:
 };
 
 }  // namespace tilework::check
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // How findings reach the process that answers for them, from all its descendants. Each appends lines to one file, so
 // nothing is lost if it crashes, and nothing depends on its status or on where its output goes.
 
+#pragma GCC visibility push(default)
+
 namespace tilework::check {
 
 // Each of the first three holds a spool's address.
@@ -88,3 +90,5 @@ private:
 };
 
 }  // namespace tilework::check
+
+#pragma GCC visibility pop

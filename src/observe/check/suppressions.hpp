@@ -4,6 +4,8 @@
 
 #include "tilework/observe/check/finding.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::check {
 
 /// Findings that the user has decided to live with. docs/sanitizer.md gives the file's format.
@@ -30,3 +32,5 @@ private:
 };
 
 }  // namespace tilework::check
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 #include "tilework/observe/estimate/dispatch_gaps.hpp"
 #include "tilework/tensix/launch_log.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::estimate {
 
 struct TimedOp {
@@ -58,3 +60,5 @@ private:
 GapTotals gaps_of(const std::vector<TimedOp>& ops);
 
 }  // namespace tilework::estimate
+
+#pragma GCC visibility pop

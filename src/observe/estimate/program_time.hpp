@@ -9,6 +9,8 @@
 // How long programs would take on a card. A built-in op's come from its plan, and a user's from replaying its log. Both
 // use the rates of src/card/rates.hpp, and neither depends on the host's speed or on the number of workers.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class LaunchLog;
@@ -77,3 +79,5 @@ ProgramTime summed(const Programs& programs);
 
 }  // namespace estimate
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The calls, tensors, buffers and circular buffers of some meshes, from now until `end`, as upstream's list of nodes.
@@ -34,3 +36,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

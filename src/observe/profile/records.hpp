@@ -15,6 +15,8 @@
 // What a profiled process tells `tilework profile`. One record names another by its Id, which counts the process's
 // records of that type from zero.
 
+#pragma GCC visibility push(default)
+
 namespace tilework::profile {
 
 using Id = uint32_t;
@@ -287,3 +289,5 @@ using Record =
                  record::Timed, record::PlacedBuffers, record::Finding, record::FoundAgain, record::CutShort>;
 
 }  // namespace tilework::profile
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <string_view>
 
+#pragma GCC visibility push(default)
+
 namespace tilework::profile {
 
 /// Names the folder in which each process under `tilework profile` keeps a file of records.
@@ -34,3 +36,5 @@ private:
 };
 
 }  // namespace tilework::profile
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 // The `_bw` ops: from the gradient of an op's result, the gradients of its operands.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Every element-wise one.
@@ -109,3 +111,5 @@ struct ComplexGradients {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 // tensor's chips form one line. Sums are made in fp32 in the line's order, and rounded once. Links, topologies
 // and the like are checked as on a card, and change no value.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn::ccl {
 using tt::tt_fabric::Topology;
 using Axis = std::optional<uint32_t>;
@@ -65,3 +67,5 @@ namespace tilework {
 Tensor shift_along_ring(const Tensor& input, int32_t distance, ccl::Axis cluster_axis);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // The collectives as ops. Each has several signatures, which differ only in what they put in the route.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct AllGather {
@@ -116,3 +118,5 @@ struct FastReduceNc {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

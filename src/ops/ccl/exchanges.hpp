@@ -4,6 +4,8 @@
 
 // Collectives that only move values. Think of a line's tensors as joined along `dim`: each chip gets a window on that.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct Exchange {
@@ -51,3 +53,5 @@ struct ReduceToRoot {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // A collective and the work that a card overlaps with it, as one op. Their plans are those of their parts.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// An op as another's argument.
@@ -70,3 +72,5 @@ struct Exchanges {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

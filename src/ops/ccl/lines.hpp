@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A tensor's chips, as the lines along which a collective runs. Chips are counted over the whole mesh.
@@ -25,3 +27,5 @@ private:
 uint32_t split_axis(int32_t dim, const Shape& shape);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

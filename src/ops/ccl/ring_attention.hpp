@@ -5,6 +5,8 @@
 
 // Attention over a sequence whose queries are shared among a ring of chips.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Causal attention for one chip's queries. With a `ring_size`, `q` is the whole sequence, and chip i of n takes its
@@ -50,3 +52,5 @@ struct RingJointAttention {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

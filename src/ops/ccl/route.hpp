@@ -4,6 +4,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Which chips a collective joins, and how a card is to go about it.
@@ -47,3 +49,5 @@ CardProgram& plan_on_fabric(Planner& card, const Tensor& input, const Route& rou
 uint64_t packet_bytes(const Tensor& tensor);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // Inputs are channels-last, on the host or the device, and results are [1, 1, N * H * W, C]. Weights are PyTorch's, or
 // what an earlier call or a `prepare_` function made of them. `groups` of 0 means 1.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 enum class PaddingMode : uint8_t { Zeros, Replicate };
@@ -110,3 +112,5 @@ Tensor conv3d(const Tensor& input, const Tensor& weight, MeshDevice* device, con
               const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
 }  // namespace ttnn_builtin::experimental
+
+#pragma GCC visibility pop

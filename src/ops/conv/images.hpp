@@ -7,6 +7,8 @@
 
 // Images as convolutions and pools see them: a row of channels for each pixel, whatever the tensor's other dimensions.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 using HeightWidth = std::array<uint32_t, 2>;
@@ -68,3 +70,5 @@ void require_images(const Tensor& input, const Shape& images);
 Shape flattened_images(const Shape& images);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

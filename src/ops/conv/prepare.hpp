@@ -5,6 +5,8 @@
 // These put row-major weights and biases from the host on the device, as a convolution's first call would. Unlike a
 // card's, the results suit any input, so the arguments that describe one change nothing.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 Tensor prepare_conv_weights(const Tensor& weight, const MemoryConfig& input_memory_config, Layout input_layout,
@@ -46,3 +48,5 @@ Tensor prepare_conv_transpose2d_bias(const Tensor& bias, const MemoryConfig& inp
                                      const OptionalSliceConfig& slice_config = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 // Ops that keep a tensor's values and change where or how they are stored. `to_layout`, `to_memory_config` and
 // `to_dtype` return their input if it has that layout, memory or dtype, whatever their other arguments ask for.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 Tensor to_device(const Tensor& tensor, MeshDevice* device, const OptionalMemoryConfig& memory_config = std::nullopt);
@@ -66,3 +68,5 @@ void copy_windows(std::string_view op, std::span<const Tensor> sources, std::vec
                   std::optional<Scalar> background);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

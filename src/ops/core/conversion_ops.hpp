@@ -5,6 +5,8 @@
 
 // The ops behind conversion.hpp and sharding.hpp. Their plans are in copying_plan.cpp and tiling_plan.cpp.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct ToLayout {
@@ -159,3 +161,5 @@ Unpad unpadding(const Tensor& input, const Shape& end, const OptionalMemoryConfi
                 const std::optional<CoreRangeSet>& cores);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

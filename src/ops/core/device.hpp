@@ -3,6 +3,8 @@
 #include "tilework/ops/types.hpp"
 #include "tilework/runtime/system.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn {
 
 namespace device {
@@ -37,3 +39,5 @@ inline void close_mesh_device(const std::shared_ptr<MeshDevice>& mesh_device) { 
 
 }  // namespace distributed
 }  // namespace ttnn
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // Copies of a device tensor's stored bytes: padded, tiled and packed. With `bytes`, only that many from the start.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 void memcpy(void* destination, const Tensor& source, std::optional<size_t> bytes = std::nullopt, bool blocking = true);
@@ -19,3 +21,5 @@ void memcpy(CommandQueue& queue, const Tensor& destination, const void* source,
 void memcpy(CommandQueue& queue, const Tensor& destination, const Tensor& source);
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

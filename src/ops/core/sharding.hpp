@@ -4,6 +4,8 @@
 
 // Ops that move a tensor, or a part of it, into and out of shards.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// A rectangle of cores from the origin, by its size, or any set.
@@ -35,3 +37,5 @@ void copy_host_to_device_tensor_partial(const Tensor& host_tensor, const Tensor&
                                         const CoreRangeSet& cores);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // How a card chooses a result's shards where the caller has not.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 using ShardShape = std::array<uint32_t, 2>;
@@ -44,3 +46,5 @@ ShardSpec spread_shards(TensorMemoryLayout kind, const CoreCoord& grid, ShardOri
 std::optional<ShardSpec> scaled_shards(const Tensor& tensor, const Shape& padded);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A device, given as a reference or a pointer, or none for the host.
@@ -86,3 +88,5 @@ Tensor moreh_full(const Shape& shape, Scalar fill_value, MeshDevice* device, Dat
 Tensor allocate_tensor_on_host(const TensorSpec& spec, MeshDevice* device);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 // A value depends on the seed and its position alone. A seed of 0, or none, draws the next of a sequence that is the
 // same in every run.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// Uniform in [low, high).
@@ -26,3 +28,5 @@ Tensor bernoulli(const Tensor& probabilities, uint32_t seed = 0, const OptionalT
                  const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

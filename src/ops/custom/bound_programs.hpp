@@ -6,6 +6,8 @@
 
 // Programs whose op says which arguments are its tensors', so that a cache hit needs no code of the op's.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Those of an op's `tensor_args_t`, and then its results.
@@ -72,3 +74,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -12,6 +12,8 @@
 
 // Users' own ops in the program cache.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// What tells one of an op's programs from another: values, and tensors' specs but not their addresses.
@@ -74,3 +76,5 @@ Hash hash_operation(const Values&... values) {
 }
 
 }  // namespace tt::tt_metal::operation
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // The newer way to write an op: a struct of static functions, with a variant of program factories.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The op itself, if it has no factories.
@@ -192,3 +194,5 @@ constexpr decorators::registered_operation_t<Name, Op> register_operation_with_a
 }
 
 }  // namespace ttnn
+
+#pragma GCC visibility pop

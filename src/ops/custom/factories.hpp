@@ -4,6 +4,8 @@
 
 // The styles of program factory: how each makes an op's programs, and brings them up to date on a cache hit.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::program_cache::detail {
 
 template <class Shared>
@@ -225,3 +227,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // The older way to write an op: one struct of attributes that validates, makes outputs and makes a program.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Calls `function` with the inputs, the optional tensors if it takes them, and the rest.
@@ -119,3 +121,5 @@ Tensors run(const Op& op, const Tensors& inputs, const OptionalConstTensors& opt
 }
 
 }  // namespace tt::tt_metal::operation
+
+#pragma GCC visibility pop

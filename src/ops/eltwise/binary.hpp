@@ -5,6 +5,8 @@
 
 #include "tilework/ops/eltwise/unary.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A tensor or a number.
@@ -174,3 +176,5 @@ TILEWORK_DECLARE(>=, ge)
 // clang-format on
 
 }  // namespace ttnn
+
+#pragma GCC visibility pop

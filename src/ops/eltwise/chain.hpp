@@ -6,6 +6,8 @@
 #include "tilework/ops/eltwise/unary.hpp"
 #include "tilework/tile/card_sfpu.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 class RangeWatch;
@@ -72,3 +74,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

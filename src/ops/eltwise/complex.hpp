@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// Two tensors of one shape: the real parts and the imaginary parts.
@@ -35,3 +37,5 @@ ComplexTensor reciprocal(const ComplexTensor& input, const OptionalMemoryConfig&
 ComplexTensor polar(const ComplexTensor& input, const OptionalMemoryConfig& memory_config = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // Element-wise ops with signatures of their own.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 enum class BcastOpMath : uint8_t { ADD, SUB, MUL };
@@ -57,3 +59,5 @@ Tensor bcast(const Tensor& a, const Tensor& b, BcastOpMath math_op, BcastOpDim d
              const OptionalTensor& output_tensor = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // A scale or zero point is a number, a tensor of one value, or a tensor with a value for each index along `axis`.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// round(input / scale + zero_point), saturated to 8 bits, in int32 or uint8.
@@ -26,3 +28,5 @@ Tensor requantize(const Tensor& input, const tilework::Operand& in_scale, const 
                   const OptionalTensor& output_tensor = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

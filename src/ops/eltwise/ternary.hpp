@@ -4,6 +4,8 @@
 
 // These broadcast, round once, and give the first operand's dtype.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// a + value * b * c.
@@ -32,3 +34,5 @@ Tensor snake_beta(const Tensor& input, const Tensor& alpha, const Tensor& beta,
                   const OptionalTensor& output_tensor = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 template <bool kIsUpper>
@@ -28,3 +30,5 @@ Tensor tril(const Tensor& input, int32_t diagonal = 0, const OptionalMemoryConfi
 Tensor triu(const Tensor& input, int32_t diagonal = 0, const OptionalMemoryConfig& memory_config = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

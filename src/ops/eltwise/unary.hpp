@@ -6,6 +6,8 @@
 #include "tilework/ops/types.hpp"
 #include "tilework/tile/elementwise.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 using OptionalCores = std::optional<CoreRangeSet>;
@@ -129,3 +131,5 @@ using ttnn_builtin::SigmoidMode;
 using ttnn_builtin::UnaryWithParam;
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/ops/experimental/one_program.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Each query and head sums bilinear samples of a pyramid of images, with a weight for each.
@@ -29,3 +31,5 @@ struct DeformableAttention {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 // Linear attention by the gated delta rule. At each token a head's state S, [K, V], decays by exp(g), learns
 // beta * k (v - k S), and answers q S.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct DeltaRule {
@@ -55,3 +57,5 @@ struct DeltaRuleScan {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

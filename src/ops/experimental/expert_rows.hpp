@@ -5,6 +5,8 @@
 
 // DeepSeek's prefill keeps all of a chip's tokens in one matrix, with a region of whole tiles for each expert.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Copies one expert's region out of the matrix or, given `rows`, into it.
@@ -140,3 +142,5 @@ struct CastFromFloat8 {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // Fourier transforms of rows, and the steps that upstream makes long ones of. A complex tensor is two real ones.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Multiplies value k of row r by exp(-2 pi i * (r / stride % modulus) * k / period).
@@ -56,3 +58,5 @@ struct TransposeRows {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

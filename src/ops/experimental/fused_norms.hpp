@@ -7,6 +7,8 @@
 
 // Norms that upstream has fused with what follows them in one model or another.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The statistics of this chip's part of each row. With `reciprocals` they are layer norm's, and else RMS norm's.
@@ -112,3 +114,5 @@ struct GatedRmsNorm {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // Ops that choose each token's experts. Of equal scores the first is taken.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// DeepSeek's router: the chosen experts' scores, made to sum to `scale`, and their indices. Experts are ranked with
@@ -68,3 +70,5 @@ struct LargestIndices {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/ops/transformer/card.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The plan of an op that is one program on the whole grid. `memory` is where a composed one's new results go.
@@ -50,3 +52,5 @@ inline Shape with_width(Shape shape, uint32_t width) {
 using TwoTensors = std::tuple<Tensor, Tensor>;
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

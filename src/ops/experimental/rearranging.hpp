@@ -4,6 +4,8 @@
 
 // Ops that cut, join or rotate heads and caches as one model or another needs.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct BertHeads {
@@ -136,3 +138,5 @@ struct TilizeIntoShards {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

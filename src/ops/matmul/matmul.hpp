@@ -2,6 +2,8 @@
 
 #include "tilework/ops/matmul/program_config.hpp"
 
+#pragma GCC visibility push(default)
+
 // `b` is [K, N]. Its batch dimensions are all 1, or equal `a`'s, or `a`'s are all 1. The result has `a`'s dtype and
 // goes to DRAM unless told otherwise.
 namespace ttnn_builtin::matmul_configs {
@@ -42,3 +44,5 @@ using matmul_configs::linear;
 using matmul_configs::matmul;
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

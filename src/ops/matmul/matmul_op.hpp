@@ -5,6 +5,8 @@
 #include "tilework/ops/matmul/prefetcher.hpp"
 #include "tilework/ops/matmul/program_config.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// `matmul` and `linear`.
@@ -80,3 +82,5 @@ struct Addmm {
 Tile tile_of_product(const Tensor& a, const Tensor& b, const std::optional<Tile>& asked);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -9,6 +9,8 @@
 // On a card the prefetcher streams weights into a global circular buffer, and a product that names the buffer takes
 // whatever comes next. Here only the weights' addresses go through it, so that one taken out of turn is an error.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// What an op knows of a global circular buffer. It does not keep the buffer's L1.
@@ -72,3 +74,5 @@ struct ProductsByWeights {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

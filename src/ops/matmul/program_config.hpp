@@ -7,6 +7,8 @@
 // How a card would cut a product among its cores, in tiles. They decide what is refused, what fits in L1, how a sharded
 // result is laid out, and which activation is fused. An `out_block` that is left out is a core's whole share.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::matmul_configs {
 
 struct MatmulMultiCoreProgramConfig {};
@@ -84,3 +86,5 @@ namespace tilework {
 using OptionalMatmulConfig = std::optional<ttnn_builtin::matmul_configs::MatmulProgramConfig>;
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

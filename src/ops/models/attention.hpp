@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct FusedRotation {
@@ -90,3 +92,5 @@ struct UsersProducts {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

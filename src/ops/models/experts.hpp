@@ -5,6 +5,8 @@
 
 // Mixtures of experts. A mapping is [1, 1, experts, chips], with a 1 for each expert's chip.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Products of pairs of matrices, with zeros where `sparsity` is zero.
@@ -107,3 +109,5 @@ struct RemapTokens {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct ChannelsFirst {
@@ -44,3 +46,5 @@ struct IntegralImage {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/eltwise/unary.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Sizes are in tiles.
@@ -40,3 +42,5 @@ struct MinimalMatmul {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct PlusOne {
@@ -115,3 +117,5 @@ struct ExampleCopies {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // Mamba's ops.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct SumOfLatents {
@@ -58,3 +60,5 @@ struct PrefixScan {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

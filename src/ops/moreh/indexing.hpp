@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::moreh {
 
 struct GetItem {
@@ -55,3 +57,5 @@ struct Arange {
 };
 
 }  // namespace tilework::moreh
+
+#pragma GCC visibility pop

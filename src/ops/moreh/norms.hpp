@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::moreh {
 
 struct LayerNorm {
@@ -108,3 +110,5 @@ struct GroupNormBackward {
 };
 
 }  // namespace tilework::moreh
+
+#pragma GCC visibility pop

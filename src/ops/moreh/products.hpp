@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::moreh {
 
 struct Matmul {
@@ -153,3 +155,5 @@ struct LinearBackward {
 };
 
 }  // namespace tilework::moreh
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/reduction/reduction.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::moreh {
 
 struct Sum {
@@ -130,3 +132,5 @@ struct Softmax {
 };
 
 }  // namespace tilework::moreh
+
+#pragma GCC visibility pop

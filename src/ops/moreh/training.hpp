@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::moreh {
 
 template <bool kIsDecoupled>
@@ -147,3 +149,5 @@ struct NllLossUnreducedBackward {
 };
 
 }  // namespace tilework::moreh
+
+#pragma GCC visibility pop

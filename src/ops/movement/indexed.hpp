@@ -7,6 +7,8 @@
 
 // Ops that move values as a tensor of indices says. An index out of range is an error.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// As PyTorch's.
@@ -171,3 +173,5 @@ struct Nonzero {
 Tensor over_channels(const Tensor& index, const Shape& input);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // Ops on a part of a tensor, beyond the plain `slice`.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// At most `chunks` pieces of one size, the last perhaps smaller.
@@ -60,3 +62,5 @@ struct SliceWrite {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

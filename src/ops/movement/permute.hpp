@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// With no `pad_value`, the result's padding is unspecified.
@@ -21,3 +23,5 @@ Tensor swap_with_last(std::string_view op, const Tensor& input, uint32_t axis, D
                       const OptionalTensor& output = std::nullopt);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

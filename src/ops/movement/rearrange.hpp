@@ -5,6 +5,8 @@
 
 // Ops that repeat, rotate and regroup values by a rule that depends on shapes alone.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// Stretches dimensions of size 1, and adds leading ones. A size of -1 stays.
@@ -118,3 +120,5 @@ struct FoldPatches {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

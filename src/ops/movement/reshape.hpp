@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// A view where upstream's rule gives one (the last dimension and the memory stay, and rows keep their place in
@@ -46,3 +48,5 @@ void reshape_into(std::string_view op, const Tensor& from, const Tensor& to,
                   std::optional<Scalar> pad_value = std::nullopt);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

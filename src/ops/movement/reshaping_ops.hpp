@@ -5,6 +5,8 @@
 
 // The ops behind reshape.hpp, permute.hpp and windows.hpp. What a card does with each is in its *_plan.cpp.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct Reshape {
@@ -155,3 +157,5 @@ struct Repeat {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // Tensors that lie on another's memory, and see its pages in another way. None of these ever copies.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// A part along one dimension of the padded shape. In interleaved DRAM it must be a run of pages that starts in the
@@ -25,3 +27,5 @@ inline Tensor view(const Tensor& input, int32_t n, int32_t c, int32_t h, int32_t
 }
 
 }  // namespace ttnn_builtin::experimental
+
+#pragma GCC visibility pop

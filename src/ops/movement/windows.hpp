@@ -4,6 +4,8 @@
 
 // Ops that cut, pad and join, at any offset and in either layout.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// One number for each dimension, from a braced list or any container of integers.
@@ -53,3 +55,5 @@ Tensor repeat(const Tensor& input, const tilework::PerDim& repeats,
               const OptionalTensor& output_tensor = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

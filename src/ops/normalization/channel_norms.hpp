@@ -5,6 +5,8 @@
 
 // Norms whose statistics are taken over channels of an image, with the biased variance.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct GroupNorm {
@@ -83,3 +85,5 @@ Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean = std:
                   const OptionalComputeConfig& compute_kernel_config = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 // their mean. For layer norm there are two: the sum of squares and the sum; for a sharded input the mean and the mean
 // of squares; with `use_welford` the mean and the variance.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 Tensor layer_norm_pre_all_gather(const Tensor& input, DataType dtype = DataType::BFLOAT16,
@@ -40,3 +42,5 @@ Tensor rms_norm_post_all_gather(const Tensor& input, const Tensor& stats, float 
                                 std::optional<bool> use_2d_core_grid = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

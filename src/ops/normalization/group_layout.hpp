@@ -4,6 +4,8 @@
 
 // How a card divides a group norm among its cores, and the masks that tell them where each group lies.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A core's channels begin at a tile's first column. A group's columns count from the first tile that it touches.
@@ -58,3 +60,5 @@ std::pair<MemoryConfig, CoreGrid> determine_expected_group_norm_sharded_config_a
     bool is_row_major = false);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

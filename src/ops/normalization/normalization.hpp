@@ -4,6 +4,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 struct LayerNormDefaultProgramConfig {
@@ -46,3 +48,5 @@ Tensor layer_norm(const Tensor& input, float epsilon, const OptionalTensor& weig
                   const OptionalTensor& recip_tensor);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 struct SoftmaxDefaultProgramConfig {};
@@ -48,3 +50,5 @@ Tensor scale_causal_mask_hw_dims_softmax_in_place(const Tensor& input, std::opti
                                                   bool numeric_stable = false);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

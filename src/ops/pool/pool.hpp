@@ -5,6 +5,8 @@
 // Inputs are channels-last, and results [1, 1, N * H * W, C], or [N, H, W, C] where a card slices the input. Windows
 // and divisors are PyTorch's.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 using OptionalShardScheme = std::optional<TensorMemoryLayout>;
@@ -50,3 +52,5 @@ Tensor adaptive_max_pool2d(const Tensor& input, uint32_t batch_size, uint32_t in
                            bool reallocate_output = true);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // Ops that sample [N, H, W, C] images at other places, by the "nearest" pixel or "bilinear" interpolation. Results are
 // row-major.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 using ScaleFactor = std::variant<int, std::array<int, 2>, float, std::array<float, 2>>;
@@ -35,3 +37,5 @@ Tensor rotate(const Tensor& input, float angle, const std::optional<std::tuple<f
               const OptionalMemoryConfig& memory_config = std::nullopt);
 
 }  // namespace ttnn_builtin::ops
+
+#pragma GCC visibility pop

@@ -18,9 +18,9 @@ constexpr uint64_t kTermsPerLevel = 64;
 constexpr size_t kLevels = 4;
 
 /// Gathers a block of partial results element by element, and only then folds that block's own rows or columns.
-class Folder {
+class BlockReducer {
 public:
-    Folder(const Pages& in, const Shape& kept, const Pages& out, const Fold& fold)
+    BlockReducer(const Pages& in, const Shape& kept, const Pages& out, const Fold& fold)
         : in_(in),
           kept_(kept),
           out_(out),
@@ -175,7 +175,7 @@ private:
 
 void fold_into(const Pages& in, const Shape& kept, const Pages& out, const Fold& fold) {
     if (out.shape().volume() != 0) {
-        Folder(in, kept, out, fold).run();
+        BlockReducer(in, kept, out, fold).run();
     }
 }
 

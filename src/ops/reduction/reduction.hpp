@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// One dimension or several; none means all.
@@ -98,3 +100,5 @@ struct ArgMax {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

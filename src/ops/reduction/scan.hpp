@@ -5,6 +5,8 @@
 
 // Ops that walk each line of a tensor along one dimension.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 /// The input is first cast to the result's dtype.
@@ -88,3 +90,5 @@ struct Sort {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

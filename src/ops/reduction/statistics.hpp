@@ -4,6 +4,8 @@
 
 // These work in fp32 and round once.
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::loss_types {
 enum class LossReductionMode : uint8_t { NONE, MEAN, SUM };
 }
@@ -118,3 +120,5 @@ struct MorehNorm {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // What the plans of the transformer ops share.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 inline constexpr uint64_t kNarrowTileBytes = 2048;
@@ -66,3 +68,5 @@ inline Work updating_cache(const Tensor& cache, uint64_t rows, uint64_t cores) {
 inline bool has_wide_dst(const OptionalComputeConfig& config) { return config && config->fp32_dest_acc_en; }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 // Choosing among scores. NaN counts as the largest, and among equals the lowest position comes first.
 namespace ttnn_builtin::ops {
 
@@ -102,3 +104,5 @@ struct Sampling {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::ops {
 
 enum class EmbeddingsType : uint8_t { GENERIC, PADDED, BINARY };
@@ -41,3 +43,5 @@ struct EmbedTokens {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 // The copies between heads side by side in one matrix, and a matrix for each head. Each serves an op of
 // `ttnn.transformer`, whose one matrix is [B, S, width], and one of `ttnn.experimental`, where it is [B, 1, S, width].
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 struct SplitHeads {
@@ -51,3 +53,5 @@ std::array<OptionalTensor, 3> supplied_heads(std::string_view op,
                                              const std::optional<std::vector<OptionalTensor>>& outputs);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

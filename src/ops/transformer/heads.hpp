@@ -4,6 +4,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::transformer {
 
 /// Cuts [B, S, all query heads, then key heads, then value heads] into three [B, heads, S, head size]; the key is
@@ -18,3 +20,5 @@ std::tuple<Tensor, Tensor, Tensor> split_query_key_value_and_split_heads(
 Tensor concatenate_heads(const Tensor& input, const OptionalMemoryConfig& memory_config = std::nullopt);
 
 }  // namespace ttnn_builtin::transformer
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 // Both change a tiled cache [users, heads, positions, head size] in place, and return it.
 namespace ttnn_builtin::ops {
 
@@ -52,3 +54,5 @@ struct UpdateCache {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::experimental {
 
 /// Cuts [B, 1, S, query heads, then key heads, then value heads] into three [B, heads, S, head size]. In a sharded
@@ -39,3 +41,5 @@ Tensor nlp_kv_cache_load_slice(const Tensor& input, uint32_t seq_len_start, uint
                                const OptionalTensor& output_tensor = std::nullopt);
 
 }  // namespace ttnn_builtin::experimental
+
+#pragma GCC visibility pop

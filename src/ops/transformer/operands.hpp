@@ -4,6 +4,8 @@
 
 // What the transformer ops share: checks without which a call has no meaning, and page tables.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 using QueryKeyValueTensors = std::tuple<Tensor, Tensor, Tensor>;
@@ -29,3 +31,5 @@ std::vector<double> numbers_if_given(const Pages* pages);
 void read_or_zero(const Pages& pages, const Block& block, Lane* lanes, size_t stride);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

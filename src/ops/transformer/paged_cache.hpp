@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 // These change a cache in place, and return it. With a page table [users, blocks], the cache is
 // [blocks, heads, block size, head size]; with `cache_position_modulo`, a user's blocks are a ring of that many
 // positions.
@@ -24,3 +26,5 @@ Tensor paged_fill_cache(const Tensor& cache, const Tensor& input, const Tensor& 
                         const OptionalTensor& valid_seq_len_tensor = std::nullopt);
 
 }  // namespace ttnn_builtin::experimental
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/op/op.hpp"
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 // x * cos + rotated(x) * sin, where row r of the caches serves row r of the input.
 namespace ttnn_builtin::experimental {
 
@@ -65,3 +67,5 @@ struct LlamaRotation {
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

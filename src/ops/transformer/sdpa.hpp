@@ -5,6 +5,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn_builtin::attention_configs {
 
 /// How a card would share out attention. It decides what fits in L1, and changes no result.
@@ -114,3 +116,5 @@ Tensor attention_softmax_(const Tensor& input, std::optional<int> head_size, con
                           bool causal_mask = false);
 
 }  // namespace ttnn_builtin::transformer
+
+#pragma GCC visibility pop

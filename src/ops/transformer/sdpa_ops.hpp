@@ -8,6 +8,8 @@
 
 // The three ops behind all the forms of attention. What a card does with them is in sdpa_plan.cpp.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 using ttnn::transformer::OptionalSdpaConfig;
@@ -115,3 +117,5 @@ inline float scale_for(std::optional<float> scale, uint32_t depth) {
 }
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

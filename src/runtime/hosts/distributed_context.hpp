@@ -11,6 +11,8 @@
 #include "tilework/base/api.hpp"
 #include "tilework/base/strong_type.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::distributed::multihost {
 
 using Rank = ttsl::StrongType<int, struct RankTag>;
@@ -173,3 +175,5 @@ private:
 namespace tilework {
 namespace multihost = tt::tt_metal::distributed::multihost;
 }
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/runtime/hosts/distributed_context.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::hosts {
 
 /// Everything that the launcher started. TT_RUN_SUBCONTEXT_ID divides it into parts, each a world to its own ranks.
@@ -21,3 +23,5 @@ const Job& job();
 void* load_mpi();
 
 }  // namespace tilework::hosts
+
+#pragma GCC visibility pop

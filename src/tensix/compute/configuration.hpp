@@ -8,7 +8,7 @@
 namespace tilework::compute {
 
 /// What inits and reconfigs leave in a card's registers. Results do not depend on it, so it is kept only for a
-/// listener, which hears of each call that a card would run with the wrong settings.
+/// listener, which is told of each call that a card would run with the wrong settings.
 ///
 /// Some names do more in one release than in another, so each setting is the set of values that it may have.
 class Configuration {

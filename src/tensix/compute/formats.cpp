@@ -1,8 +1,9 @@
 // The formats that kernels read otherwise than the host does, or that tensors cannot have.
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
 
+#include "tilework/format/float16.hpp"
 #include "tilework/tensix/compute/operand.hpp"
 #include "tilework/tile/scalar_codec.hpp"
 
@@ -13,26 +14,8 @@ struct HalfFloat {
     using Stored = uint16_t;
     static constexpr LaneKind kKind = LaneKind::Float;
 
-    static Lane widen(Stored bits) {
-        const int exponent = (bits >> 10) & 0x1F;
-        const int fraction = bits & 0x3FF;
-        float magnitude = fraction == 0 ? INFINITY : NAN;
-        if (exponent != 0x1F) {
-            const int significand = exponent == 0 ? fraction : fraction + 0x400;
-            magnitude = std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - 25);
-        }
-        return (bits & 0x8000) != 0 ? -magnitude : magnitude;
-    }
-    static Stored narrow(Lane value) {
-        const int sign = std::signbit(value) ? 0x8000 : 0;
-        if (!std::isfinite(value)) {
-            return static_cast<Stored>(sign | (std::isnan(value) ? 0x7E00 : 0x7C00));
-        }
-        // A significand that rounds up carries into the exponent.
-        const int exponent = std::max(std::ilogb(value), -14);
-        const auto significand = static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)));
-        return static_cast<Stored>(sign | std::min((exponent + 14) * 0x400 + significand, 0x7C00));
-    }
+    static Lane widen(Stored bits) { return float16(bits); }
+    static Stored narrow(Lane value) { return float16(value).bits; }
 };
 
 /// The unpacker takes Int8 for a sign and a magnitude.

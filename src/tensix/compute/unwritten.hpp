@@ -58,7 +58,8 @@ struct TileView {
 
 // What is unwritten in a result. Each must be called while the operands still hold their values.
 
-/// A written zero decides a product by itself, and a written infinity a sum: that is how kernels mask padding.
+/// Multiplying by an initialised zero, or adding an initialised infinity, gives an initialised result whatever the
+/// other operand holds. That is how kernels mask padding.
 Unwritten unwritten_after(TwBinaryOp op, LaneKind kind, TileView a, TileView b);
 Unwritten unwritten_after_matmul(LaneKind kind, TileView left, TileView right);
 /// Only the first `rows` by `cols` values count, and only the weights that they meet.

@@ -5,6 +5,8 @@
 
 #include "tilework/card/core_coord.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// A core, a range or a set, or a variant of them.
@@ -52,3 +54,5 @@ struct RuntimeArgsData {
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 inline constexpr uint32_t NUM_CIRCULAR_BUFFERS = 64;
 
+#pragma GCC visibility push(default)
+
 namespace tt {
 
 // clang-format off
@@ -29,3 +31,5 @@ constexpr uint32_t format_as(CBIndex index) { return index; }
 constexpr uint32_t format_as(CB index) { return index; }
 
 }  // namespace tt
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 #include "tilework/tensix/host/cb_index.hpp"
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 /// Storage in L1 that one or more indices share, each with its own format, page size and cursors.
@@ -79,3 +81,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -12,6 +12,8 @@
 
 // Programs fill these with designated initialisers, so the fields are in upstream's order.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 enum class DataMovementProcessor : uint8_t { RISCV_0, RISCV_1 };
@@ -87,3 +89,5 @@ struct EthernetConfig {
 using KernelConfig = std::variant<DataMovementConfig, ComputeConfig, EthernetConfig>;
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 #include "tilework/tensix/host/circular_buffer_config.hpp"
 #include "tilework/tensix/host/kernel_config.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 struct ProgramState;
 }
@@ -111,3 +113,5 @@ std::vector<std::vector<RuntimeArgsData>>& GetRuntimeArgs(const Program& program
 RuntimeArgsData& GetCommonRuntimeArgs(const Program& program, KernelHandle kernel);
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 // A program described by aggregates, which is how generic_op takes one.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 namespace experimental {
@@ -193,3 +195,5 @@ struct MeshProgramDescriptor {
 }  // namespace experimental
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

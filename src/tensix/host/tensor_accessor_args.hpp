@@ -4,6 +4,8 @@
 #include "tilework/device/mesh_buffer.hpp"
 #include "tilework/tensor/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tensor_accessor {
 
 /// The first of an accessor's words. The `Runtime` flags move a part of them to the common runtime arguments.
@@ -86,3 +88,5 @@ private:
 };
 
 }  // namespace tt::tt_metal
+
+#pragma GCC visibility pop

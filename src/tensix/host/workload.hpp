@@ -5,6 +5,8 @@
 
 // The ways to launch a program. Each runs the kernels until they end or all wait, and throws if one of them fails.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 
 void EnqueueProgram(CommandQueue& queue, Program& program, bool blocking);
@@ -56,3 +58,5 @@ enum class HostWaits : uint8_t;
 void run_workload(tt::tt_metal::distributed::MeshWorkload& workload, MeshDevice& mesh, HostWaits waits);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/tensix/program_spec.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The names that a Metal 2.0 kernel sees, and the numbers behind them.
@@ -43,3 +45,5 @@ KernelNames names_made_up_for(KernelSource& source, const std::vector<std::strin
 void define_names(KernelSource& source, const KernelNames& names);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // From a Metal 2.0 spec to an ordinary program, and the arguments of its launches.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::experimental {
 
 class PrefetcherPipe;
@@ -80,3 +82,5 @@ ProgramRunArgs MergeProgramRunArgs(ProgramRunArgs base, std::span<const ProgramR
                                    bool skip_validation = false);
 
 }  // namespace tt::tt_metal::experimental
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // Metal 2.0 describes a program by names. Programs fill these by position too, so the fields are in upstream's order.
 // What is marked 2xx is for Quasar, and as on a card has no effect on these chips.
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::experimental {
 
 using NodeCoord = CoreCoord;
@@ -241,3 +243,5 @@ struct ProgramSpec {
 };
 
 }  // namespace tt::tt_metal::experimental
+
+#pragma GCC visibility pop

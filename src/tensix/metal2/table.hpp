@@ -7,6 +7,8 @@
 #include "tilework/base/containers.hpp"
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::experimental {
 
 template <class T>
@@ -37,3 +39,5 @@ public:
 };
 
 }  // namespace tt::tt_metal::experimental
+
+#pragma GCC visibility pop

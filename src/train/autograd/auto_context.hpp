@@ -6,6 +6,8 @@
 #include "tilework/train/core/system_utils.hpp"
 #include "tilework/train/distributed/parallelism.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal::distributed::multihost {
 class DistributedContext;
 }
@@ -103,3 +105,5 @@ private:
 
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::autograd {
 
 enum class PreferredPrecision : uint8_t { HALF, FULL };
@@ -64,3 +66,5 @@ private:
 };
 
 }  // namespace ttml::autograd
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {}
 
 namespace tilework {
@@ -63,3 +65,5 @@ private:
 
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // For writing a differentiable op. Null tensors stand for inputs that were left out.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// Given the gradient of a result, adds to those of the inputs.
@@ -55,3 +57,5 @@ std::optional<NodeId> add_backward_node(GradFunction&& grad_function, const Tens
 
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

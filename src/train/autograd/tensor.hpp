@@ -6,6 +6,8 @@
 #include "tilework/train/autograd/autocast_tensor.hpp"
 #include "tilework/train/autograd/graph.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace autograd {
 
@@ -74,3 +76,5 @@ inline TensorPtr create_tensor(const ttnn::Tensor& value, bool requires_grad = f
 
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 // One safetensors file that holds a training run. docs/training.md gives the format, and every version stays readable.
 
+#pragma GCC visibility push(default)
+
 namespace ttml::checkpoints {
 
 inline constexpr int kFormatVersion = 1;
@@ -35,3 +37,5 @@ Notes load(const std::filesystem::path& file, const Training& training);
 Notes read_notes(const std::filesystem::path& file);
 
 }  // namespace ttml::checkpoints
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/modules/module_base.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core {
 
 /// Scales the gradients so that their joint p-norm is at most `max_norm`, and returns the norm that they had.
@@ -17,3 +19,5 @@ namespace tilework {
 serialization::NamedParameters trainable(std::string_view op, const serialization::NamedParameters& parameters);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core {
 
 /// The settings that tt-train gives a card's ops.
@@ -24,3 +26,5 @@ public:
 };
 
 }  // namespace ttml::core
+
+#pragma GCC visibility pop

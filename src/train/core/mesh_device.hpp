@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core {
 
 /// A mesh of its own, apart from the context's, that is open while this lives.
@@ -21,3 +23,5 @@ private:
 };
 
 }  // namespace ttml::core
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core {
 
 template <class Pointer>
@@ -30,3 +32,5 @@ private:
 };
 
 }  // namespace ttml::core
+
+#pragma GCC visibility pop

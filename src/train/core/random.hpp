@@ -7,6 +7,8 @@
 #include "tilework/base/math.hpp"
 #include "tilework/base/workers.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core {
 
 /// `make_distribution()` gives one of <random>'s.
@@ -42,3 +44,5 @@ namespace sse = legacy;
 // NOLINTEND(misc-unused-using-decls)
 
 }  // namespace ttml::core
+
+#pragma GCC visibility pop

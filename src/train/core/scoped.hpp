@@ -5,6 +5,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn {
 
 /// Calls a function when it ends, unless it was released.
@@ -45,3 +47,5 @@ private:
 };
 
 }  // namespace ttml::core
+
+#pragma GCC visibility pop

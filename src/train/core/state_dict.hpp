@@ -4,6 +4,8 @@
 
 #include "tilework/train/modules/module_base.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::serialization {
 
 using ValueType = std::variant<bool, int, uint32_t, size_t, float, double, std::string>;
@@ -40,3 +42,5 @@ T get_value_type(const StateDict& dict, const std::string& key) {
 }
 
 }  // namespace ttml::serialization
+
+#pragma GCC visibility pop

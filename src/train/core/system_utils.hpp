@@ -4,6 +4,8 @@
 
 #include "tilework/base/api.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core {
 
 std::string demangle(const char* name);
@@ -29,3 +31,5 @@ private:
 
 #define SKIP_FOR_WATCHER() static_cast<void>(0)
 #define SKIP_FOR_LLK_ASSERTS(reason) static_cast<void>(reason)
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/ops/types.hpp"
 #include "tilework/tensor/distribution.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// On every chip of `device` or, with a mapper, as that says.
@@ -49,3 +51,5 @@ std::vector<T> to_vector(const tilework::Tensor& tensor) {
 }
 
 }  // namespace ttml::core
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/core/state_dict.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::datasets {
 
 /// Which order an epoch has, and how many of its batches are done.
@@ -85,3 +87,5 @@ private:
 };
 
 }  // namespace ttml::datasets
+
+#pragma GCC visibility pop

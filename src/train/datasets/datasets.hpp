@@ -6,6 +6,8 @@
 
 #include "tilework/train/tokenizers/char_tokenizer.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 /// The numbers below `count`, in an order that depends on the seed alone.
@@ -128,3 +130,5 @@ struct MakeRegressionParams {
 InMemoryFloatVecDataset make_regression(MakeRegressionParams params);
 
 }  // namespace ttml::datasets
+
+#pragma GCC visibility pop

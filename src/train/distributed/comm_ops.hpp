@@ -5,6 +5,8 @@
 
 // Each runs along one axis of the mesh or, with none, over all its chips.
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ttnn_fixed::distributed {
 
@@ -46,3 +48,5 @@ autograd::TensorPtr ring_shift(const autograd::TensorPtr& tensor, Axis cluster_a
 
 }  // namespace ops::distributed
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 // Linear layers whose weight is split along the mesh's axis `shard_dim` or, with none, over all its chips. From the
 // same seed, each is the same function as a LinearLayer.
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace modules::distributed {
 
@@ -52,3 +54,5 @@ namespace tilework {
 uint32_t chips_along(std::string_view op, ccl::Axis axis);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

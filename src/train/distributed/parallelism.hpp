@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/graph.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace autograd {
 
@@ -41,3 +43,5 @@ private:
 
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

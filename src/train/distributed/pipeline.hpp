@@ -5,6 +5,8 @@
 #include "tilework/train/distributed/socket_manager.hpp"
 #include "tilework/train/models/models.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops::distributed {
 
@@ -51,3 +53,5 @@ inline std::shared_ptr<PipelineParallelLlama> create(const LlamaConfig& config, 
 
 }  // namespace models::distributed::pipeline_parallel_llama
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/train/metal/operations.hpp"
 #include "tilework/train/ops/optional.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::ops::distributed {
 
 /// Attention over a sequence that is cut along the parallelism context's context axis. A card passes the keys and
@@ -20,3 +22,5 @@ namespace tilework {
 std::optional<uint32_t> context_axis();
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

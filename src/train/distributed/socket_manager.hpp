@@ -3,6 +3,8 @@
 #include "tilework/runtime/hosts/distributed_context.hpp"
 #include "tilework/train/autograd/auto_context.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttnn::distributed {
 /// What would carry the tensors between cards. Here MPI does in both cases.
 enum class SocketType : uint8_t { MPI, FABRIC };
@@ -34,3 +36,5 @@ namespace tilework {
 std::string wire_format_of(const Tensor& tensor);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -3,6 +3,8 @@
 #include "tilework/train/distributed/socket_manager.hpp"
 #include "tilework/train/modules/module_base.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::core::distributed {
 
 /// The mean over those axes of the mesh.
@@ -24,3 +26,5 @@ inline void synchronize_parameters(const serialization::NamedParameters& paramet
 }
 
 }  // namespace ttml::core::distributed
+
+#pragma GCC visibility pop

@@ -6,6 +6,8 @@
 // Each of these is its one-chip namesake with the linear layers split, so that a chip has whole heads and a share of
 // each MLP. They are split along the parallelism context's tensor axis or, with no context, over all the chips.
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace modules::distributed {
 
@@ -89,3 +91,5 @@ namespace tilework {
 void split_model(modules::ModuleBase& model, uint32_t heads, models::common::transformer::WeightTyingType tying);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace init {
 
@@ -40,3 +42,5 @@ void kaiming_normal_init(const autograd::TensorPtr& tensor, const ttnn::Shape& s
 
 }  // namespace init
 }  // namespace ttml
+
+#pragma GCC visibility pop

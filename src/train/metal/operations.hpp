@@ -7,6 +7,8 @@
 // The ops for which tt-train has kernels of its own, on plain tensors. Each is made here of other ops, so the
 // programs and the temporary tensors are not a card's. Results are bfloat16.
 
+#pragma GCC visibility push(default)
+
 namespace ttml::metal {
 
 using ttnn::Tensor;
@@ -61,3 +63,5 @@ Tensor sgd(const Tensor& param, const Tensor& grad, float lr, float momentum, fl
 Tensor profiler_no_op(const Tensor& input, const std::string& identifier);
 
 }  // namespace ttml::metal
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 // TT-NN's ops with the settings that tt-train gives them. They record no gradient.
 
+#pragma GCC visibility push(default)
+
 namespace ttml::ttnn_fixed {
 
 using ttnn::Tensor;
@@ -31,3 +33,5 @@ std::pair<Tensor, Tensor> matmul_backward(const Tensor& a, const Tensor& b, cons
                                           bool transpose_a = false, bool transpose_b = false);
 
 }  // namespace ttml::ttnn_fixed
+
+#pragma GCC visibility pop

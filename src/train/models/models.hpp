@@ -5,6 +5,8 @@
 #include "tilework/train/modules/blocks.hpp"
 #include "tilework/train/ops/optional.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace models {
 
@@ -143,3 +145,5 @@ inline std::shared_ptr<modules::LinearLayer> create(uint32_t in_features, uint32
 
 }  // namespace models
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 // The parts of transformers. With a null mask, attention is causal.
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace modules {
 
@@ -80,3 +82,5 @@ public:
 
 }  // namespace modules
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::models::common::transformer {
 
 struct KvCacheConfig {
@@ -46,3 +48,5 @@ private:
 };
 
 }  // namespace ttml::models::common::transformer
+
+#pragma GCC visibility pop

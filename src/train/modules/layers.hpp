@@ -3,6 +3,8 @@
 #include "tilework/train/modules/module_base.hpp"
 #include "tilework/train/ops/rope.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace modules {
 
@@ -106,3 +108,5 @@ private:
 
 }  // namespace modules
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 
 namespace serialization {
@@ -84,3 +86,5 @@ private:
 
 }  // namespace modules
 }  // namespace ttml
+
+#pragma GCC visibility pop

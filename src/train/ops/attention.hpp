@@ -2,6 +2,8 @@
 
 #include "tilework/train/ops/optional.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -29,3 +31,5 @@ std::array<Tensor, 3> attention_gradients(const Tensor& q, const Tensor& k, cons
                                           bool causal, const Tensor& grad);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

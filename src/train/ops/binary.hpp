@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 // These broadcast as NumPy does. An operand that is not a TensorPtr is a constant.
 namespace ttml {
 namespace ops {
@@ -44,3 +46,5 @@ using ops::operator/;
 // NOLINTEND(misc-unused-using-decls)
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -21,3 +23,5 @@ autograd::TensorPtr heads_fusion(const autograd::TensorPtr& x);
 
 }  // namespace ops
 }  // namespace ttml
+
+#pragma GCC visibility pop

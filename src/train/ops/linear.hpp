@@ -2,6 +2,8 @@
 
 #include "tilework/train/ops/optional.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -32,3 +34,5 @@ void add_product_grads(const autograd::TensorPtr& a, const autograd::TensorPtr& 
                        bool transpose_a, bool transpose_b, const Tensor& grad);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -29,3 +31,5 @@ namespace tilework {
 Tensor cross_entropy_gradient(const Tensor& logits, const Tensor& classes, float scale);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/ops/optional.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -26,3 +28,5 @@ inline autograd::TensorPtr rmsnorm_composite(const autograd::TensorPtr& tensor, 
 
 }  // namespace ops
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace autograd {
 
@@ -15,3 +17,5 @@ struct OptionalTensorPtr : TensorPtr {
 
 }  // namespace autograd
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -37,3 +39,5 @@ autograd::TensorPtr rope(const autograd::TensorPtr& input, const RotaryEmbedding
 
 }  // namespace ops
 }  // namespace ttml
+
+#pragma GCC visibility pop

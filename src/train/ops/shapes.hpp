@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -25,3 +27,5 @@ autograd::TensorPtr scaled_sum(const autograd::TensorPtr& tensor, const Shape& s
 autograd::TensorPtr leading_rows(const autograd::TensorPtr& tensor, uint32_t rows);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

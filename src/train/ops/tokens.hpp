@@ -2,6 +2,8 @@
 
 #include "tilework/train/ops/optional.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -15,3 +17,5 @@ autograd::TensorPtr sample_op(const autograd::TensorPtr& logits, float temperatu
 
 }  // namespace ops
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/autograd/tensor.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml {
 namespace ops {
 
@@ -21,3 +23,5 @@ autograd::TensorPtr dropout(const autograd::TensorPtr& tensor, float probability
 
 }  // namespace ops
 }  // namespace ttml
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::optimizers {
 
 struct AdamWConfig {
@@ -77,3 +79,5 @@ using AdamWComposite = AdamW;
 using MorehAdamW = AdamW;
 
 }  // namespace ttml::optimizers
+
+#pragma GCC visibility pop

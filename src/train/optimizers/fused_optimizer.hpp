@@ -5,6 +5,8 @@
 #include "tilework/tile/updates.hpp"
 #include "tilework/train/optimizers/optimizer_base.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 using UpdateRule = std::variant<SgdRule, AdamWRule>;
@@ -74,3 +76,5 @@ private:
 };
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "tilework/train/core/state_dict.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::optimizers {
 
 class OptimizerBase {
@@ -32,3 +34,5 @@ protected:
 };
 
 }  // namespace ttml::optimizers
+
+#pragma GCC visibility pop

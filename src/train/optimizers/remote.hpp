@@ -3,6 +3,8 @@
 #include "tilework/train/distributed/socket_manager.hpp"
 #include "tilework/train/optimizers/optimizer_base.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::optimizers {
 
 /// Counts its steps and changes nothing, for timing the rest of training.
@@ -45,3 +47,5 @@ private:
 };
 
 }  // namespace ttml::optimizers
+
+#pragma GCC visibility pop

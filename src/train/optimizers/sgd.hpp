@@ -2,6 +2,8 @@
 
 #include "tilework/train/optimizers/fused_optimizer.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::optimizers {
 
 struct SGDConfig {
@@ -54,3 +56,5 @@ public:
 };
 
 }  // namespace ttml::optimizers
+
+#pragma GCC visibility pop

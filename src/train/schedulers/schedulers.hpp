@@ -3,6 +3,8 @@
 #include "tilework/train/core/not_null.hpp"
 #include "tilework/train/optimizers/optimizer_base.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::schedulers {
 
 /// Sets an optimizer's learning rate at each `step`, and not before the first. The optimizer must outlive it.
@@ -79,3 +81,5 @@ private:
 };
 
 }  // namespace ttml::schedulers
+
+#pragma GCC visibility pop

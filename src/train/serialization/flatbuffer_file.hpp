@@ -5,6 +5,8 @@
 
 #include "tilework/ops/types.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::serialization {
 
 /// Values and tensors by key, stored as tt-train stores them: a folder with metadata.flatbuffer and a .tensorbin for
@@ -61,3 +63,5 @@ private:
 };
 
 }  // namespace ttml::serialization
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 // Loading Hugging Face's weights, from a .safetensors file or a folder of them. A parameter is known by the end of its
 // name, and one that Hugging Face lacks, such as LoRA's, stays. Nothing changes unless every other is there and fits.
 
+#pragma GCC visibility push(default)
+
 namespace tilework {
 
 void load_llama_weights(const serialization::NamedParameters& parameters, const std::filesystem::path& path,
@@ -30,3 +32,5 @@ struct SafetensorSerialization {
 };
 
 }  // namespace ttml::serialization
+
+#pragma GCC visibility pop

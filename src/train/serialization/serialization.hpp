@@ -5,6 +5,8 @@
 
 // A model and its training state under tt-train's keys. A read fills what is already there, by its names.
 
+#pragma GCC visibility push(default)
+
 namespace ttml::serialization {
 
 void write_ttnn_tensor(FlatBufferFile& file, std::string_view name, const ttnn::Tensor& tensor);
@@ -28,3 +30,5 @@ void write_optimizer(FlatBufferFile& file, std::string_view name, const optimize
 void read_optimizer(FlatBufferFile& file, std::string_view name, optimizers::OptimizerBase* optimizer);
 
 }  // namespace ttml::serialization
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace ttml::tokenizers {
 
 inline constexpr const char* PAD_TOKEN = "<PAD>";
@@ -48,3 +50,5 @@ public:
 };
 
 }  // namespace ttml::tokenizers
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include "tilework/tensor/tensor.hpp"
 #include "tilework/train/core/scoped.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tt::tt_metal {
 struct IGraphProcessor {
     /// With NO_DISPATCH, ops are planned and their results allocated, but nothing runs.
@@ -60,3 +62,5 @@ namespace tilework {
 void track_memory_of(const std::shared_ptr<MeshDevice>& mesh);
 
 }  // namespace tilework
+
+#pragma GCC visibility pop

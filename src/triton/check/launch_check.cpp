@@ -47,7 +47,7 @@ public:
         if (wait.idle_polls >= kMostIdlePolls && own_.poll.site != nullptr) {
             reports_.deadlock(own_.poll, waiting_.size() + 1, unstarted_);
         }
-        // Turns grow longer, since each adds to the graph of order. Once all have had enough, one is heard out.
+        // Turns grow longer, since each adds to the graph of order. Once all have had enough, one runs to its end.
         if (wait.idle_polls < wait.next_turn ||
             (wait.idle_polls * (waiting_.size() + 1) >= kMostIdlePolls && own_.poll.site != nullptr)) {
             return false;

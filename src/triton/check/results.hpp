@@ -6,6 +6,8 @@
 
 #include "tilework/triton/ir/type.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton::checks {
 
 /// Says how two launches that began from `before` have left an array differently, by more than the order of sums could.
@@ -14,3 +16,5 @@ std::optional<std::string> difference_between(std::span<const std::byte> first, 
                                               std::span<const std::byte> before, const Type& element);
 
 }  // namespace tilework::triton::checks
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 // Numbers are kept as the bits of their own type, with zeros above. Enumerations are i32 or i64 numbers, as in MLIR's
 // generic form.
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 struct Attribute;
@@ -95,3 +97,5 @@ enum class Ordering : uint8_t { Relaxed = 1, Acquire, Release, AcquireRelease };
 enum class Rounding : uint8_t { TowardZero, NearestEven };
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

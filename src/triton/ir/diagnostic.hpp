@@ -2,6 +2,8 @@
 
 #include "tilework/triton/ir/operation.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 /// With `?` for each control character and each byte that is not UTF-8.
@@ -25,3 +27,5 @@ private:
 };
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

@@ -152,6 +152,8 @@
 
 // clang-format on
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 #define TILEWORK_OP_KIND(Kind, ...) Kind,
@@ -160,3 +162,5 @@ enum class OpKind : uint8_t { TILEWORK_TRITON_OPS(TILEWORK_OP_KIND) Unknown };
 #undef TILEWORK_OP_KIND
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

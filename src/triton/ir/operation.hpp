@@ -12,6 +12,8 @@
 // `sem`, `sym_name`, `function_type`, `callee` and so on. An optional operand is last, and simply absent. A region's
 // terminator is always there, even where the text leaves it out.
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 struct Block;
@@ -123,3 +125,5 @@ struct Module {
 };
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 #include "tilework/base/error.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 enum class FloatFormat : uint8_t { F16, BF16, F32, F64, E4M3FN, E4M3FNUZ, E4M3B11FNUZ, E5M2, E5M2FNUZ, E8M0FNU };
@@ -63,3 +65,5 @@ TILEWORK_DESCRIBED(Type)
 }  // namespace tilework::triton
 
 TILEWORK_FORMATTED(tilework::triton::Type);
+
+#pragma GCC visibility pop

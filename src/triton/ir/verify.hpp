@@ -2,6 +2,8 @@
 
 #include "tilework/triton/ir/operation.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 /// Of regions, types and attributes within one another.
@@ -13,3 +15,5 @@ inline constexpr size_t kMaxRank = 32;
 void verify(const Module& module);
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

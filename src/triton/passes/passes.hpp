@@ -4,6 +4,8 @@
 
 // Each pass takes a verified module and leaves one, in time about linear in its size.
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 struct Pass {
@@ -37,3 +39,5 @@ void hoist_loop_invariants(Module& module);
 void remove_dead_functions(Module& module);
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

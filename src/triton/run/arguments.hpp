@@ -7,6 +7,8 @@
 
 #include "tilework/triton/ir/type.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 /// Programs along x, y and z. Ids ascend with x fastest.
@@ -71,3 +73,5 @@ std::vector<uint64_t> bits_of_arguments(std::string_view kernel, std::span<const
 std::vector<unsigned char> steady_arguments(std::span<const Parameter> parameters, std::span<const Argument> arguments);
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tilework/triton/run/reach.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 struct KernelOptions {
@@ -46,3 +48,5 @@ private:
 };
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

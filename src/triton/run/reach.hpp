@@ -3,6 +3,8 @@
 #include "tilework/triton/ir/operation.hpp"
 #include "tilework/triton/run/arguments.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 /// Bytes from a pointer argument's address. It is empty unless `begin` is less than `end`.
@@ -19,3 +21,5 @@ std::vector<Reach> reaches_of(const Module& module, const Operation& function, G
                               std::span<const uint64_t> arguments);
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

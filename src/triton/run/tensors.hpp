@@ -3,6 +3,8 @@
 #include "tilework/tensor/tensor.hpp"
 #include "tilework/triton/run/kernel.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 using TensorArgument = std::variant<int64_t, double, Pointer, Tensor>;
@@ -13,3 +15,5 @@ using TensorArgument = std::variant<int64_t, double, Pointer, Tensor>;
 void launch(const Kernel& kernel, Grid grid, std::span<const TensorArgument> arguments);
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

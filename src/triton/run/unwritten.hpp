@@ -8,6 +8,8 @@
 // Memory that nothing has written is known by a pattern in it, so a write by any library counts with no hook in it.
 // For floats of 16 bits and more the pattern is a NaN that no arithmetic makes.
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 void mark_unwritten(std::span<std::byte> memory, bool holds_wide_floats);
@@ -19,3 +21,5 @@ bool is_unwritten(uint64_t address, const Type& element);
 bool has_unwritten(Extent extent, const Type& element);
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

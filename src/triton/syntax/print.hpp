@@ -2,6 +2,8 @@
 
 #include "tilework/triton/ir/operation.hpp"
 
+#pragma GCC visibility push(default)
+
 namespace tilework::triton {
 
 struct PrintOptions {
@@ -16,3 +18,5 @@ struct PrintOptions {
 std::string print(const Module& module, PrintOptions options = {});
 
 }  // namespace tilework::triton
+
+#pragma GCC visibility pop

@@ -10,7 +10,7 @@ class CollectiveCheck {
 public:
     explicit CollectiveCheck(const QueueCheck& queues) : queues_(queues) {}
 
-    /// Before the queues' check hears of the command's uses.
+    /// Before the queues' check is told of the command's uses.
     void check(const Command& command, const HostSite* site, std::span<const QueuedUse> uses);
 
 private:

@@ -75,7 +75,7 @@ void QueueCheck::add(QueuedUse use) {
             continue;
         }
         for (const auto& [key, earlier] : uses_[queue]) {
-            // A stalled launch is heard of when it ends, which may be after commands that had waited for it.
+            // A stalled launch is reported when it ends, which may be after commands that had waited for it.
             const bool is_ordered = earlier.ticket.is_over_for(use.ticket.seen) ||
                                     earlier.ticket.is_over_for(assumed_[own]) ||
                                     (own != kMostQueues && use.ticket.is_over_for(earlier.ticket.seen));

@@ -25,7 +25,7 @@ struct ChipCheck {
     CbCheck cbs;
     TransferCheck transfers;
     PointerCheck pointers;
-    /// Whoever has seen this has heard from a kernel of the chip. Zero if it has none in the launch.
+    /// Whoever has seen this is ordered after a kernel of the chip. Zero if it has none in the launch.
     Component started = 0;
 };
 

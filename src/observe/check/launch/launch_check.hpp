@@ -9,7 +9,7 @@ namespace tilework::check {
 
 class Checker;
 
-/// Hears one launch on all its chips, and hands each event to the check that it concerns.
+/// Observes one launch on all its chips, and hands each event to the check that it concerns.
 class LaunchCheck final : public LaunchListener {
 public:
     LaunchCheck(Checker& checker, std::span<const LaunchPlan> plans, std::shared_ptr<const MemoryMap> map);

@@ -41,6 +41,7 @@ def indices(below: int, *shape: int, layout: ttnn.Layout = ttnn.TILE_LAYOUT) -> 
 
 def case(operands: list[Operand], ours: Function, theirs: Function | None = None) -> Contenders:
     """With no `theirs`, the one function serves both. PyTorch may use bfloat16 unless we must use float32."""
+    peer: Function = theirs or ours
 
     def contenders(device: ttnn.MeshDevice) -> list[Work]:
         values = [torch.randint(x.below, x.shape) if x.below else torch.randn(x.shape) for x in operands]
@@ -52,8 +53,8 @@ def case(operands: list[Operand], ours: Function, theirs: Function | None = None
         found: list[Work] = [partial(ours, *tensors)]
         for dtype in (torch.float32, torch.bfloat16)[: 1 if operands[0].dtype == ttnn.float32 else 2]:
             typed = [value.to(dtype) if value.is_floating_point() else value for value in values]
-            found.append(partial(theirs or ours, *typed))
-            if theirs is torch.matmul:
+            found.append(partial(peer, *typed))
+            if peer is torch.matmul:
                 found.append(partial(torch.matmul, typed[0], typed[1].mT.contiguous().mT))
         return found
 

@@ -1,4 +1,4 @@
-"""MkDocs's hooks: they write the API reference from the built packages, and adapt the repository's links to the site."""
+"""MkDocs's hooks: they write the API reference from the built packages, and adapt links to the site."""
 
 import enum
 import html

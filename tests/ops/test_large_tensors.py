@@ -76,11 +76,13 @@ DIGESTS = """
 import hashlib, torch, ttnn
 torch.manual_seed(0)
 with ttnn.create_mesh_device(ttnn.MeshShape(1, 2), l1_small_size=32768) as mesh:
-    put = lambda *shape, dtype=ttnn.bfloat16: ttnn.from_torch(torch.randn(shape), dtype, layout=ttnn.TILE_LAYOUT, device=mesh)
+    def put(*shape, dtype=ttnn.bfloat16):
+        return ttnn.from_torch(torch.randn(shape), dtype, layout=ttnn.TILE_LAYOUT, device=mesh)
     results = [
         ttnn.matmul(put(200, 700), put(700, 500), dtype=ttnn.float32),
         ttnn.matmul(put(1, 700), put(700, 900, dtype=ttnn.bfloat4_b), dtype=ttnn.float32),
-        ttnn.transformer.scaled_dot_product_attention_decode(put(1, 1, 8, 64), *[put(1, 2, 1024, 64)] * 2, cur_pos=[900]),
+        ttnn.transformer.scaled_dot_product_attention_decode(
+            put(1, 1, 8, 64), *[put(1, 2, 1024, 64)] * 2, cur_pos=[900]),
         ttnn.conv2d(
             input_tensor=put(1, 1, 784, 96), weight_tensor=ttnn.from_torch(torch.randn(160, 96, 3, 3), ttnn.bfloat16),
             device=mesh, in_channels=96, out_channels=160, batch_size=1, input_height=28, input_width=28,

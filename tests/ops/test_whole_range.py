@@ -12,12 +12,10 @@ EVERY = torch.arange(-(2**15), 2**15).short().view(torch.bfloat16).reshape(256, 
 # Results near the denormals may be flushed.
 TINY = 1e-35
 
+AS_IN_TORCH = "acos acosh asin asinh atan atanh cos cosh erfinv exp2 expm1 log log10 log1p log2 sin sinh tan"
 # The reference, and the inputs on which it is sound.
 UNARY = {
-    **{
-        name: (getattr(torch, name), None)
-        for name in "acos acosh asin asinh atan atanh cos cosh erfinv exp2 expm1 log log10 log1p log2 sin sinh tan".split()  # noqa: SIM905
-    },
+    **{name: (getattr(torch, name), None) for name in AS_IN_TORCH.split()},
     "cbrt": (lambda x: x.sign() * x.abs() ** (1 / 3) + x.where(x.isnan(), 0), None),
     "digamma": (torch.digamma, None),
     "i0": (torch.i0, lambda x: x.abs() < 700),

@@ -73,7 +73,8 @@ def test_a_name_that_upstream_has_is_told_from_a_mistyped_one():
 
 
 # They take one or two tensors, but of integers, of other shapes or layouts, or with a parameter.
-NEED_OTHER_OPERANDS = """argmax batch_norm bitwise_and bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor
+NEED_OTHER_OPERANDS = """argmax batch_norm
+    bitwise_and bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor
     clamp_bw clip_bw embedding from_torch gcd grid_sample lcm linear logical_left_shift logical_right_shift matmul prelu
     scale_causal_mask_hw_dims_softmax_in_place tilize transformer.attention_softmax_"""
 

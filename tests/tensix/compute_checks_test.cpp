@@ -12,14 +12,14 @@ namespace {
 using enum DataFormat;
 using Kind = EngineMisuse::Kind;
 
-struct Heard {
+struct Recorded {
     std::set<uint64_t> unwritten;
     std::vector<std::string> pack_lines;
     std::vector<std::pair<Kind, std::string>> misuses;
 };
 
 struct Recorder : LaunchListener {
-    explicit Recorder(Heard& into) : heard(into) {}
+    explicit Recorder(Recorded& into) : recorded(into) {}
 
     static std::string line_of(Processor& processor, const void* site) {
         const std::string place = processor.image().line_of(site, true);
@@ -31,39 +31,39 @@ struct Recorder : LaunchListener {
 
     Origin reads_tile(Processor&, const TileBytes& tile, bool, std::span<uint8_t> mask) override {
         for (size_t i = 0; i < mask.size(); ++i) {
-            mask[i] = heard.unwritten.contains(address_in(tile, i));
+            mask[i] = recorded.unwritten.contains(address_in(tile, i));
         }
         return std::ranges::count(mask, 1) != 0;
     }
     void packs_tile(Processor& processor, const TileBytes& tile, Origin origin,
                     std::span<const uint8_t> mask) override {
         if (origin != 0) {
-            heard.pack_lines.push_back(line_of(processor, processor.call_site()));
+            recorded.pack_lines.push_back(line_of(processor, processor.call_site()));
         }
         for (size_t i = 0; i < mask.size(); ++i) {
-            heard.unwritten.erase(address_in(tile, i));
+            recorded.unwritten.erase(address_in(tile, i));
             if (origin != 0 && mask[i] != 0) {
-                heard.unwritten.insert(address_in(tile, i));
+                recorded.unwritten.insert(address_in(tile, i));
             }
         }
     }
     Origin uses_clear_dst(Processor&, uint32_t) override { return 2; }
     void misuses_engine(Processor& processor, const EngineMisuse& misuse) override {
-        heard.misuses.emplace_back(misuse.kind,
-                                   line_of(processor, misuse.site) + " " + misuse.message + "; " + misuse.fix);
+        recorded.misuses.emplace_back(misuse.kind,
+                                      line_of(processor, misuse.site) + " " + misuse.message + "; " + misuse.fix);
     }
 
-    Heard& heard;
+    Recorded& recorded;
 };
 
 struct RecordsLaunches : KernelListener {
-    explicit RecordsLaunches(Heard& into) : heard(into) {}
+    explicit RecordsLaunches(Recorded& into) : recorded(into) {}
 
     std::unique_ptr<LaunchListener> launch_started(std::span<const LaunchPlan> /*plans*/) override {
-        return std::make_unique<Recorder>(heard);
+        return std::make_unique<Recorder>(recorded);
     }
 
-    Heard& heard;
+    Recorded& recorded;
 };
 
 class ComputeChecks : public WithComputeKernel {
@@ -127,7 +127,7 @@ protected:
         }
     }
 
-    Heard heard_;
+    Recorded heard_;
 };
 
 TEST_F(ComputeChecks, NamesTheMissingInitOrReconfig) {

@@ -33,7 +33,7 @@ struct LaneOrigins {
     TW_INLINE LaneOrigins with(const LaneOrigins& other) const {
         return {of_lanes | (of_lanes == 0 ? other.of_lanes : Bits(0))};
     }
-    /// A written zero decides a product by itself.
+    /// Multiplying by an initialised zero gives an initialised result.
     TW_INLINE LaneOrigins times(const LaneOrigins& other, Floats others) const {
         return {other.of_lanes == 0 && others == 0 ? Bits(0) : of_lanes};
     }

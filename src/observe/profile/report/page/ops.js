@@ -1,4 +1,4 @@
-// The table of ops. `choose` hears which ops the reader has picked, or null.
+// The table of ops. `choose` is called with the ops that the reader has picked, or null.
 
 function showOps(choose) {
   const groupings = {

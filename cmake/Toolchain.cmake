@@ -25,6 +25,10 @@ endif()
 
 add_library(tilework_warnings INTERFACE)
 target_compile_options(tilework_warnings INTERFACE -Wall -Wextra)
+if(TILEWORK_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # The instrumentation sets this warning off inside the standard library.
+    target_compile_options(tilework_warnings INTERFACE -Wno-maybe-uninitialized)
+endif()
 
 # The build tree has the shape of an installation, so that the library finds its headers in both.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -118,7 +118,7 @@ void bind_device(nb::module_& module) {
     module.def("_version", &version);
     module.def("_worker_count", &worker_count);
     module.def("_seconds_saved_by_workers", [](const nb::callable& work) {
-        IdealWorkers model;
+        IdealWorkers model;  // NOLINT(misc-const-correctness): the workers add to it
         work();
         return model.seconds_saved();
     });

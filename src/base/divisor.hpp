@@ -12,7 +12,8 @@ public:
     explicit Divisor(uint64_t value = 1) : reciprocal_(value == 0 ? 0 : ((uint64_t{1} << 63) - 1) / value + 1) {}
 
     uint64_t quotient(uint64_t dividend) const {
-        return static_cast<uint64_t>((__uint128_t{dividend * 2} * reciprocal_) >> 64);
+        const uint64_t doubled = dividend * 2;
+        return static_cast<uint64_t>((static_cast<__uint128_t>(doubled) * reciprocal_) >> 64);
     }
 
 private:

@@ -86,7 +86,7 @@ using OperandOf = TileOperand<Format>;
 
 template <class One>
 struct TwoTiles : One {
-    static constexpr size_t kColumns = 2 * kTileSide;
+    static constexpr size_t kColumns = size_t{2} * kTileSide;
 
     One second;
 
@@ -202,7 +202,7 @@ void multiply_by_tiles(const Product& given, TileList tiles, size_t count) {
     size_t done = 0;
     if constexpr (kWidth == kFaceSide) {
         // One tile's row is only two sums, each of which would wait for itself.
-        for (; product.rows == 1 && done + 2 <= count; done += 2, product.sums += 2 * kTileSide) {
+        for (; product.rows == 1 && done + 2 <= count; done += 2, product.sums += size_t{2} * kTileSide) {
             multiply_rows<1>(product, 0, TwoTiles<OperandOf<Format>>{operand(done), operand(done + 1)});
         }
     }

@@ -45,8 +45,8 @@ HWY_INLINE void spread_first_column(const std::byte* tile, bool only_first_row, 
         uint16_t value = 0;
         std::memcpy(&value, tile + face_row_index(row, 0) * kStoredLine / 2, sizeof(value));
         for (size_t col = 0; col < kFaceSide; col += hn::Lanes(d)) {
-            hn::StoreU(hn::Set(d, value), d, to + face_row_index(row, 0) * kFaceSide + col);
-            hn::StoreU(hn::Set(d, value), d, to + face_row_index(row, 1) * kFaceSide + col);
+            hn::StoreU(hn::Set(d, value), d, to + size_t{face_row_index(row, 0)} * kFaceSide + col);
+            hn::StoreU(hn::Set(d, value), d, to + size_t{face_row_index(row, 1)} * kFaceSide + col);
         }
     }
 }

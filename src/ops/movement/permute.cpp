@@ -64,7 +64,10 @@ void permute_rows(const Pages& in, const Order& order, const Pages& out) {
     copy_rows(in, out, out.width(), [&](const Block& block, std::span<RowStart> starts) {
         Index at = matrix_position(out.shape(), block.matrix);
         at[last - 1] = block.row;
-        uint64_t row = std::inner_product(at.begin(), at.begin() + last, rows_apart.begin(), uint64_t{0});
+        uint64_t row = 0;
+        for (size_t axis = 0; axis < last; ++axis) {
+            row += static_cast<uint64_t>(at[axis]) * rows_apart[axis];
+        }
         for (RowStart& start : starts) {
             start = {std::exchange(row, row + rows_apart[last - 1]), block.col};
         }

@@ -188,7 +188,7 @@ struct Upsample {
         produce(out, false, [&](const Block& block, Lane* lanes, size_t stride) {
             const uint32_t left = across[block.row].first;
             const uint32_t count = std::min(across[block.row + block.rows - 1].first + 2, in.height()) - left;
-            const Scratch lines(2 * (count + 1) * stride);
+            const Scratch lines(stride * 2 * (count + 1));
             Lane* upper = lines.data();
             Lane* lower = upper + (count + 1) * stride;
             in.read({line_of(block), left, block.col, count, block.cols}, upper, stride);

@@ -19,6 +19,8 @@ using Singles [[gnu::vector_size(sizeof(Floats))]] = float;
 HWY_INLINE Singles singles(Floats x) { return __builtin_bit_cast(Singles, x); }
 HWY_INLINE Floats floats(Singles x) { return __builtin_bit_cast(Floats, x); }
 HWY_INLINE void store(Singles x, Lane* to) { HWY_NAMESPACE::store(floats(x), to); }
+HWY_INLINE Singles abs(Singles x) { return singles(hn::Abs(floats(x))); }
+HWY_INLINE Singles copysign(Singles size, Singles sign) { return singles(hn::CopySign(floats(size), floats(sign))); }
 
 template <class Vector>
 struct Point {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The element-wise ops that are computed in vectors of doubles, with the functions of doubles-inl.hpp and
+// The element-wise ops that are written for vectors of doubles, with the functions of doubles-inl.hpp and
 // special-inl.hpp. One row gives an op its enumerator, C++ function, Python binding, docstring and formula. The tests
 // fail for a row with no reference.
 

@@ -42,10 +42,21 @@ HWY_INLINE Doubles next_toward(Doubles from, Doubles to, Doubles last_place, Dou
     return is_nan(from) ? from : from < to || from > to ? (moved == 0 ? copysign(moved, from) : moved) : to;
 }
 
+/// A formula that rounds at most once gives the same bits in floats, and sooner.
+template <class Of>
+constexpr bool kRoundsOnce = false;
+
 template <class Of>
 void over_floats(Lane* lanes, size_t count, float first, float second) {
-    for (size_t i = 0; i < count; i += kLanes) {
-        store(Of::at(load(lanes + i), all(first), all(second)), lanes + i);
+    if constexpr (kRoundsOnce<Of>) {
+        for (size_t i = 0; i < count; i += kVectorLanes) {
+            const Singles x = singles(HWY_NAMESPACE::load(lanes + i));
+            store(Of::at(x, singles(splat(first)), singles(splat(second))), lanes + i);
+        }
+    } else {
+        for (size_t i = 0; i < count; i += kLanes) {
+            store(Of::at(load(lanes + i), all(first), all(second)), lanes + i);
+        }
     }
 }
 
@@ -67,7 +78,8 @@ void over_integer_pairs(const Lane* a, const Lane* b, Lane* out, size_t count) {
 // clang-format off
 #define TILEWORK_TWO(name, TYPE, doc, first, preset, second, other_preset, ...)                                 \
     struct name##_of_one {                                                                                      \
-        static HWY_INLINE Doubles at(Doubles x, [[maybe_unused]] Doubles first, [[maybe_unused]] Doubles second) { \
+        template <class Vector>                                                                                 \
+        static HWY_INLINE Vector at(Vector x, [[maybe_unused]] Vector first, [[maybe_unused]] Vector second) {  \
             return __VA_ARGS__;                                                                                 \
         }                                                                                                       \
     };
@@ -98,6 +110,13 @@ TILEWORK_OTHER_FORMULAS(TILEWORK_OTHER)
 #undef TILEWORK_ONE
 #undef TILEWORK_TWO
 // clang-format on
+
+template <>
+constexpr bool kRoundsOnce<hardshrink_of_one> = true;
+template <>
+constexpr bool kRoundsOnce<softshrink_of_one> = true;
+template <>
+constexpr bool kRoundsOnce<where_of_one> = true;
 
 }  // namespace
 }  // namespace wide

@@ -57,8 +57,7 @@ HWY_INLINE Doubles share_of_larger(Doubles mine, Doubles other) {
 }
 
 // Where nothing cancels or overflows on the way, floats are exact enough, and twice as quick.
-using wide::abs, wide::exp, wide::logistic, wide::only_if;
-HWY_INLINE Singles abs(Singles x) { return singles(hn::Abs(floats(x))); }
+using wide::exp, wide::logistic, wide::only_if;
 HWY_INLINE Singles exp(Singles x) { return singles(exponential(floats(x))); }
 HWY_INLINE Singles logistic(Singles x) { return singles(HWY_NAMESPACE::logistic(floats(x))); }
 HWY_INLINE Singles only_if(decltype(Singles() < 0) holds, Singles x) { return holds ? x : 0; }

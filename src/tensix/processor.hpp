@@ -171,8 +171,10 @@ public:
 
     /// Ends the launch with an error that names the kernel, the core and the line of the current call.
     template <class... Args>
-    [[noreturn]] void fail(fmt::format_string<const Args&...> format, const Args&... args) {
+    [[noreturn]] void fail(fmt::format_string<const Args&...> format, Args... args) {
         failure_ = fmt::vformat(format, fmt::make_format_args(args...));
+        // The kernel's stack is never unwound, so the arguments give up their memory here.
+        (static_cast<void>(Args(std::move(args))), ...);
         abandon();
     }
 

@@ -44,6 +44,10 @@ target_compile_definitions(tilework PRIVATE "HWY_DISABLED_TARGETS=(~(${targets})
 file(GLOB tile_sources CONFIGURE_DEPENDS tile/*.cpp)
 set_property(SOURCE ${tile_sources} PROPERTY COMPILE_OPTIONS -ffp-contract=off -fno-math-errno -fno-trapping-math
                                                              -fopenmp-simd)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # `omp simd` is only a hint: some integer formulas, such as gcd, have no vector form.
+    set_property(SOURCE ${tile_sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-pass-failed)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     # Highway marks its NEON code for this extension, and GCC inlines it only into code that is marked alike.
     set_property(SOURCE ${tile_sources} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)

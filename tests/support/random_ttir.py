@@ -1,4 +1,4 @@
-"""Random kernels in Triton IR whose results are fully defined, so that any two ways of running one must agree.
+"""Random kernels in Triton IR whose results here are fully determined, so any two ways of running one must agree.
 
 A kernel takes `(integers, reals, integer_results, real_results, n)`. The first two have `MEMORY` elements of i32 and
 f32, and are both read and written. The next two have `RESULTS` elements of i64 and f64.
@@ -53,8 +53,9 @@ BOOLEAN, INDEX = Type("i1"), Type("i32")
 class Writer:
     """Makes each value on demand, from a random op whose operands it then demands in turn."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, is_portable):
         self.random = random.Random(seed)
+        self.is_portable = is_portable
         self.pick = self.random.choice
         self.lines, self.functions, self.visible, self.names = [], [], [], 0
 
@@ -102,6 +103,8 @@ class Writer:
         return self.op(f"arith.constant {text}" + ("" if type == BOOLEAN else f" : {type}"))
 
     def binary_of(self, name, left, right, type):
+        if self.is_portable and name.startswith(("div", "rem")):
+            right = self.binary_of("maxui", right, self.constant(type, number=1), type)
         return self.op(f"arith.{name} {left}, {right} : {type}")
 
     def splat(self, scalar, type):
@@ -119,6 +122,9 @@ class Writer:
         names = {"if": f"{sign}itofp", "fi": "fptosi", "ii": f"ext{sign}i", "ff": "extf"}
         is_narrowing = old.family == new.family and new.bits < old.bits
         name = f"trunc{old.family}" if is_narrowing else names[old.family + new.family]
+        if self.is_portable and name == "fptosi":
+            for limit, number in (("maxnumf", -100.0), ("minimumf", 100.0)):
+                value = self.binary_of(limit, value, self.constant(old, number=number), old)
         return self.op(f"arith.{name} {value} : {old} to {new}")
 
     def small(self):
@@ -180,9 +186,8 @@ class Writer:
         if self.chance(0.3):
             base, type = self.memory_for(Type(self.pick(["i32", "f32"]), self.pick(SHAPES)))
             pointers, pointer_type = self.pointers(base, type, self.in_order(type.shape))
-            self.lines.append(
-                f"tt.store {pointers}, {self.value(type, depth)}, {self.value(type.of('i1'), 1)} : {pointer_type}"
-            )
+            store = f"tt.store {pointers}, {self.value(type, depth)}, {self.value(type.of('i1'), 1)} : {pointer_type}"
+            self.lines += ["gpu.barrier", store, "gpu.barrier"] if self.is_portable else [store]
 
     def binary(self, type, depth):
         if type.element == "i1" and self.chance(0.7):
@@ -308,9 +313,9 @@ class Writer:
         self.lines.append(f"tt.store {pointers}, {value} : {pointer_type}")
 
 
-def random_kernel(seed, lines):
-    """A module of at least about this many lines."""
-    writer = Writer(seed)
+def random_kernel(seed, lines, is_portable=False):
+    """A module of at least about this many lines. A portable one does nothing that is undefined on a GPU."""
+    writer = Writer(seed, is_portable)
     writer.visible.append((INDEX, "%n"))
     for slot in range(RESULTS // LARGEST_TILE):
         if len(writer.lines) + len(writer.functions) < lines:

@@ -45,7 +45,7 @@ def test_passes_and_the_fast_path_keep_results(seed):
 
 @pytest.mark.parametrize("seed", [12, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(13, 18))])
 def test_the_sanitizer_finds_nothing_and_keeps_results(seed):
-    text = random_kernel(seed, 300)
+    text = random_kernel(seed, 300, is_portable=True)
     with tilework.check():
         checked = results_of(text)
     np.testing.assert_equal(checked, results_of(text))
